@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.25)
+project(sluice VERSION 0.1.0 LANGUAGES CXX)
+
+option(SLUICE_TESTS "Build the C++ tests" ON)
+set(SLUICE_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,undefined")
+
+include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
+
+# One target per folder, each listed after everything it may link to.
+foreach(folder base schema engine store broker runtime http sqs oci bench cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+if(SLUICE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

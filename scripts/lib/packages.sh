@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# The Debian packages that Sluice needs, and the one function that installs what is missing.
+
+build_packages() {
+  # Debian 12's default Boost is too old, but it carries 1.81 under that name.
+  local boost=""
+  if grep -q '^VERSION_ID="12"' /etc/os-release; then boost=1.81; fi
+  echo g++ cmake ninja-build ccache pkgconf protobuf-compiler libprotobuf-dev libabsl-dev libssl-dev libxxhash-dev \
+    libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev \
+    "libboost$boost-dev" "libboost-json$boost-dev" "libboost-url$boost-dev"
+}
+
+test_packages() {
+  echo libgtest-dev libgmock-dev
+  python3 -c 'import ensurepip' 2>/dev/null || echo python3 python3-venv
+  command -v npm >/dev/null || echo nodejs npm
+}
+
+lint_packages() {
+  echo clang-format-19 clang-tidy-19 shellcheck
+}
+
+# Takes package names, as separate arguments or in space-separated lists.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This is not Debian, so nothing is installed. Sluice needs the equivalents of: $*" >&2
+    return
+  fi
+  local missing=() package
+  # shellcheck disable=SC2048
+  for package in $*; do
+    dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Makes a Python environment at $1 from the requirements file $2, unless it is already up to date.
+install_python_environment() {
+  cmp -s "$2" "$1/requirements.txt" && return
+  python3 -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --no-compile -r "$2"
+  cp "$2" "$1/requirements.txt"
+}
+
+install_client_libraries() {
+  install_python_environment build/venv tests/requirements.txt
+  if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
+    npm ci --ignore-scripts --loglevel=error >&2
+    cp package-lock.json node_modules/.installed-lock.json
+  fi
+}

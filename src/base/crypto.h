@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// OpenSSL's primitives. Every result is raw bytes.
+
+namespace sluice {
+
+std::string md5(std::string_view data);
+std::string sha256(std::string_view data);
+
+// A 16-byte message authentication code under a 16-byte key.
+constexpr std::size_t siphash_bytes = 16;
+std::string siphash(std::string_view key, std::string_view data);
+
+// Takes the same time wherever the two differ.
+bool equal_secrets(std::string_view left, std::string_view right);
+
+std::string secure_random_bytes(std::size_t count);
+std::uint64_t secure_random_number();
+
+}  // namespace sluice

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+#include <absl/functional/any_invocable.h>
+
+#include "base/time.h"
+
+namespace sluice {
+
+using Job = absl::AnyInvocable<void()>;
+
+// Somewhere to run jobs.
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  // Callable from any thread. The job never runs inside this call.
+  virtual void post(Job job) = 0;
+};
+
+// One thread's jobs and timers. Jobs run one at a time, in the order posted, and must not block.
+class Loop : public Executor {
+ public:
+  using Timer = std::pair<Instant, std::uint64_t>;
+
+  // Follows the wall clock as it was at start, then advances steadily. Callable from any thread.
+  [[nodiscard]] virtual Instant now() const = 0;
+
+  // On the loop's own thread only. Cancelling a timer that has run does nothing.
+  virtual Timer run_at(Instant when, Job job) = 0;
+  virtual void cancel(Timer timer) = 0;
+
+  // The loop that is running the caller.
+  static Loop& current();
+
+ protected:
+  static void set_current(Loop* loop);
+};
+
+}  // namespace sluice

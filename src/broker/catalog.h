@@ -1,0 +1,103 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <shared_mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "broker/queue.h"
+#include "schema/catalog.pb.h"
+#include "schema/selector.h"
+
+namespace sluice {
+
+// Each queue, hidden ones included, costs memory on every node.
+constexpr std::size_t queues_max = 100'000;
+constexpr std::size_t rules_per_queue_max = 10'000;
+
+// The committed queues, rules and records. Every call is safe from any thread. Broker::change_catalog changes it.
+class Catalog {
+ public:
+  // Null if there is none. Hidden queues are found too.
+  [[nodiscard]] QueuePtr find(QueueId id) const;
+  [[nodiscard]] QueuePtr find(std::string_view name) const;
+
+  // In name order, without the hidden ones.
+  [[nodiscard]] std::vector<QueuePtr> list(std::string_view prefix, std::string_view after, std::size_t limit) const;
+  [[nodiscard]] std::vector<QueuePtr> hidden_queues_of(QueueId parent) const;
+  [[nodiscard]] std::vector<QueuePtr> all_queues() const;
+  [[nodiscard]] std::size_t queue_count() const;
+
+  // The rule set on exactly this selector.
+  [[nodiscard]] std::optional<pb::Rule> rule(QueueId queue, const Selector& selector) const;
+  [[nodiscard]] std::vector<pb::RuleChange> rules(QueueId queue) const;
+  [[nodiscard]] std::size_t rule_count(QueueId queue) const;
+
+  // Records past their expiry at `now` are left out.
+  [[nodiscard]] std::optional<std::string> record(std::string_view key, Instant now) const;
+  [[nodiscard]] std::vector<pb::Record> records(std::string_view key_prefix, Instant now) const;
+
+  [[nodiscard]] const pb::Installation& installation() const { return installation_; }
+  [[nodiscard]] QueueId next_queue_id() const;
+
+  void apply(const pb::CatalogChange& change);
+  [[nodiscard]] pb::CatalogChange snapshot(Instant now) const;
+
+ private:
+  using RuleKey = std::pair<Selector::Kind, std::string>;
+
+  void erase_queue(QueueId id);
+
+  mutable std::shared_mutex mutex_;
+  pb::Installation installation_;  // Set before the server takes requests, and never again.
+  QueueId next_queue_id_ = 1;
+  std::map<QueueId, QueuePtr> by_id_;
+  std::map<std::string, QueuePtr, std::less<>> by_name_;
+  std::set<std::pair<QueueId, QueueId>> hidden_by_parent_;
+  std::map<QueueId, std::map<RuleKey, pb::RuleChange>> rules_;
+  std::map<std::string, pb::Record, std::less<>> records_;
+};
+
+// One atomic change in the making. catalog() shows what was committed before it, without its own steps.
+class CatalogEdit {
+ public:
+  CatalogEdit(const Catalog& catalog, std::uint32_t shard_count, Instant now);
+
+  [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] Instant now() const { return now_; }
+
+  // The id that the next create_queue will give.
+  [[nodiscard]] QueueId next_queue_id() const { return change_.next_queue_id(); }
+
+  // Fills in the id, the placement and the times. The caller has checked that the name is free, and queues_max.
+  QueueId create_queue(pb::QueueDefinition definition);
+
+  // Takes a changed copy of a committed definition.
+  void update_queue(pb::QueueDefinition definition);
+
+  // With its messages, rules and hidden queues.
+  void delete_queue(QueueId id);
+
+  // A rule with nothing set is removed. The caller has checked rules_per_queue_max.
+  void set_rule(QueueId queue, const Selector& selector, const pb::Rule& rule);
+
+  // Start each key with the front end's name, as in "oci/work/".
+  void put_record(std::string key, std::string value, Instant expires_at = never);
+  void erase_record(std::string key);
+
+  [[nodiscard]] const pb::CatalogChange& change() const { return change_; }
+  [[nodiscard]] bool empty() const;
+
+ private:
+  [[nodiscard]] ShardId shard_of_parent(QueueId parent) const;
+
+  const Catalog& catalog_;
+  std::uint32_t shard_count_;
+  Instant now_;
+  pb::CatalogChange change_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "schema/body.pb.h"
+#include "schema/calls.pb.h"
+#include "schema/selector.h"
+
+// What front ends hand to the broker and get back. Front ends check their API's ranges and spellings first.
+
+namespace sluice {
+
+// What counts toward size limits and capacity: the text, and each attribute's name, type and value.
+std::size_t size_of(const pb::Body& body);
+
+struct Outgoing {
+  std::string channel;           // Empty for the nameless lane.
+  pb::Body body;                 // On a FIFO queue it has a deduplication_id, unless the queue deduplicates by content.
+  std::optional<Seconds> delay;  // Else the queue's.
+  std::vector<QueueId> takers;   // With fan_out: which of the queue and its hidden queues get a copy. May be none.
+};
+
+struct SendOptions {
+  bool all_or_nothing = false;  // One refused message refuses every other in its partition, with the same outcome.
+  bool fan_out = false;
+};
+
+struct Sent {
+  pb::Outcome outcome = pb::OK;  // Or QUEUE_FULL, CHANNEL_FULL.
+  MessageId id = 0;              // Rises within a channel. A duplicate has the original's.
+  std::string text_md5;          // Raw.
+  Instant expires_at;
+};
+
+struct Poll {
+  Selector selector;
+  std::uint32_t limit = 1;
+  std::uint32_t bytes_max = 0;  // 0 is no limit. One message is always allowed.
+  bool one_channel = false;     // A selector implies it.
+  Seconds wait{0};
+  std::optional<Seconds> visibility;  // Else the queue's.
+  std::string attempt_id;             // Heeded on a FIFO queue only.
+};
+
+struct Delivery {
+  MessageId id = 0;        // A dead letter keeps the one it had.
+  MessageId local_id = 0;  // Rises within a channel of this queue. Differs from `id` only on a dead letter.
+  std::string channel;
+  pb::Body body;
+  std::string receipt;  // Of A-Z a-z 0-9 _ - only. Empty from a peek.
+  std::uint32_t receives = 0;
+  Instant sent_at;
+  Instant first_received_at;  // The epoch if never received.
+  Instant hidden_until;       // The epoch if ready.
+  Instant expires_at;
+};
+
+struct VisibilityChange {
+  std::string receipt;
+  Seconds visibility{0};
+};
+
+struct Settled {
+  // Or RECEIPT_INVALID, RECEIPT_EXPIRED (LIVE_LEASE), RECEIPT_SUPERSEDED (LATEST_DELIVERY). For a visibility change
+  // also MESSAGE_GONE, and LEASE_TOO_LONG past 12 hours from the receive; LATEST_DELIVERY has no such cap, and ends the
+  // lease no later than retention does. Removing a message that is already gone is OK.
+  pb::Outcome outcome = pb::OK;
+  MessageId id = 0;
+  Instant hidden_until;
+};
+
+}  // namespace sluice

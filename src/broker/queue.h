@@ -1,0 +1,47 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "schema/catalog.pb.h"
+
+namespace sluice {
+
+// A queue as the catalog last committed it. An update makes a new one.
+class Queue {
+ public:
+  explicit Queue(pb::QueueDefinition definition);
+
+  [[nodiscard]] const pb::QueueDefinition& definition() const { return definition_; }
+  [[nodiscard]] const pb::Settings& settings() const { return definition_.settings(); }
+  [[nodiscard]] QueueId id() const { return definition_.id(); }
+  [[nodiscard]] const std::string& name() const { return definition_.name(); }
+  [[nodiscard]] bool hidden() const { return definition_.parent() != 0; }
+
+  [[nodiscard]] std::uint32_t partitions() const { return definition_.shards_size(); }
+  [[nodiscard]] ShardId shard_of(std::uint32_t partition) const;
+  [[nodiscard]] std::uint32_t partition_of(std::string_view channel) const;
+
+  // What each partition last said, which weights the choice of where to poll.
+  [[nodiscard]] std::uint32_t ready_channels(std::uint32_t partition) const;
+  void note_ready_channels(std::uint32_t partition, std::uint32_t count) const;
+
+ private:
+  pb::QueueDefinition definition_;
+  mutable std::vector<std::atomic<std::uint32_t>> ready_channels_;
+};
+
+using QueuePtr = std::shared_ptr<const Queue>;
+
+// Why these settings contradict each other, in words that fit any API; nothing if they do not.
+// Each front end checks the range of each value itself, in its own terms.
+std::optional<std::string> find_conflict(const pb::Settings& settings);
+
+}  // namespace sluice

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "base/cancellation.h"
+#include "base/task.h"
+
+namespace sluice::http {
+
+struct Header {
+  std::string_view name;
+  std::string_view value;
+};
+
+// Valid until the handler's task ends.
+struct Request {
+  std::string_view method;
+  std::string_view target;  // Exactly as received.
+  std::string_view path;    // The target up to any '?', still percent-encoded.
+  std::string_view query;   // What follows the '?'.
+  std::vector<Header> headers;
+  std::string body;
+  bool secure = false;
+
+  // Fires when the client hangs up, or the server begins to stop.
+  Cancellation cancellation;
+
+  // The first header of this name, in any case.
+  [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const;
+
+  // The connection's scheme and the request's Host (else the address it came in on), such as http://127.0.0.1:9324.
+  [[nodiscard]] std::string origin() const;
+
+  std::string_view local_address;
+};
+
+struct Response {
+  int status = 200;
+  std::string_view content_type;  // A literal. Empty sends none.
+  // Names are literals. The server replaces control characters in values, so users' text cannot start a new header.
+  std::vector<std::pair<std::string_view, std::string>> headers;
+  std::string body;
+};
+
+// Called on the connection's loop, so from several threads at once.
+using Handler = std::function<Task<Response>(Request& request)>;
+
+}  // namespace sluice::http

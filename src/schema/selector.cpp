@@ -1,0 +1,31 @@
+#include "schema/selector.h"
+
+namespace sluice {
+
+Selector parse_selector(std::string_view text) {
+  if (text.empty()) return {};
+  if (!text.ends_with('*')) return exact_selector(text);
+  Selector selector;
+  selector.set_kind(Selector::PREFIX);
+  selector.set_text(text.data(), text.size() - 1);
+  return selector;
+}
+
+Selector exact_selector(std::string_view channel) {
+  Selector selector;
+  selector.set_kind(Selector::EXACT);
+  selector.set_text(channel.data(), channel.size());
+  return selector;
+}
+
+std::string to_string(const Selector& selector) {
+  return selector.kind() == Selector::PREFIX ? selector.text() + '*' : selector.text();
+}
+
+bool matches(const Selector& selector, std::string_view channel) {
+  if (selector.kind() == Selector::EXACT) return channel == selector.text();
+  if (selector.kind() == Selector::PREFIX) return !channel.empty() && channel.starts_with(selector.text());
+  return true;
+}
+
+}  // namespace sluice

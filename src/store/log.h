@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "store/frame.h"
+
+namespace sluice {
+
+// An I/O failure or damage. The text is one line that names the file or table and the cause.
+class StoreError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Recovery found acknowledged data missing or altered. Trying again will not help.
+class StoreDamaged : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+struct SegmentSize {
+  SegmentId id = 0;
+  std::uint32_t bytes = 0;  // Where its last frame ends.
+};
+
+// What recovery found.
+struct LogState {
+  std::uint64_t next_frame = 1;
+  SegmentId next_segment = 1;         // Writing goes on in a new segment, under a new salt.
+  Instant time;                       // The last frame's.
+  std::vector<SegmentSize> segments;  // Oldest first, from the oldest that the last frame names.
+};
+
+// One frame read back, for the cleaner.
+struct StoredFrame {
+  std::uint32_t offset = 0;
+  std::string bytes;  // The whole frame. Bodies are unchecked; open_body checks one.
+  std::string_view facts() const;
+};
+
+// A numbered series of frames, in segments. Every call blocks, and throws StoreError on failure.
+// recover, append and release_before come from one thread at a time. Reads may come from any others meanwhile.
+class Log {
+ public:
+  using Replay = std::function<void(SegmentId segment, std::string_view facts)>;
+
+  virtual ~Log() = default;
+
+  // Frames start at multiples of this many bytes.
+  [[nodiscard]] virtual std::uint32_t alignment() const = 0;
+
+  // Replays the facts of every frame kept, in order. All that it replays is durable. Comes before any other call, and
+  // again after a failed append. A log that was never written is empty, and stays free of cost.
+  virtual LogState recover(const Replay& replay) = 0;
+
+  // On return the frame survives a power cut. After a throw it may or may not: recover, and never retry.
+  // A frame at offset 0 opens its segment.
+  virtual void append(const Frame& frame) = 0;
+
+  // Older segments may now be reused. A durable frame has named this one or a later one as oldest, and nobody reads
+  // them.
+  virtual void release_before(SegmentId oldest) = 0;
+
+  // The bytes at `place`, unchecked.
+  virtual std::string read_body(BodyPlace place) = 0;
+
+  // At least one frame, from the one at `offset` on, stopping at `end` or after about `bytes_wanted`.
+  virtual std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
+                                               std::uint32_t bytes_wanted) = 0;
+};
+
+// Where one installation keeps its logs: a directory, a database or memory.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // `name` is "catalog", or "shard-" and a number. The store outlives its logs.
+  virtual std::unique_ptr<Log> open_log(std::string_view name) = 0;
+};
+
+}  // namespace sluice

@@ -1,0 +1,39 @@
+import os
+import uuid
+
+import pytest
+from harness.sdk import OFFLINE_ENVIRONMENT, sqs_client
+from harness.server import Server
+
+os.environ.update(OFFLINE_ENVIRONMENT)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """A durable server that tests share, each on queues of its own."""
+    with Server(tmp_path_factory.mktemp("shared")) as running:
+        yield running
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """A server for one test to restart, or to list everything in."""
+    with Server(tmp_path) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def sqs(server):
+    return sqs_client(server.url)
+
+
+@pytest.fixture
+def name():
+    """A queue name that nothing else uses."""
+    return f"q-{uuid.uuid4().hex[:16]}"
+
+
+@pytest.fixture
+def queue(sqs, name):
+    """The URL of a new standard queue."""
+    return sqs.create_queue(QueueName=name)["QueueUrl"]

@@ -1,0 +1,64 @@
+"""Starts and stops the real binary, on a loopback port of its own choosing."""
+
+import os
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+BINARY = Path(os.environ.get("SLUICE_TEST_BINARY", ROOT / "build/release/sluice"))
+
+
+class Server:
+    """`sluice serve` on `directory`/data, with its output in `directory`/server.log. A restart keeps the port."""
+
+    def __init__(self, directory, *flags, memory=False):
+        self.directory = Path(directory)
+        self.data = self.directory / "data"
+        self.flags = [*(["--memory"] if memory else ["--data", str(self.data)]), *flags]
+        self.port = 0
+        self.process = None
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def output(self):
+        return (self.directory / "server.log").read_text()
+
+    def start(self):
+        with open(self.directory / "server.log", "w") as log:
+            command = [BINARY, "serve", "--listen", f"127.0.0.1:{self.port}", *self.flags]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log, cwd=self.directory)
+        while not (serving := re.search(r"Serving on https?://127\.0\.0\.1:(\d+)\s", self.output)):
+            assert self.process.poll() is None, self.output
+            time.sleep(0.005)
+        self.port = int(serving[1])
+        return self
+
+    def stop(self):
+        """Sends SIGTERM, and expects a clean exit."""
+        self.process.send_signal(signal.SIGTERM)
+        try:
+            assert self.process.wait(timeout=30) == 0, self.output
+        finally:
+            self.kill()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self.process = None
+
+    def crash_and_restart(self):
+        self.kill()
+        self.start()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        if self.process:
+            self.stop()

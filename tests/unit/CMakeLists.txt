@@ -1,0 +1,25 @@
+find_package(GTest REQUIRED)
+
+# Makes the test program <name>_test from the current folder's sources.
+# THREADED marks one that starts threads, so that CI also builds and runs it under ThreadSanitizer.
+add_custom_target(unit_tests)
+add_custom_target(threaded_tests)
+function(sluice_test name)
+  cmake_parse_arguments(arg "THREADED" "" "" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  target_include_directories(${name}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
+  target_link_libraries(${name}_test PRIVATE GTest::gmock_main ${arg_UNPARSED_ARGUMENTS})
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  add_dependencies(unit_tests ${name}_test)
+  if(arg_THREADED)
+    set_tests_properties(${name} PROPERTIES LABELS threaded)
+    add_dependencies(threaded_tests ${name}_test)
+  endif()
+endfunction()
+
+file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list_file ${folders})
+  cmake_path(GET list_file PARENT_PATH folder)
+  add_subdirectory(${folder})
+endforeach()
