@@ -28,6 +28,7 @@ class Frame {
  public:
   [[nodiscard]] const FrameHeader& header() const { return header_; }
   [[nodiscard]] std::string_view bytes() const { return {bytes_.get(), size_}; }
+  [[nodiscard]] std::string_view facts() const;
 
  private:
   friend class FrameBuilder;
@@ -61,5 +62,31 @@ class FrameBuilder {
 
 // The body within `stored`, the bytes at a BodyPlace. Nothing if they are damaged, or belong to another message.
 std::optional<std::string_view> open_body(std::string_view stored, Sequence sequence);
+
+constexpr std::uint32_t frame_header_bytes = 64;
+constexpr std::uint32_t body_prefix_bytes = 9;  // What a BodyPlace holds besides the body.
+
+// A header read back, with where the rest of its frame lies. Offsets count from the start of the frame.
+struct FrameLayout {
+  FrameHeader header;
+  std::uint32_t facts_offset = 0;
+  std::uint32_t facts_bytes = 0;
+  std::uint32_t frame_bytes = 0;
+  std::uint64_t bodies_checksum = 0;
+  std::uint64_t facts_checksum = 0;
+
+  // Where the segment's next frame starts.
+  [[nodiscard]] std::uint32_t end() const { return header.offset + frame_bytes; }
+
+  [[nodiscard]] bool matches_facts(std::string_view facts) const;
+  [[nodiscard]] bool matches_frame(std::string_view frame) const;
+};
+
+// Nothing unless `bytes` start with an intact header that was written at this very place, under this salt.
+std::optional<FrameLayout> open_header(std::string_view bytes, SegmentId segment, std::uint32_t offset,
+                                       std::uint64_t salt);
+
+// Uninitialised memory. `alignment` is a power of two.
+std::shared_ptr<char> allocate_aligned(std::size_t bytes, std::size_t alignment);
 
 }  // namespace sluice

@@ -1,0 +1,1 @@
+sluice_library(store sluice_base PkgConfig::xxhash)

@@ -1,0 +1,160 @@
+#include "store/file_log.h"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/check.h"
+#include "store/file_recovery.h"
+#include "store/segment_file.h"
+
+namespace sluice {
+namespace {
+
+// Enough for a steady load to write only over old blocks. More would keep the disk that a drained backlog gives back.
+constexpr std::size_t spares_max = 3;
+
+// A long backlog has more segments than a process has descriptors.
+constexpr std::size_t open_readers_max = 8;
+
+class FileLog final : public Log {
+ public:
+  FileLog(FileSystem& file_system, const std::string& store_directory, std::string_view name)
+      : file_system_(file_system),
+        store_directory_(store_directory),
+        directory_(fmt::format("{}/{}", store_directory, name)) {}
+
+  [[nodiscard]] std::uint32_t alignment() const override { return block_bytes; }
+
+  LogState recover(const Replay& replay) override {
+    tail_.reset();
+    writer_.reset();
+    RecoveredFiles files = recover_files(file_system_, directory_, replay);
+    {
+      const std::lock_guard lock(mutex_);
+      readers_.clear();
+      segments_.clear();
+      for (const SegmentName& name : files.kept) segments_.emplace(name.id, name);
+    }
+    spares_ = std::move(files.spares);
+    remove_extra_spares();
+    tail_ = Tail{.next_frame = files.state.next_frame, .segment = files.state.next_segment - 1};
+    return std::move(files.state);
+  }
+
+  void append(const Frame& frame) override {
+    const FrameHeader& header = frame.header();
+    require(tail_ && header.number == tail_->next_frame && frame.bytes().size() % block_bytes == 0);
+    require(header.oldest_segment >= 1 && header.oldest_segment <= header.segment);
+    const Tail tail = *std::exchange(tail_, std::nullopt);
+    if (header.offset == 0) {
+      require(header.segment > tail.segment);
+      open_segment({header.segment, header.number, header.salt});
+    } else {
+      require(header.segment == tail.segment && header.offset == tail.end && header.salt == tail.salt);
+    }
+    writer_->write_and_sync(header.offset, frame.bytes());
+    tail_ = Tail{.next_frame = header.number + 1,
+                 .segment = header.segment,
+                 .end = static_cast<std::uint32_t>(header.offset + frame.bytes().size()),
+                 .salt = header.salt};
+  }
+
+  void release_before(SegmentId oldest) override {
+    {
+      const std::lock_guard lock(mutex_);
+      std::erase_if(readers_, [oldest](const auto& reader) { return reader->name().id < oldest; });
+      while (!segments_.empty() && segments_.begin()->first < oldest) {
+        spares_.push_back(segments_.extract(segments_.begin()).mapped());
+      }
+    }
+    remove_extra_spares();
+  }
+
+  std::string read_body(BodyPlace place) override {
+    const auto segment = reader(place.segment);
+    std::string bytes = segment->read(place.offset, place.bytes);
+    if (bytes.size() < place.bytes) segment->throw_damaged(place.offset, "the file ends within a body");
+    return bytes;
+  }
+
+  std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
+                                       std::uint32_t bytes_wanted) override {
+    return reader(segment)->read_frames(offset, end, bytes_wanted);
+  }
+
+ private:
+  // Where the next frame may go.
+  struct Tail {
+    std::uint64_t next_frame = 0;
+    SegmentId segment = 0;
+    std::uint32_t end = 0;
+    std::uint64_t salt = 0;
+  };
+
+  // The name is durable before any byte changes, so a power cut leaves an untouched spare or an empty segment.
+  void open_segment(const SegmentName& name) {
+    if (!writer_) {
+      file_system_.create_directories(directory_);
+      // The directory may be the work of a process that died before making it durable.
+      file_system_.sync_directory(store_directory_);
+    }
+    const std::string path = name.path(directory_);
+    if (!spares_.empty()) {
+      file_system_.rename(spares_.back().path(directory_), path);
+      spares_.pop_back();
+    }
+    writer_.emplace(file_system_, path);
+    file_system_.sync_directory(directory_);
+
+    const std::lock_guard lock(mutex_);
+    segments_.emplace(name.id, name);
+  }
+
+  // Needs no sync: a file that a power cut brings back is a spare again.
+  void remove_extra_spares() {
+    while (spares_.size() > spares_max) {
+      const std::string path = spares_.front().path(directory_);
+      spares_.erase(spares_.begin());
+      file_system_.remove(path);
+    }
+  }
+
+  std::shared_ptr<const SegmentReader> reader(SegmentId id) {
+    const std::lock_guard lock(mutex_);
+    const auto open = std::ranges::find(readers_, id, [](const auto& reader) { return reader->name().id; });
+    if (open != readers_.end()) return *open;
+
+    const auto found = segments_.find(id);
+    if (found == segments_.end()) throw StoreError(fmt::format("{} has no segment {}", directory_, id));
+    if (readers_.size() == open_readers_max) readers_.pop_front();
+    return readers_.emplace_back(std::make_shared<SegmentReader>(file_system_, directory_, found->second));
+  }
+
+  FileSystem& file_system_;
+  const std::string store_directory_;
+  const std::string directory_;
+
+  // The appending thread's.
+  std::optional<Tail> tail_;  // Absent until recovery, and after a failed append.
+  std::optional<SegmentWriter> writer_;
+  std::vector<SegmentName> spares_;  // Oldest first.
+
+  std::mutex mutex_;  // Guards what follows. Never held over a read, a write or a sync.
+  std::map<SegmentId, SegmentName> segments_;
+  std::deque<std::shared_ptr<const SegmentReader>> readers_;
+};
+
+}  // namespace
+
+std::unique_ptr<Log> open_file_log(FileSystem& file_system, const std::string& store_directory, std::string_view name) {
+  return std::make_unique<FileLog>(file_system, store_directory, name);
+}
+
+}  // namespace sluice

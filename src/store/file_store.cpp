@@ -1,0 +1,98 @@
+#include "store/file_store.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "store/file_log.h"
+
+namespace sluice {
+namespace {
+
+constexpr std::uint32_t format_version = 1;
+constexpr std::string_view format_prefix = "sluice ";
+
+constexpr std::string_view format_file = "format";
+constexpr std::string_view format_draft_file = "format.new";
+constexpr std::string_view lock_file = "lock";
+
+std::optional<std::uint32_t> parse_format_version(std::string_view text) {
+  if (!text.starts_with(format_prefix)) return std::nullopt;
+  text.remove_prefix(format_prefix.size());
+  return parse_number<std::uint32_t>(text.substr(0, text.find_first_of("\r\n")));
+}
+
+class FileStore final : public Store {
+ public:
+  FileStore(FileSystem& file_system, std::string directory)
+      : file_system_(file_system), directory_(std::move(directory)) {
+    if (directory_.empty()) throw StoreError("the data directory's name is empty");
+    file_system_.create_directories(directory_);
+    is_formatted();  // Refuses a stranger's directory before leaving a lock file in it.
+    lock_ = file_system_.try_lock(path(lock_file));
+    if (!lock_) throw StoreError(fmt::format("the data directory {} is in use by another Sluice server", directory_));
+    if (!is_formatted()) write_format();
+    file_system_.sync_directory(directory_);
+  }
+
+  std::unique_ptr<Log> open_log(std::string_view name) override {
+    return open_file_log(file_system_, directory_, name);
+  }
+
+ private:
+  [[nodiscard]] std::string path(std::string_view name) const { return fmt::format("{}/{}", directory_, name); }
+
+  // False for a directory that is free to take. Throws for one that is neither that nor ours.
+  bool is_formatted() {
+    const std::vector<std::string> names = file_system_.list(directory_);
+    if (std::ranges::find(names, format_file) != names.end()) {
+      check_format();
+      return true;
+    }
+    const bool is_free = std::ranges::all_of(names, [](std::string_view name) {
+      return name == "lost+found" || name == lock_file || name == format_draft_file;
+    });
+    if (is_free) return false;
+    throw StoreError(fmt::format("{} is not empty and is not a Sluice data directory: it has no file named {}",
+                                 directory_, format_file));
+  }
+
+  void check_format() {
+    std::array<char, 64> text{};
+    const std::size_t size = file_system_.open_for_reading(path(format_file))->read(0, text);
+    const auto version = parse_format_version({text.data(), size});
+    if (!version || *version == 0) {
+      throw StoreError(
+          fmt::format("{} is not a Sluice data directory: {} names no format of ours", directory_, path(format_file)));
+    }
+    if (*version > format_version) {
+      throw StoreError(
+          fmt::format("the data directory {} has format {}, and needs a newer Sluice: this one reads format {}",
+                      directory_, *version, format_version));
+    }
+  }
+
+  void write_format() {
+    const auto draft = file_system_.open_for_writing(path(format_draft_file));
+    draft->write(0, fmt::format("{}{}\n", format_prefix, format_version));
+    draft->sync();
+    file_system_.rename(path(format_draft_file), path(format_file));
+  }
+
+  FileSystem& file_system_;
+  const std::string directory_;
+  std::unique_ptr<FileLock> lock_;
+};
+
+}  // namespace
+
+std::unique_ptr<Store> open_file_store(FileSystem& file_system, const std::string& directory) {
+  return std::make_unique<FileStore>(file_system, directory);
+}
+
+}  // namespace sluice

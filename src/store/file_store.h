@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "store/file_system.h"
+#include "store/log.h"
+
+namespace sluice {
+
+// Creates the directory if need be, and locks it for as long as the store lives. docs/format.md has the layout.
+// Throws StoreError if the directory is in use, unwritable, of a newer format, or holds someone else's files.
+std::unique_ptr<Store> open_file_store(FileSystem& file_system, const std::string& directory);
+
+}  // namespace sluice

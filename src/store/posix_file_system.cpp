@@ -1,0 +1,170 @@
+#include <cerrno>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "store/file_system.h"
+#include "store/log.h"
+
+namespace sluice {
+namespace {
+
+// Messages are private to the account that runs the server.
+constexpr mode_t file_mode = 0600;
+constexpr mode_t directory_mode = 0700;
+
+[[noreturn]] void throw_io_error(std::string_view action, const std::string& path, int error = errno) {
+  throw StoreError(fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(error)));
+}
+
+class Descriptor {
+ public:
+  Descriptor(std::string path, int flags)
+      : path_(std::move(path)), number_(::open(path_.c_str(), flags | O_CLOEXEC, file_mode)) {
+    if (number_ < 0) fail("open");
+  }
+  Descriptor(const Descriptor&) = delete;
+  Descriptor& operator=(const Descriptor&) = delete;
+  ~Descriptor() { ::close(number_); }
+
+  [[nodiscard]] int number() const { return number_; }
+  [[noreturn]] void fail(std::string_view action) const { throw_io_error(action, path_); }
+
+ private:
+  std::string path_;
+  int number_;
+};
+
+class PosixReadableFile final : public ReadableFile {
+ public:
+  explicit PosixReadableFile(const std::string& path) : file_(path, O_RDONLY) {}
+
+  std::size_t read(std::uint64_t offset, std::span<char> into) override {
+    std::size_t done = 0;
+    while (done < into.size()) {
+      const ssize_t count = ::pread(file_.number(), &into[done], into.size() - done, static_cast<off_t>(offset + done));
+      if (count == 0) break;
+      if (count > 0) {
+        done += count;
+      } else if (errno != EINTR) {
+        file_.fail("read");
+      }
+    }
+    return done;
+  }
+
+ private:
+  Descriptor file_;
+};
+
+class PosixWritableFile final : public WritableFile {
+ public:
+  explicit PosixWritableFile(const std::string& path)
+      : file_(path, O_WRONLY | O_CREAT), direct_(::fcntl(file_.number(), F_SETFL, O_DIRECT) == 0) {}
+
+  std::uint64_t size() override {
+    struct stat status{};
+    if (::fstat(file_.number(), &status) != 0) file_.fail("measure");
+    return status.st_size;
+  }
+
+  void write(std::uint64_t offset, std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = ::pwrite(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (count >= 0) {
+        bytes.remove_prefix(count);
+        offset += count;
+      } else if (errno == EINVAL && direct_) {
+        // The file system accepts direct I/O, but not at this alignment.
+        direct_ = false;
+        if (::fcntl(file_.number(), F_SETFL, 0) != 0) file_.fail("write");
+      } else if (errno != EINTR) {
+        file_.fail("write");
+      }
+    }
+  }
+
+  void sync() override {
+    if (::fdatasync(file_.number()) != 0) file_.fail("sync");
+  }
+
+ private:
+  Descriptor file_;
+  bool direct_;
+};
+
+struct PosixFileLock final : FileLock {
+  explicit PosixFileLock(const std::string& path) : file(path, O_RDWR | O_CREAT) {}
+  Descriptor file;
+};
+
+class PosixFileSystem final : public FileSystem {
+ public:
+  void create_directories(const std::string& path) override {
+    std::filesystem::path reached = path.starts_with('/') ? "/" : ".";
+    for (const auto& part : std::filesystem::path(path).relative_path()) {
+      const std::filesystem::path parent = reached;
+      reached /= part;
+      if (::mkdir(reached.c_str(), directory_mode) == 0) {
+        sync_directory(parent);
+      } else if (errno != EEXIST) {
+        throw_io_error("create the directory", path);
+      }
+    }
+    // The final slash makes a plain file fail too.
+    if (::faccessat(AT_FDCWD, (path + "/").c_str(), W_OK | X_OK, AT_EACCESS) != 0) throw_io_error("write in", path);
+  }
+
+  std::vector<std::string> list(const std::string& directory) override {
+    std::vector<std::string> names;
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(directory, error), end; entry != end; entry.increment(error)) {
+      names.push_back(entry->path().filename());
+    }
+    if (error && error != std::errc::no_such_file_or_directory) throw_io_error("list", directory, error.value());
+    return names;
+  }
+
+  void sync_directory(const std::string& directory) override {
+    const Descriptor opened(directory, O_RDONLY | O_DIRECTORY);
+    if (::fsync(opened.number()) != 0) opened.fail("sync");
+  }
+
+  std::unique_ptr<ReadableFile> open_for_reading(const std::string& path) override {
+    return std::make_unique<PosixReadableFile>(path);
+  }
+
+  std::unique_ptr<WritableFile> open_for_writing(const std::string& path) override {
+    return std::make_unique<PosixWritableFile>(path);
+  }
+
+  void rename(const std::string& from, const std::string& to) override {
+    if (::rename(from.c_str(), to.c_str()) != 0) throw_io_error("rename", from);
+  }
+
+  void remove(const std::string& path) override {
+    if (::unlink(path.c_str()) != 0) throw_io_error("remove", path);
+  }
+
+  std::unique_ptr<FileLock> try_lock(const std::string& path) override {
+    auto lock = std::make_unique<PosixFileLock>(path);
+    if (::flock(lock->file.number(), LOCK_EX | LOCK_NB) == 0) return lock;
+    if (errno != EWOULDBLOCK) lock->file.fail("lock");
+    return nullptr;
+  }
+};
+
+}  // namespace
+
+FileSystem& posix_file_system() {
+  static PosixFileSystem file_system;
+  return file_system;
+}
+
+}  // namespace sluice
