@@ -1,0 +1,1 @@
+sluice_library(http sluice_runtime)

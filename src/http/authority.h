@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace sluice::http {
+
+struct Authority {
+  std::string_view host;  // An IPv6 address comes without its brackets.
+  std::optional<std::uint16_t> port;
+};
+
+// Reads "host", "host:port" or "[::1]:port". It is stricter than a URL parser, because the text of a Host header goes
+// into the URLs that we hand out: a name holds only letters, digits, periods, hyphens and underscores.
+std::optional<Authority> parse_authority(std::string_view text);
+
+}  // namespace sluice::http

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "http/message.h"
+#include "http/options.h"
+#include "http/response_head.h"
+
+namespace sluice::http {
+
+// Turns one connection's bytes into requests, one at a time, reusing its memory. It does no I/O.
+class RequestReader {
+ public:
+  enum class Progress {
+    idle,            // No request has begun.
+    partial,         // Call again with more.
+    wants_continue,  // The same, but the client waits for a 100 response first.
+    complete,        // request() is ready.
+    refused,         // Send refusal() and close.
+  };
+
+  explicit RequestReader(const ServerOptions& options);
+  ~RequestReader();
+
+  // Removes what it has used from the front of `input`.
+  Progress read(std::string_view& input);
+
+  Request& request();
+  [[nodiscard]] Persistence persistence() const;
+  [[nodiscard]] Response refusal() const;
+
+  // Forgets the complete request.
+  void reset();
+
+ private:
+  class Parser;
+  struct Storage;
+
+  std::unique_ptr<Storage> storage_;
+};
+
+}  // namespace sluice::http

@@ -1,0 +1,146 @@
+#include "http/server.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <future>
+#include <stdexcept>
+#include <utility>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
+#include <fmt/format.h>
+#include <fmt/ostream.h>
+#include <sys/resource.h>
+
+#include "base/check.h"
+#include "base/log.h"
+#include "http/authority.h"
+#include "http/connections.h"
+
+namespace sluice::http {
+namespace {
+
+using boost::asio::ip::tcp;
+
+constexpr Millis accept_retry_delay{50};
+constexpr Millis accept_warning_interval = Seconds{60};
+
+std::size_t connections_that_fit() {
+  constexpr rlim_t reserved_files_max = 4096;
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return files.rlim_cur - std::min(files.rlim_cur / 4, reserved_files_max);
+}
+
+tcp::acceptor listen_on(boost::asio::io_context& context, const std::string& address) {
+  const auto failure = [&](std::string_view cause) {
+    return std::runtime_error(fmt::format("Cannot listen on {}: {}", address, cause));
+  };
+  const std::optional<Authority> authority = parse_authority(address);
+  if (!authority || !authority->port) throw failure("expected host:port, such as 127.0.0.1:9324 or [::1]:9324");
+  try {
+    const auto found = tcp::resolver(context).resolve(authority->host, std::to_string(*authority->port),
+                                                      tcp::resolver::numeric_service);
+    return {context, found.begin()->endpoint()};
+  } catch (const boost::system::system_error& error) {
+    throw failure(error.code().message());
+  }
+}
+
+}  // namespace
+
+// Accepts on the first loop, and deals the connections out in turn.
+class Server::Listener {
+ public:
+  Listener(std::vector<EventLoop*> loops, ServerOptions options)
+      : loops_(std::move(loops)),
+        options_(std::move(options)),
+        acceptor_(listen_on(loops_.at(0)->context(), options_.listen)),
+        endpoint_(acceptor_.local_endpoint()) {
+    if (options_.connections_max == 0) options_.connections_max = connections_that_fit();
+  }
+
+  [[nodiscard]] const tcp::endpoint& endpoint() const { return endpoint_; }
+
+  void start(Handler handler) {
+    require(groups_.empty());
+    handler_ = std::move(handler);
+    for (EventLoop* loop : loops_) groups_.push_back(std::make_unique<Connections>(*loop, options_, handler_));
+    home().post([this] { accept(); });
+  }
+
+  void stop() {
+    if (groups_.empty()) return;
+    home().post([this] { acceptor_.close(); });
+    accepting_ended_.get_future().wait();
+    wait_for_loops();
+
+    std::vector<std::future<void>> closed;
+    closed.reserve(groups_.size());
+    for (const auto& group : groups_) closed.push_back(group->stop());
+    for (const auto& future : closed) future.wait();
+    wait_for_loops();
+    groups_.clear();
+  }
+
+ private:
+  EventLoop& home() { return *loops_.front(); }
+
+  // Returns once each loop has finished what it was doing, and what had been posted to it.
+  void wait_for_loops() {
+    for (EventLoop* loop : loops_) {
+      std::promise<void> reached;
+      const std::future<void> future = reached.get_future();
+      loop->post([reached = std::move(reached)]() mutable { reached.set_value(); });
+      future.wait();
+    }
+  }
+
+  void accept() {
+    if (!acceptor_.is_open()) return accepting_ended_.set_value();
+    std::size_t open = 0;
+    for (const auto& group : groups_) open += group->size();
+    if (open >= options_.connections_max) return pause(fmt::format("{} are open, which is the limit", open));
+
+    acceptor_.async_accept([this](const boost::system::error_code& error, tcp::socket socket) {
+      if (error && acceptor_.is_open()) return pause(error.message());
+      if (!error) groups_[accepted_++ % groups_.size()]->adopt(socket.release(), endpoint_.address().is_v6());
+      accept();
+    });
+  }
+
+  // Clients wait in the kernel's backlog meanwhile.
+  void pause(std::string_view cause) {
+    const Instant now = home().now();
+    if (now >= next_warning_at_) {
+      log_warning(fmt::format("New connections must wait: {}", cause));
+      next_warning_at_ = now + accept_warning_interval;
+    }
+    home().run_at(now + accept_retry_delay, [this] { accept(); });
+  }
+
+  std::vector<EventLoop*> loops_;
+  ServerOptions options_;
+  Handler handler_;
+  tcp::acceptor acceptor_;
+  tcp::endpoint endpoint_;
+  std::vector<std::unique_ptr<Connections>> groups_;  // One for each loop, while serving.
+  std::uint64_t accepted_ = 0;
+  Instant next_warning_at_;
+  std::promise<void> accepting_ended_;
+};
+
+Server::Server(std::vector<EventLoop*> loops, ServerOptions options)
+    : listener_(std::make_unique<Listener>(std::move(loops), std::move(options))) {}
+
+Server::~Server() { stop(); }
+
+std::string Server::address() const { return fmt::to_string(fmt::streamed(listener_->endpoint())); }
+
+bool Server::loopback() const { return listener_->endpoint().address().is_loopback(); }
+
+void Server::start(Handler handler) { listener_->start(std::move(handler)); }
+
+void Server::stop() { listener_->stop(); }
+
+}  // namespace sluice::http

@@ -1,0 +1,1 @@
+sluice_library(runtime sluice_base Boost::headers)

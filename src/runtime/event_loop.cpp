@@ -1,0 +1,143 @@
+#include "runtime/event_loop.h"
+
+#include <algorithm>
+#include <chrono>
+#include <ctime>
+#include <utility>
+
+#include <boost/asio/executor_work_guard.hpp>
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/steady_timer.hpp>
+
+#include "base/check.h"
+#include "runtime/thread_name.h"
+
+namespace sluice {
+namespace {
+
+// Generations of jobs that run before sockets and timers get a turn, which costs a system call.
+constexpr int generations_per_turn = 4;
+
+// Asio's clock stands still while the machine sleeps, and ours does not. This bounds how late that makes a timer.
+constexpr Millis alarm_wait_max = Seconds{60};
+
+thread_local const EventLoop* running_loop = nullptr;
+
+std::chrono::nanoseconds time_since_boot() {
+  timespec time{};
+  clock_gettime(CLOCK_BOOTTIME, &time);
+  return Seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+const auto booted_at = std::chrono::system_clock::now() - time_since_boot();
+
+}  // namespace
+
+struct EventLoop::Reactor {
+  boost::asio::io_context context{1};
+  boost::asio::steady_timer alarm{context};
+};
+
+EventLoop::EventLoop(std::string name) : reactor_(std::make_unique<Reactor>()) {
+  thread_ = std::thread([this, name = std::move(name)] {
+    name_this_thread(name);
+    set_current(this);
+    running_loop = this;
+    const auto keep_running = boost::asio::make_work_guard(context());
+    context().run();
+  });
+}
+
+EventLoop::~EventLoop() { stop(); }
+
+void EventLoop::stop() {
+  if (!thread_.joinable()) return;
+  require(running_loop != this);
+  post([this] { context().stop(); });
+  thread_.join();
+}
+
+boost::asio::io_context& EventLoop::context() { return reactor_->context; }
+
+Instant EventLoop::now() const { return std::chrono::floor<Millis>(booted_at + time_since_boot()); }
+
+void EventLoop::post(Job job) {
+  if (running_loop == this) {
+    local_jobs_.push_back(std::move(job));
+    schedule_local_jobs();
+    return;
+  }
+  std::unique_lock lock(mailbox_mutex_);
+  const bool first = mailbox_.empty();
+  mailbox_.push_back(std::move(job));
+  lock.unlock();
+  if (first) boost::asio::post(context(), [this] { run_mailbox(); });
+}
+
+void EventLoop::schedule_local_jobs() {
+  if (std::exchange(local_jobs_scheduled_, true)) return;
+  boost::asio::post(context(), [this] {
+    run_local_jobs();
+    local_jobs_scheduled_ = false;
+    if (!local_jobs_.empty()) schedule_local_jobs();
+  });
+}
+
+void EventLoop::run_local_jobs() {
+  for (int generation = 0; generation < generations_per_turn && !local_jobs_.empty(); ++generation) {
+    batch_.swap(local_jobs_);
+    run_batch();
+  }
+}
+
+void EventLoop::run_mailbox() {
+  // The mail may answer something that the loop did after it posted these.
+  batch_.swap(local_jobs_);
+  run_batch();
+  {
+    const std::lock_guard lock(mailbox_mutex_);
+    batch_.swap(mailbox_);
+  }
+  run_batch();
+}
+
+void EventLoop::run_batch() {
+  for (Job& job : batch_) std::exchange(job, nullptr)();
+  batch_.clear();
+}
+
+Loop::Timer EventLoop::run_at(Instant when, Job job) {
+  require(running_loop == this);
+  const Timer timer{when, ++timers_made_};
+  timers_.emplace(timer, std::move(job));
+  if (when < alarm_at_) set_alarm(when);
+  return timer;
+}
+
+// The alarm stays set: one needless ring is cheaper than a system call for each cancellation.
+void EventLoop::cancel(Timer timer) { timers_.erase(timer); }
+
+void EventLoop::set_alarm(Instant when) {
+  const Instant start = now();
+  alarm_at_ = std::clamp(when, start, start + alarm_wait_max);
+  reactor_->alarm.expires_after(alarm_at_ - start);
+  reactor_->alarm.async_wait([this](const boost::system::error_code& replaced) {
+    if (!replaced) run_due_timers();
+  });
+}
+
+void EventLoop::run_due_timers() {
+  const Instant due_by = now();
+  const std::uint64_t newest = timers_made_;  // Timers that these jobs set wait for the next turn.
+  alarm_at_ = Instant::min();
+  for (auto next = timers_.begin(); next != timers_.end() && next->first.first <= due_by;) {
+    const Timer timer = next->first;
+    if (timer.second <= newest) timers_.extract(next).mapped()();
+    next = timers_.upper_bound(timer);
+  }
+  alarm_at_ = never;
+  if (!timers_.empty()) set_alarm(timers_.begin()->first.first);
+}
+
+}  // namespace sluice

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "base/loop.h"
+
+namespace sluice {
+
+// Runs jobs that block, such as disk I/O. A thread starts only when a job finds the others busy.
+class ThreadPool final : public Executor {
+ public:
+  ThreadPool(std::string name, unsigned threads);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+
+  // Runs what is queued, and whatever that posts, then joins.
+  ~ThreadPool() override;
+
+  void post(Job job) override;
+
+ private:
+  void work();
+
+  const std::string name_;
+  const unsigned threads_max_;
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<Job> jobs_;
+  std::vector<std::thread> threads_;
+  std::size_t idle_threads_ = 0;
+  bool stopping_ = false;
+};
+
+}  // namespace sluice
