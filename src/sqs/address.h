@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "broker/queue.h"
+#include "schema/selector.h"
+#include "sqs/call.h"
+
+// Names, URLs and ARNs. A name is a queue's, or <queue>~<selector> for some of its channels.
+
+namespace sluice::sqs {
+
+struct Address {
+  QueuePtr queue;
+  Selector selector;
+
+  [[nodiscard]] bool names_channels() const { return selector.kind() != Selector::ANY; }
+};
+
+bool is_channel_name(std::string_view name);
+
+// Throws if the queue does not exist. Its channels need not.
+Address resolve_name(const Call& call, std::string_view name);
+
+// From QueueUrl, or else the request's path. Only a URL's path counts, and a bare name may stand for one.
+Address resolve_queue_url(const Call& call, const json::object& input);
+
+std::string queue_url(const Call& call, std::string_view name);
+std::string queue_arn(const Options& options, std::string_view name);
+
+}  // namespace sluice::sqs

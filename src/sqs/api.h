@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "base/task.h"
+#include "broker/broker.h"
+#include "http/message.h"
+
+namespace sluice::sqs {
+
+struct Options {
+  std::string account = "000000000000";
+  std::string region = "us-east-1";
+  std::string public_url;  // Scheme and host, with no path. If empty, queue URLs start as the request did.
+};
+
+// Amazon SQS, translated to the broker's calls.
+class Api {
+ public:
+  Api(Broker& broker, Options options);
+
+  // Callable from any loop. Every failure becomes one of SQS's error responses.
+  Task<http::Response> handle(http::Request& request);
+
+ private:
+  Broker& broker_;
+  Options options_;
+};
+
+}  // namespace sluice::sqs

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <boost/json/value.hpp>
+
+#include "broker/broker.h"
+#include "http/message.h"
+#include "sqs/api.h"
+
+namespace sluice::sqs {
+
+namespace json = boost::json;
+
+// What an action has to work with, besides its input.
+struct Call {
+  Broker& broker;
+  const Options& options;
+  http::Request& request;
+  json::storage_ptr memory;  // Freed all at once, when the request ends.
+
+  [[nodiscard]] json::object new_object(std::size_t members = 0) const { return json::object(members, memory); }
+};
+
+}  // namespace sluice::sqs

@@ -1,0 +1,45 @@
+#include "sqs/errors.h"
+
+#include <source_location>
+
+#include "base/check.h"
+#include "sqs/characters.h"
+
+namespace sluice::sqs {
+
+Error missing_parameter(std::string_view name) {
+  return {errors::missing_parameter, "The request must contain the parameter {}.", name};
+}
+
+Error invalid_parameter(std::string_view name, std::string_view value, std::string_view reason) {
+  return {errors::invalid_parameter_value, "Value {} for parameter {} is invalid. Reason: {}", excerpt(value), name,
+          reason};
+}
+
+Error to_error(Outcome outcome) {
+  switch (outcome) {
+    case pb::NO_SUCH_QUEUE: return {errors::queue_does_not_exist, "The specified queue does not exist."};
+    case pb::UNAVAILABLE:
+      return {errors::service_unavailable, "The queue is unavailable, and the request may not have taken effect."};
+    case pb::STORE_FULL: return {errors::service_unavailable, "The server's disk is full."};
+    case pb::QUEUE_FULL: return {errors::over_limit, "The queue is full: the message would exceed its MaxQueueBytes."};
+    case pb::CHANNEL_FULL:
+      return {errors::over_limit, "The channel is full: the message would exceed its ChannelConsumptionLimit."};
+    case pb::RECEIPT_INVALID:
+      return {errors::receipt_handle_is_invalid, "The receipt handle is not one that this queue gave out."};
+    case pb::RECEIPT_EXPIRED:
+    case pb::RECEIPT_SUPERSEDED: return {errors::invalid_parameter_value, "The receipt handle has expired."};
+    case pb::MESSAGE_GONE:
+      return {errors::invalid_parameter_value,
+              "Message does not exist or is not available for visibility timeout change."};
+    case pb::LEASE_TOO_LONG:
+      return {errors::invalid_parameter_value,
+              "The total VisibilityTimeout for the message is beyond the limit of 43200 seconds from its receive."};
+    case pb::OK:
+    case pb::Outcome_INT_MIN_SENTINEL_DO_NOT_USE_:
+    case pb::Outcome_INT_MAX_SENTINEL_DO_NOT_USE_: break;
+  }
+  fail_check(std::source_location::current());
+}
+
+}  // namespace sluice::sqs

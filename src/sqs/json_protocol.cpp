@@ -1,0 +1,57 @@
+#include "sqs/json_protocol.h"
+
+#include <utility>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+
+#include "sqs/characters.h"
+
+namespace sluice::sqs {
+namespace {
+
+constexpr std::string_view target_prefix = "AmazonSQS.";
+constexpr std::size_t json_depth_max = 16;  // The deepest input, an attribute in a batch, has 6 levels.
+
+}  // namespace
+
+std::string_view json_action_name(const http::Request& request) {
+  const auto target = request.header("X-Amz-Target");
+  if (!target || request.method != "POST") {
+    throw Error(errors::missing_action, "An SQS request is a POST of JSON, with its action in X-Amz-Target.");
+  }
+  if (!target->starts_with(target_prefix)) {
+    throw Error(errors::invalid_action, "The target {} does not start with {}", excerpt(*target), target_prefix);
+  }
+  return target->substr(target_prefix.size());
+}
+
+json::object parse_json_input(std::string_view body, const json::storage_ptr& memory) {
+  if (body.empty()) return json::object(memory);
+  json::parse_options options;
+  options.max_depth = json_depth_max;
+  boost::system::error_code error;
+  json::value input = json::parse(body, error, memory, options);
+  if (error) throw Error(errors::malformed_input, "The request's body is not valid JSON: {}.", error.message());
+  if (!input.is_object()) throw Error(errors::malformed_input, "The request's body must be a JSON object.");
+  return std::move(input.get_object());
+}
+
+http::Response json_response(const json::object& output) {
+  return {.content_type = "application/x-amz-json-1.0", .body = json::serialize(output)};
+}
+
+http::Response json_response(const Error& error) {
+  const ErrorKind& kind = error.kind();
+  json::object body;
+  body.emplace("__type", kind.json_type);
+  body.emplace(kind.json_type == errors::malformed_input.json_type ? "Message" : "message", error.what());
+
+  http::Response response = json_response(body);
+  response.status = kind.status;
+  response.headers.emplace_back("x-amzn-query-error",
+                                fmt::format("{};{}", kind.query_code, kind.sender_fault() ? "Sender" : "Receiver"));
+  return response;
+}
+
+}  // namespace sluice::sqs

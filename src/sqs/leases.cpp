@@ -1,0 +1,76 @@
+// The actions that take a receipt handle. It names its own message, so a selector in the URL plays no part.
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "sqs/actions.h"
+#include "sqs/address.h"
+#include "sqs/batch.h"
+#include "sqs/errors.h"
+#include "sqs/input.h"
+#include "sqs/limits.h"
+
+namespace sluice::sqs {
+namespace {
+
+// On a standard queue every handle that a message ever had still acts on it.
+constexpr pb::Strictness strictness = pb::ANY_DELIVERY;
+
+std::string read_receipt(const json::object& fields) { return std::string(required_text(fields, "ReceiptHandle")); }
+
+VisibilityChange read_visibility_change(const json::object& fields) {
+  std::string receipt = read_receipt(fields);
+  const auto visibility = optional_seconds(fields, "VisibilityTimeout", visibility_seconds_max);
+  if (!visibility) throw missing_parameter("VisibilityTimeout");
+  return {std::move(receipt), *visibility};
+}
+
+json::object describe_settled(const Call& call, const Settled& settled) {
+  throw_unless_ok(settled.outcome);
+  return call.new_object();
+}
+
+json::object report_settled(const Call& call, Batch& batch, const std::vector<Settled>& settled) {
+  return batch.report([&](std::size_t index) { return describe_settled(call, settled[index]); });
+}
+
+}  // namespace
+
+Task<json::object> delete_message(const Call& call, const json::object& input) {
+  std::vector<std::string> receipts;
+  receipts.push_back(read_receipt(input));
+  QueuePtr queue = resolve_queue_url(call, input).queue;
+  const auto settled = co_await call.broker.remove(std::move(queue), std::move(receipts), strictness);
+  co_return describe_settled(call, settled.front());
+}
+
+Task<json::object> delete_message_batch(const Call& call, const json::object& input) {
+  QueuePtr queue = resolve_queue_url(call, input).queue;
+  Batch batch(call, input);
+  std::vector<std::string> receipts = batch.read(read_receipt);
+  std::vector<Settled> settled;
+  if (!receipts.empty()) settled = co_await call.broker.remove(std::move(queue), std::move(receipts), strictness);
+  co_return report_settled(call, batch, settled);
+}
+
+Task<json::object> change_message_visibility(const Call& call, const json::object& input) {
+  std::vector<VisibilityChange> changes;
+  changes.push_back(read_visibility_change(input));
+  QueuePtr queue = resolve_queue_url(call, input).queue;
+  const auto settled = co_await call.broker.change_visibility(std::move(queue), std::move(changes), strictness);
+  co_return describe_settled(call, settled.front());
+}
+
+Task<json::object> change_message_visibility_batch(const Call& call, const json::object& input) {
+  QueuePtr queue = resolve_queue_url(call, input).queue;
+  Batch batch(call, input);
+  std::vector<VisibilityChange> changes = batch.read(read_visibility_change);
+  std::vector<Settled> settled;
+  if (!changes.empty()) {
+    settled = co_await call.broker.change_visibility(std::move(queue), std::move(changes), strictness);
+  }
+  co_return report_settled(call, batch, settled);
+}
+
+}  // namespace sluice::sqs

@@ -1,0 +1,127 @@
+// SendMessage and SendMessageBatch.
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <boost/container/static_vector.hpp>
+
+#include "sqs/actions.h"
+#include "sqs/address.h"
+#include "sqs/batch.h"
+#include "sqs/characters.h"
+#include "sqs/errors.h"
+#include "sqs/input.h"
+#include "sqs/limits.h"
+#include "sqs/message_attributes.h"
+#include "sqs/system_attributes.h"
+#include "sqs/uuid.h"
+
+namespace sluice::sqs {
+namespace {
+
+// Raw MD5s of the attributes as they were sent, which is not quite how they are stored.
+struct SentDigests {
+  std::string attributes;
+  std::string system_attributes;
+};
+
+std::string_view body_of(const json::object& fields) { return optional_text(fields, "MessageBody").value_or(""); }
+
+std::size_t message_size(const json::object& fields) {
+  return body_of(fields).size() + size_as_sent(map_member(fields, "MessageAttributes"));
+}
+
+void check_contents(const Queue& queue, const json::object& fields) {
+  if (body_of(fields).empty()) throw Error(errors::empty_value, "The MessageBody must not be empty.");
+  if (const std::uint32_t limit = queue.settings().message_bytes_max(); message_size(fields) > limit) {
+    throw Error(errors::invalid_parameter_value,
+                "One or more parameters are invalid. Reason: Message must be shorter than {} bytes.", limit);
+  }
+  if (const auto character = find_forbidden_character(body_of(fields))) {
+    throw Error(errors::invalid_message_contents, "The MessageBody has the forbidden character U+{:04X}.", *character);
+  }
+}
+
+std::string_view choose_channel(const Selector& selector, const json::object& fields) {
+  const auto group = optional_text(fields, "MessageGroupId");
+  if (group && !is_token(*group)) {
+    throw invalid_parameter("MessageGroupId", *group,
+                            "It must be 1 to 128 ASCII letters, digits or punctuation marks.");
+  }
+  if (group && matches(selector, *group)) return *group;
+  return selector.text();
+}
+
+Outgoing read_message(const Call& call, const Address& address, const json::object& fields, SentDigests& digests) {
+  check_contents(*address.queue, fields);
+  if (const auto id = optional_text(fields, "MessageDeduplicationId")) {
+    throw invalid_parameter("MessageDeduplicationId", *id, "It is not valid for this queue type.");
+  }
+
+  Outgoing message;
+  message.channel = choose_channel(address.selector, fields);
+  message.delay = optional_seconds(fields, "DelaySeconds", delay_seconds_max);
+  if (const json::object& sent = map_member(fields, "MessageAttributes"); !sent.empty()) {
+    MessageAttributes& attributes = *message.body.mutable_attributes() = parse_message_attributes(sent);
+    digests.attributes = md5_of(attributes);
+    normalize_numbers(attributes);
+  }
+  digests.system_attributes = store_trace_header(call, map_member(fields, "MessageSystemAttributes"), message.body);
+  const std::string_view text = body_of(fields);
+  message.body.set_text(text.data(), text.size());
+  return message;
+}
+
+json::object describe_sent(const Call& call, const Sent& sent, const SentDigests& digests) {
+  throw_unless_ok(sent.outcome);
+  json::object output = call.new_object(4);
+  output.emplace("MessageId", message_uuid(call.broker.catalog(), sent.id).text());
+  put_digest(output, "MD5OfMessageBody", sent.text_md5);
+  put_digest(output, "MD5OfMessageAttributes", digests.attributes);
+  put_digest(output, "MD5OfMessageSystemAttributes", digests.system_attributes);
+  return output;
+}
+
+void check_batch_size(const Batch& batch) {
+  std::size_t size = 0;
+  for (const json::value& entry : batch.entries()) size += message_size(entry.get_object());
+  if (size > message_bytes_max) {
+    throw Error(errors::batch_too_long, "Batch requests cannot be longer than {} bytes. You have sent {} bytes.",
+                message_bytes_max, size);
+  }
+}
+
+Task<std::vector<Sent>> send_each(const Call& call, Address&& address, std::vector<Outgoing>&& messages) {
+  return call.broker.send(std::move(address.queue), std::move(messages), {});
+}
+
+}  // namespace
+
+Task<json::object> send_message(const Call& call, const json::object& input) {
+  required_text(input, "MessageBody");
+  Address address = resolve_queue_url(call, input);
+  SentDigests digests;
+  std::vector<Outgoing> messages;
+  messages.push_back(read_message(call, address, input, digests));
+  const std::vector<Sent> sent = co_await send_each(call, std::move(address), std::move(messages));
+  co_return describe_sent(call, sent.front(), digests);
+}
+
+Task<json::object> send_message_batch(const Call& call, const json::object& input) {
+  Address address = resolve_queue_url(call, input);
+  Batch batch(call, input);
+  check_batch_size(batch);
+  boost::container::static_vector<SentDigests, batch_entries_max> digests;
+  std::vector<Outgoing> messages = batch.read([&](const json::object& entry) {
+    SentDigests of_entry;
+    Outgoing message = read_message(call, address, entry, of_entry);
+    digests.push_back(std::move(of_entry));
+    return message;
+  });
+  std::vector<Sent> sent;
+  if (!messages.empty()) sent = co_await send_each(call, std::move(address), std::move(messages));
+  co_return batch.report([&](std::size_t index) { return describe_sent(call, sent[index], digests[index]); });
+}
+
+}  // namespace sluice::sqs

@@ -1,0 +1,101 @@
+#include "sqs/system_attributes.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <string_view>
+
+#include <absl/strings/ascii.h>
+
+#include "sqs/characters.h"
+#include "sqs/errors.h"
+#include "sqs/input.h"
+#include "sqs/message_attributes.h"
+
+namespace sluice::sqs {
+namespace {
+
+constexpr std::string_view trace_attribute = "AWSTraceHeader";
+constexpr std::size_t trace_header_bytes_max = 4096;  // It counts toward no other limit. Real ones are near 100.
+
+struct SystemAttribute {
+  std::string_view name;
+  std::string (*read)(const Call&, const Delivery&);  // Empty if the message has none.
+};
+
+constexpr auto system_attributes = std::to_array<SystemAttribute>({
+    {"SenderId",
+     [](const Call& call, const Delivery& delivery) {
+       return delivery.body.sender().empty() ? call.options.account : delivery.body.sender();
+     }},
+    {"SentTimestamp",
+     [](const Call&, const Delivery& delivery) { return std::to_string(to_millis(delivery.sent_at)); }},
+    {"ApproximateReceiveCount",
+     [](const Call&, const Delivery& delivery) { return std::to_string(delivery.receives); }},
+    {"ApproximateFirstReceiveTimestamp",
+     [](const Call&, const Delivery& delivery) { return std::to_string(to_millis(delivery.first_received_at)); }},
+    {"MessageGroupId", [](const Call&, const Delivery& delivery) { return delivery.channel; }},
+    {trace_attribute, [](const Call&, const Delivery& delivery) { return delivery.body.trace_header(); }},
+});
+
+bool is_storable_trace(std::string_view header) {
+  return header.size() <= trace_header_bytes_max && !find_forbidden_character(header);
+}
+
+bool has_trace_root(std::string_view header) {
+  constexpr std::string_view shape = "Root=1-########-########################";
+  const std::size_t start = header.find("Root=");
+  if (start == std::string_view::npos) return false;
+  const std::string_view root = header.substr(start, header.find(';', start) - start);
+  return std::ranges::equal(root, shape, [](char given, char wanted) {
+    return wanted == '#' ? absl::ascii_isxdigit(given) : given == wanted;
+  });
+}
+
+void check_trace_attribute(const pb::Attribute& attribute) {
+  if (attribute.name() != trace_attribute || attribute.type() != "String") {
+    throw invalid_parameter("MessageSystemAttributes", attribute.name(),
+                            "A sender may set only AWSTraceHeader, of type String.");
+  }
+  if (!is_storable_trace(attribute.value()) || !has_trace_root(attribute.value())) {
+    throw invalid_parameter(trace_attribute, attribute.value(),
+                            "It must hold Root=1-<8 hex digits>-<24 hex digits>, in at most 4096 bytes.");
+  }
+}
+
+}  // namespace
+
+std::string store_trace_header(const Call& call, const json::object& attributes, pb::Body& body) {
+  if (attributes.empty()) {
+    const auto header = call.request.header("X-Amzn-Trace-Id");
+    if (header && is_storable_trace(*header)) body.set_trace_header(header->data(), header->size());
+    return {};
+  }
+  const MessageAttributes parsed = parse_message_attributes(attributes);
+  std::ranges::for_each(parsed, check_trace_attribute);
+  body.set_trace_header(parsed[0].value());
+  return md5_of(parsed);
+}
+
+SystemAttributeFilter::SystemAttributeFilter(const json::object& input) {
+  for (const std::string_view list : {"MessageSystemAttributeNames", "AttributeNames"}) {
+    for (const json::value& item : list_member(input, list)) {
+      const std::string_view name = text_of(item);
+      for (std::size_t index = 0; index < system_attributes.size(); ++index) {
+        if (name == "All" || name == system_attributes[index].name) wanted_ |= 1U << index;
+      }
+    }
+  }
+}
+
+json::object SystemAttributeFilter::read(const Call& call, const Delivery& delivery) const {
+  json::object values = call.new_object(std::popcount(wanted_));
+  for (std::size_t index = 0; index < system_attributes.size(); ++index) {
+    if ((wanted_ & (1U << index)) == 0) continue;
+    const std::string value = system_attributes[index].read(call, delivery);
+    if (!value.empty()) values.emplace(system_attributes[index].name, value);
+  }
+  return values;
+}
+
+}  // namespace sluice::sqs
