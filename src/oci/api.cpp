@@ -1,0 +1,121 @@
+#include "oci/api.h"
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/crypto.h"
+#include "base/log.h"
+#include "base/random.h"
+#include "oci/call.h"
+#include "oci/error.h"
+#include "oci/operations.h"
+
+namespace sluice::oci {
+namespace {
+
+constexpr std::string_view api_version = "20210201";
+constexpr std::size_t client_request_id_bytes_max = 256;
+
+struct Route {
+  std::string_view method;
+  std::string_view pattern;  // Each * stands for one segment.
+  Task<http::Response> (*operation)(Call&);
+};
+
+constexpr std::array routes{
+    Route{"POST", "queues/*/messages", put_messages},
+    Route{"GET", "queues/*/messages", get_messages},
+    Route{"DELETE", "queues/*/messages/*", delete_message},
+    Route{"PUT", "queues/*/messages/*", update_message},
+    Route{"POST", "queues/*/messages/actions/deleteMessages", delete_messages},
+    Route{"POST", "queues/*/messages/actions/updateMessages", update_messages},
+    Route{"GET", "queues/*/stats", get_stats},
+    Route{"GET", "queues/*/channels", list_channels},
+    Route{"POST", "queues", create_queue},
+    Route{"GET", "queues", list_queues},
+    Route{"GET", "queues/*", get_queue},
+    Route{"DELETE", "queues/*", delete_queue},
+    Route{"GET", "workRequests", list_work_requests},
+    Route{"GET", "workRequests/*", get_work_request},
+    Route{"GET", "workRequests/*/errors", list_work_request_errors},
+    Route{"GET", "workRequests/*/logs", list_work_request_logs},
+};
+
+std::string_view take_segment(std::string_view& path) {
+  const std::string_view segment = path.substr(0, path.find('/'));
+  path.remove_prefix(std::min(path.size(), segment.size() + 1));
+  return segment;
+}
+
+// An endpoint given with a trailing slash makes the SDKs send two.
+std::optional<std::string_view> path_after_version(std::string_view path) {
+  while (path.starts_with('/')) path.remove_prefix(1);
+  if (take_segment(path) != api_version) return std::nullopt;
+  return path;
+}
+
+// The segments that the stars stand for.
+std::optional<std::vector<std::string_view>> match(std::string_view pattern, std::string_view path) {
+  std::vector<std::string_view> arguments;
+  while (!pattern.empty()) {
+    const std::string_view expected = take_segment(pattern);
+    const std::string_view segment = take_segment(path);
+    if (segment.empty() || (expected != "*" && expected != segment)) return std::nullopt;
+    if (expected == "*") arguments.push_back(segment);
+  }
+  if (!path.empty()) return std::nullopt;
+  return arguments;
+}
+
+std::pair<const Route*, std::vector<std::string_view>> find_route(const http::Request& request) {
+  const std::string_view path = path_after_version(request.path).value_or("");
+  for (const Route& route : routes) {
+    if (route.method != request.method) continue;
+    if (auto arguments = match(route.pattern, path)) return {&route, std::move(*arguments)};
+  }
+  if (std::ranges::any_of(routes, [&](const Route& route) { return match(route.pattern, path).has_value(); })) {
+    throw Error(405, "MethodNotAllowed", fmt::format("This path does not take {} requests.", request.method));
+  }
+  throw not_found("operation");
+}
+
+std::string make_request_id(const http::Request& request) {
+  thread_local Random random(secure_random_number());
+  return fmt::format("{}/{:016X}{:016X}/{:016X}{:016X}",
+                     request.header("opc-request-id").value_or("").substr(0, client_request_id_bytes_max),
+                     random.next(), random.next(), random.next(), random.next());
+}
+
+http::Response error_response(const Error& error) {
+  return json_response({{"code", error.code()}, {"message", error.what()}}, error.status());
+}
+
+}  // namespace
+
+bool Api::serves(const http::Request& request) { return path_after_version(request.path).has_value(); }
+
+Task<http::Response> Api::handle(http::Request& request) {
+  http::Response response;
+  try {
+    const auto found = find_route(request);
+    Call call(broker_, options_, request, found.second);
+    response = co_await found.first->operation(call);
+  } catch (const Error& error) {
+    response = error_response(error);
+  } catch (const Refusal& refusal) {
+    response = error_response(error_for(refusal.outcome()));
+  } catch (const std::exception& failure) {
+    log_error(fmt::format("An OCI request failed: {}", failure.what()));
+    response = error_response(internal_error());
+  }
+  response.headers.emplace_back("opc-request-id", make_request_id(request));
+  co_return response;
+}
+
+}  // namespace sluice::oci

@@ -1,0 +1,59 @@
+#include "oci/channels.h"
+
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "oci/operations.h"
+#include "oci/paging.h"
+
+namespace sluice::oci {
+namespace {
+
+json::object describe_counts(const pb::Counts& counts) {
+  return {
+      {"visibleMessages", counts.ready()}, {"inFlightMessages", counts.in_flight()}, {"sizeInBytes", counts.bytes()}};
+}
+
+json::object describe_stats(const Call& call, const pb::Counts& counts) {
+  json::object stats{{"queue", describe_counts(counts)}, {"dlq", describe_counts({})}};
+  for (const std::string_view echoed : {"channelId", "consumerGroupId"}) {
+    if (const auto value = call.query(echoed)) stats[echoed] = *value;
+  }
+  return stats;
+}
+
+}  // namespace
+
+Selector channel_filter(const Call& call) {
+  Selector selector = parse_selector(call.query("channelFilter").value_or(""));
+  if (selector.text().size() > channel_bytes_max) {
+    throw invalid_parameter("channelFilter", fmt::format("must have at most {} bytes", channel_bytes_max));
+  }
+  return selector;
+}
+
+Task<http::Response> get_stats(Call& call) {
+  const QueuePtr queue = call.queue();
+  const auto channel = call.query("channelId");
+  const Selector selector = channel ? exact_selector(*channel) : Selector();
+  const pb::Counts counts = co_await call.broker().count(queue, selector);
+  co_return json_response(describe_stats(call, counts));
+}
+
+Task<http::Response> list_channels(Call& call) {
+  const QueuePtr queue = call.queue();
+  const Selector selector = channel_filter(call);
+  const Paging paging(call);
+  // One more than fits shows whether another page follows.
+  const std::vector<pb::Counts> found =
+      co_await call.broker().list_channels(queue, selector, paging.after(), paging.limit() + 1);
+  std::map<std::string, std::string_view> channels;
+  for (const pb::Counts& counts : found) channels.emplace(counts.channel(), counts.channel());
+  co_return paging.respond(channels, false, [](std::string_view channel) { return json::string(channel); });
+}
+
+}  // namespace sluice::oci

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace sluice::oci {
+
+enum class Resource { queue, work_request };
+
+// OCIDs, such as ocid1.queue.oc1.<region>.<60 letters>. None is stored: the letters spell a mark of this installation
+// and the resource's number, so every queue has one, whichever API created it.
+class Ids {
+ public:
+  Ids(std::string_view installation, std::string_view region) : installation_(installation), region_(region) {}
+
+  [[nodiscard]] std::string format(Resource resource, std::uint64_t number) const;
+
+  // Nothing for another kind of resource, or another installation's. Any region will do, since ours is a setting.
+  [[nodiscard]] std::optional<std::uint64_t> parse(Resource resource, std::string_view ocid) const;
+
+  // Where the queues created through other APIs appear.
+  [[nodiscard]] std::string default_compartment() const;
+
+ private:
+  [[nodiscard]] std::string unique_part(std::uint64_t number) const;
+
+  std::string_view installation_;
+  std::string_view region_;
+};
+
+}  // namespace sluice::oci

@@ -1,0 +1,145 @@
+#include <algorithm>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/loop.h"
+#include "base/text.h"
+#include "oci/channels.h"
+#include "oci/operations.h"
+
+namespace sluice::oci {
+namespace {
+
+void read_metadata(const Fields& metadata, Outgoing& message) {
+  message.channel = metadata.text("channelId").value_or("");
+  if (message.channel.size() > channel_bytes_max ||
+      std::ranges::any_of(message.channel, [](char c) { return c == '*' || absl::ascii_iscntrl(c); })) {
+    throw metadata.invalid("channelId",
+                           fmt::format("must have at most {} bytes, and no * or control character", channel_bytes_max));
+  }
+  const std::optional<Fields> properties = metadata.object("customProperties");
+  if (!properties) return;
+  for (const auto& [name, value] : properties->text_members()) {
+    pb::Attribute& attribute = *message.body.add_attributes();
+    attribute.set_name(name.data(), name.size());
+    attribute.set_type("String");
+    attribute.set_value(value.data(), value.size());
+  }
+}
+
+std::vector<Outgoing> read_messages(const Fields& body, const pb::Settings& settings) {
+  std::vector<Outgoing> messages;
+  std::size_t total_bytes = 0;
+  for (const Fields& entry : body.batch("messages")) {
+    const std::string_view content = entry.required_text("content");
+    if (content.size() > settings.message_bytes_max()) {
+      throw entry.invalid("content", fmt::format("has {} bytes, and this queue takes at most {}", content.size(),
+                                                 settings.message_bytes_max()));
+    }
+    Outgoing& message = messages.emplace_back();
+    message.body.set_text(content.data(), content.size());
+    if (const auto metadata = entry.object("metadata")) read_metadata(*metadata, message);
+    total_bytes += size_of(message.body) + message.channel.size();
+  }
+  if (const std::size_t limit = std::max(put_bytes_max, settings.message_bytes_max()); total_bytes > limit) {
+    throw body.invalid("messages", fmt::format("hold {} bytes of content and metadata, and one call takes at most {}",
+                                               total_bytes, limit));
+  }
+  return messages;
+}
+
+// Every entry of a refused put has the same outcome, so with several channels the broker does not say which is full.
+Error put_refusal(Outcome outcome, const Fields& body, const pb::Settings& settings) {
+  if (outcome != pb::CHANNEL_FULL) return error_for(outcome);
+  std::set<std::string> channels;
+  for (const Outgoing& message : read_messages(body, settings)) channels.insert(message.channel);
+  channels.erase("");
+  return limit_exceeded(fmt::format("Channel {} has used its share of the queue.", fmt::join(channels, " or ")));
+}
+
+json::object describe_sent(const std::vector<Sent>& results) {
+  json::array messages;
+  for (const Sent& sent : results) {
+    messages.push_back(json::object{{"id", sent.id}, {"expireAfter", to_rfc3339(sent.expires_at)}});
+  }
+  return {{"messages", std::move(messages)}};
+}
+
+// A property is only ever text, so a Number attribute appears as its digits and a Binary one in base64.
+json::object describe_metadata(const Delivery& delivery) {
+  json::object metadata;
+  if (!delivery.channel.empty()) metadata["channelId"] = delivery.channel;
+  if (delivery.body.attributes().empty()) return metadata;
+  json::object& properties = metadata["customProperties"].emplace_object();
+  for (const pb::Attribute& attribute : delivery.body.attributes()) {
+    const bool binary = attribute.type().starts_with("Binary");
+    properties[attribute.name()] = binary ? to_base64(attribute.value()) : attribute.value();
+  }
+  return metadata;
+}
+
+json::object describe_deliveries(const std::vector<Delivery>& deliveries) {
+  const Instant now = Loop::current().now();
+  json::array messages;
+  for (const Delivery& delivery : deliveries) {
+    json::object message{
+        {"id", delivery.id},
+        {"content", delivery.body.text()},
+        {"receipt", delivery.receipt},
+        {"deliveryCount", delivery.receives},
+        {"visibleAfter", to_rfc3339(delivery.hidden_until == Instant() ? now : delivery.hidden_until)},
+        {"expireAfter", to_rfc3339(delivery.expires_at)},
+        {"createdAt", to_rfc3339(delivery.sent_at)},
+    };
+    if (json::object metadata = describe_metadata(delivery); !metadata.empty())
+      message["metadata"] = std::move(metadata);
+    messages.push_back(std::move(message));
+  }
+  return {{"messages", std::move(messages)}};
+}
+
+Poll read_poll(const Call& call, const pb::Settings& settings) {
+  Poll poll{
+      .selector = channel_filter(call),
+      .limit = std::min(call.query_number("limit", get_limit_range).value_or(1), batch_entries_max),
+      .bytes_max = get_bytes_max,
+      .one_channel = true,
+      .wait = Seconds{call.query_number("timeoutInSeconds", timeout_range).value_or(settings.wait_seconds())},
+  };
+  if (const auto seconds = call.query_number("visibilityInSeconds", call_visibility_range)) {
+    poll.visibility = Seconds{*seconds};
+  }
+  return poll;
+}
+
+}  // namespace
+
+Task<http::Response> put_messages(Call& call) {
+  const QueuePtr queue = call.queue();
+  if (queue->settings().fifo()) {
+    throw invalid_parameter("queueId", "names a FIFO queue, which takes messages only through the SQS API");
+  }
+  const Fields body = call.body();
+  std::vector<Outgoing> messages = read_messages(body, queue->settings());
+  const SendOptions options{.all_or_nothing = true};
+  const std::vector<Sent> results = co_await call.broker().send(queue, std::move(messages), options);
+  for (const Sent& sent : results) {
+    if (sent.outcome != pb::OK) throw put_refusal(sent.outcome, body, queue->settings());
+  }
+  co_return json_response(describe_sent(results));
+}
+
+Task<http::Response> get_messages(Call& call) {
+  const QueuePtr queue = call.queue();
+  Poll poll = read_poll(call, queue->settings());
+  const std::vector<Delivery> deliveries = co_await call.broker().receive(queue, std::move(poll), call.cancellation());
+  co_return json_response(describe_deliveries(deliveries));
+}
+
+}  // namespace sluice::oci
