@@ -45,8 +45,6 @@ class Recovery {
   RecoveredFiles run(const Log::Replay& replay) {
     list_segments();
     if (names_.empty()) return {};
-    // A process that died may have left a name that is visible, but not yet durable.
-    file_system_.sync_directory(directory_);
 
     std::optional<FrameHeader> last = settle_newest_segment();
     next_frame_ = last ? last->number + 1 : names_.back().first_frame;

@@ -1,0 +1,1 @@
+sluice_test(store THREADED sluice_store)

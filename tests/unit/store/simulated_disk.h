@@ -1,0 +1,168 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+#include "store/file_system.h"
+#include "store/log.h"
+
+namespace sluice {
+
+// A disk in memory that does the worst that file_system.h allows, by seeded chance. For one thread.
+class SimulatedDisk final : public FileSystem {
+ public:
+  explicit SimulatedDisk(std::uint64_t seed) : random_(seed) {}
+
+  // After that many more calls that change something, one fails, perhaps having done some of its work.
+  void fail_after(std::uint64_t calls) { calls_until_failure_ = calls; }
+  void stop_failing() { calls_until_failure_.reset(); }
+
+  // No file grows past this.
+  void limit_files_to(std::size_t bytes) { file_bytes_max_ = bytes; }
+
+  // Each unsynced sector and each unsynced change of name survives or not, on its own.
+  void cut_power() {
+    for (const auto& node : nodes_) {
+      if (toss()) node->durable_path = node->path;
+      node->path = node->durable_path;
+      if (toss()) node->durable.resize(node->cached.size());
+      for (const std::size_t sector : node->dirty) {
+        if (toss()) node->flush(sector);
+      }
+      node->dirty.clear();
+      node->cached = node->durable;
+    }
+    std::erase_if(nodes_, [](const auto& node) { return node->path.empty(); });
+  }
+
+  void create_directories(const std::string&) override { step(); }
+
+  std::vector<std::string> list(const std::string& directory) override {
+    std::vector<std::string> names;
+    for (const auto& node : nodes_) {
+      if (is_in(directory, node->path)) names.push_back(node->path.substr(directory.size() + 1));
+    }
+    return names;
+  }
+
+  void sync_directory(const std::string& directory) override {
+    step();
+    for (const auto& node : nodes_) {
+      if (is_in(directory, node->path) || is_in(directory, node->durable_path)) node->durable_path = node->path;
+    }
+  }
+
+  std::unique_ptr<ReadableFile> open_for_reading(const std::string& path) override {
+    return std::make_unique<File>(*this, existing(path));
+  }
+
+  std::unique_ptr<WritableFile> open_for_writing(const std::string& path) override {
+    step();
+    if (!find(path)) nodes_.push_back(std::make_shared<Node>(Node{.path = path}));
+    return std::make_unique<File>(*this, existing(path));
+  }
+
+  void rename(const std::string& from, const std::string& to) override {
+    step();
+    existing(from)->path = to;
+  }
+
+  void remove(const std::string& path) override { rename(path, ""); }
+
+  std::unique_ptr<FileLock> try_lock(const std::string&) override { return std::make_unique<FileLock>(); }
+
+ private:
+  static constexpr std::size_t sector_bytes = 512;
+
+  struct Node {
+    std::string path;  // Empty once removed.
+    std::string durable_path;
+    std::string cached;
+    std::string durable;
+    std::set<std::size_t> dirty;
+
+    void flush(std::size_t sector) {
+      const std::size_t at = sector * sector_bytes;
+      if (at < durable.size()) cached.copy(&durable[at], std::min(sector_bytes, durable.size() - at), at);
+    }
+  };
+
+  class File final : public ReadableFile, public WritableFile {
+   public:
+    File(SimulatedDisk& disk, std::shared_ptr<Node> node) : disk_(disk), node_(std::move(node)) {}
+
+    std::uint64_t size() override { return node_->cached.size(); }
+
+    std::size_t read(std::uint64_t offset, std::span<char> into) override {
+      return offset < size() ? node_->cached.copy(into.data(), into.size(), offset) : 0;
+    }
+
+    void write(std::uint64_t offset, std::string_view bytes) override {
+      if (offset + bytes.size() > disk_.file_bytes_max_) throw StoreError("simulated full disk");
+      const bool fails = disk_.is_failure_due();
+      if (fails) bytes = bytes.substr(0, disk_.random_.below(bytes.size()) / sector_bytes * sector_bytes);
+      const std::size_t end = offset + bytes.size();
+      if (end > size()) node_->cached.resize(end);
+      node_->cached.replace(offset, bytes.size(), bytes);
+      for (std::size_t sector = offset / sector_bytes; sector * sector_bytes < end; ++sector)
+        node_->dirty.insert(sector);
+      if (fails) throw StoreError("simulated failure to write");
+    }
+
+    // Either the sync never starts, or it fails as Linux's does, marking pages clean that it did not write.
+    void sync() override {
+      const bool fails = disk_.is_failure_due();
+      if (!fails || disk_.toss()) {
+        node_->durable.resize(size());
+        for (const std::size_t sector : node_->dirty) {
+          if (!fails || disk_.toss()) node_->flush(sector);
+        }
+        node_->dirty.clear();
+      }
+      if (fails) throw StoreError("simulated failure to sync");
+    }
+
+   private:
+    SimulatedDisk& disk_;
+    std::shared_ptr<Node> node_;
+  };
+
+  static bool is_in(const std::string& directory, const std::string& path) {
+    return path.starts_with(directory) && path.rfind('/') == directory.size();
+  }
+
+  bool toss() { return random_.below(2) == 0; }
+
+  bool is_failure_due() {
+    if (!calls_until_failure_ || (*calls_until_failure_)-- > 0) return false;
+    stop_failing();
+    return true;
+  }
+
+  void step() {
+    if (is_failure_due()) throw StoreError("simulated failure");
+  }
+
+  std::shared_ptr<Node> find(const std::string& path) {
+    const auto found = std::ranges::find(nodes_, path, &Node::path);
+    return found == nodes_.end() ? nullptr : *found;
+  }
+
+  std::shared_ptr<Node> existing(const std::string& path) {
+    if (auto node = find(path)) return node;
+    throw StoreDamaged("no such file: " + path);
+  }
+
+  Random random_;
+  std::vector<std::shared_ptr<Node>> nodes_;
+  std::optional<std::uint64_t> calls_until_failure_;
+  std::size_t file_bytes_max_ = SIZE_MAX;
+};
+
+}  // namespace sluice
