@@ -6,12 +6,12 @@ build_packages() {
   local boost=""
   if grep -q '^VERSION_ID="12"' /etc/os-release; then boost=1.81; fi
   echo g++ cmake ninja-build ccache pkgconf protobuf-compiler libprotobuf-dev libabsl-dev libssl-dev libxxhash-dev \
-    libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev \
+    libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev libhiredis-dev \
     "libboost$boost-dev" "libboost-json$boost-dev" "libboost-url$boost-dev"
 }
 
 test_packages() {
-  echo libgtest-dev libgmock-dev
+  echo libgtest-dev libgmock-dev redis-server
   python3 -c 'import ensurepip' 2>/dev/null || echo python3 python3-venv
   command -v npm >/dev/null || echo nodejs npm
 }

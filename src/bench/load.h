@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+
+#include "bench/latencies.h"
+#include "bench/peer.h"
+#include "bench/plan.h"
+
+namespace sluice::bench {
+
+// Counts what was acknowledged after the warm-up and within the duration.
+struct Measurement {
+  std::uint64_t messages = 0;                               // Deleted.
+  std::array<Latencies, operation_names.size()> latencies;  // By Operation.
+};
+
+// Each connection repeats send, receive, delete, and finishes its last round so as to leave no message behind.
+// Shows progress on standard error. Throws std::runtime_error at the first failure, or on SIGINT or SIGTERM.
+Measurement run_load(const Plan& plan, Peer& peer);
+
+// Sends one request on a connection of its own, and passes the reply's bytes to `read` until that returns true.
+void round_trip(const Endpoint& endpoint, std::string_view request, const std::function<bool(std::string_view)>& read);
+
+}  // namespace sluice::bench

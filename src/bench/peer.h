@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "bench/plan.h"
+
+// A peer is a kind of server to load. Everything here throws std::runtime_error, with one line, when it refuses.
+
+namespace sluice::bench {
+
+enum class Operation { send, receive, remove };
+constexpr std::array<std::string_view, 3> operation_names = {"send", "receive", "delete"};
+
+struct Reply {
+  std::size_t messages = 0;  // How many were sent, received or deleted.
+  bool closes_connection = false;
+};
+
+// One connection's side of a protocol, without the I/O. Each request is one round trip, and its bytes stay valid
+// until the next.
+class Conversation {
+ public:
+  virtual ~Conversation() = default;
+
+  virtual std::string_view send_batch() = 0;
+  virtual std::string_view receive(std::size_t messages_max) = 0;
+  virtual std::string_view delete_received() = 0;
+
+  // Takes the next bytes of the reply to the last request, which was an `operation`. Nothing until it is whole.
+  virtual std::optional<Reply> read(Operation operation, std::string_view bytes) = 0;
+};
+
+// Making one creates the plan's queue if it is missing. The plan outlives it, and it outlives its conversations.
+class Peer {
+ public:
+  virtual ~Peer() = default;
+
+  virtual std::unique_ptr<Conversation> converse(std::size_t connection) = 0;
+  virtual void delete_queue() = 0;
+};
+
+std::unique_ptr<Peer> open_sqs_peer(const Plan& plan);
+std::unique_ptr<Peer> open_redis_peer(const Plan& plan);
+
+}  // namespace sluice::bench

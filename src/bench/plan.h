@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+namespace sluice::bench {
+
+struct Endpoint {
+  std::string host;
+  std::string port;
+  std::string authority;  // For the Host header, and for messages.
+  std::string path;
+};
+
+// What one run does.
+struct Plan {
+  Endpoint endpoint;
+  std::string queue;
+  std::size_t connections = 64;
+  std::size_t batch = 1;
+  std::size_t body_bytes = 1024;
+  std::size_t channels = 0;
+  std::size_t threads = 1;
+  double duration_seconds = 10;
+  double warmup_seconds = 1;
+};
+
+}  // namespace sluice::bench

@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <cstring>
+#include <ctime>
+#include <stdexcept>
+#include <vector>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+#include <fmt/chrono.h>
+#include <fmt/format.h>
+
+#include "bench/http_reader.h"
+#include "bench/load.h"
+#include "bench/peer.h"
+#include "bench/send_request.h"
+
+namespace sluice::bench {
+namespace {
+
+constexpr int http_ok = 200;
+constexpr int http_bad_request = 400;
+constexpr std::size_t quoted_bytes_max = 300;
+
+std::string to_json_string(const std::string& text) { return boost::json::serialize(boost::json::string(text)); }
+
+// Parsing every reply would take time from the server, so the hot path only searches. A key in quotes cannot match
+// within a string, where quotes are escaped.
+bool skip_past(std::string_view& json, std::string_view quoted_key) {
+  const void* found = ::memmem(json.data(), json.size(), quoted_key.data(), quoted_key.size());
+  if (found == nullptr) return false;
+  json.remove_prefix(static_cast<const char*>(found) - json.data() + quoted_key.size());
+  return true;
+}
+
+std::size_t count_keys(std::string_view json, std::string_view quoted_key) {
+  std::size_t count = 0;
+  while (skip_past(json, quoted_key)) ++count;
+  return count;
+}
+
+// The next string, still quoted and escaped.
+std::string_view next_string(std::string_view json) {
+  const std::size_t start = json.find('"');
+  for (std::size_t at = start; at < json.size(); at += json[at] == '\\' ? 2 : 1) {
+    if (at > start && json[at] == '"') return json.substr(start, at - start + 1);
+  }
+  throw std::runtime_error("the endpoint's reply is not JSON");
+}
+
+[[noreturn]] void throw_refusal(std::string_view action, const HttpResponse& response) {
+  std::string_view body = response.body;
+  skip_past(body, R"("Failed":)");
+  std::string quoted(body.substr(0, quoted_bytes_max));
+  std::ranges::replace_if(quoted, [](unsigned char letter) { return letter < ' '; }, ' ');
+  throw std::runtime_error(fmt::format("{} failed with HTTP {}: {}", action, response.status, quoted));
+}
+
+// All of a request up to the value of its Content-Length. The signature is well formed, and proves nothing.
+std::string request_head(const Endpoint& endpoint, std::string_view action) {
+  return fmt::format(
+      "POST {0} HTTP/1.1\r\nHost: {1}\r\nContent-Type: application/x-amz-json-1.0\r\nX-Amz-Target: AmazonSQS.{2}\r\n"
+      "X-Amz-Date: {3:%Y%m%dT%H%M%SZ}\r\n"
+      "Authorization: AWS4-HMAC-SHA256 Credential=bench/{3:%Y%m%d}/us-east-1/sqs/aws4_request, "
+      "SignedHeaders=content-type;host;x-amz-date;x-amz-target, Signature={4:064}\r\nContent-Length: ",
+      endpoint.path, endpoint.authority, action, fmt::gmtime(std::time(nullptr)), 0);
+}
+
+std::string make_request(const Endpoint& endpoint, std::string_view action, std::string_view json) {
+  return fmt::format("{}{}\r\n\r\n{}", request_head(endpoint, action), json.size(), json);
+}
+
+// What every connection sends, built once.
+struct SqsRequests {
+  bool batched = false;
+  std::size_t channels = 0;
+  std::string queue_member;  // "QueueUrl":"..."
+  std::string send;
+  std::vector<std::string> receives;  // For one message, two, and so on.
+  std::string delete_head;
+};
+
+class SqsConversation final : public Conversation {
+ public:
+  SqsConversation(const SqsRequests& requests, std::size_t first_channel)
+      : requests_(requests), send_(requests.send, requests.channels, first_channel) {}
+
+  std::string_view send_batch() override { return send_.next(); }
+
+  std::string_view receive(std::size_t messages_max) override { return requests_.receives[messages_max - 1]; }
+
+  std::string_view delete_received() override {
+    delete_.assign(requests_.delete_head).append(fmt::format_int(delete_json_.size()).c_str());
+    return delete_.append("\r\n\r\n").append(delete_json_);
+  }
+
+  std::optional<Reply> read(Operation operation, std::string_view bytes) override {
+    const HttpResponse* response = reader_.read(bytes);
+    if (response == nullptr) return std::nullopt;
+    const bool batch_reply = requests_.batched && operation != Operation::receive;
+    if (response->status != http_ok || (batch_reply && count_keys(response->body, R"("Code")") > 0)) {
+      throw_refusal(fmt::format("a {}", operation_names[static_cast<std::size_t>(operation)]), *response);
+    }
+    return Reply{count_messages(operation, response->body), !response->keep_alive};
+  }
+
+ private:
+  std::size_t count_messages(Operation operation, std::string_view json) {
+    switch (operation) {
+      case Operation::send: return count_keys(json, R"("MessageId")");
+      case Operation::receive: return collect_receipts(json);
+      case Operation::remove: break;
+    }
+    return requests_.batched ? count_keys(json, R"("Id")") : 1;
+  }
+
+  std::size_t collect_receipts(std::string_view json) {
+    delete_json_.assign("{").append(requests_.queue_member).append(requests_.batched ? R"(,"Entries":[)" : ",");
+    std::size_t count = 0;
+    for (; skip_past(json, R"("ReceiptHandle")"); ++count) {
+      if (requests_.batched) {
+        delete_json_.append(count == 0 ? R"({"Id":")" : R"(},{"Id":")");
+        delete_json_.append(fmt::format_int(count).c_str()).append(R"(",)");
+      }
+      delete_json_.append(R"("ReceiptHandle":)").append(next_string(json));
+    }
+    delete_json_.append(requests_.batched ? "}]}" : "}");
+    return count;
+  }
+
+  const SqsRequests& requests_;
+  SendRequest send_;
+  HttpReader reader_;
+  std::string delete_json_;
+  std::string delete_;
+};
+
+class SqsPeer final : public Peer {
+ public:
+  explicit SqsPeer(const Plan& plan) : plan_(plan), fifo_(plan.queue.ends_with(".fifo")) {
+    requests_.batched = plan.batch > 1;
+    // Every FIFO message needs a group, and a single group would serve one connection at a time.
+    requests_.channels = fifo_ && plan.channels == 0 ? plan.connections : plan.channels;
+    requests_.queue_member = R"("QueueUrl":)" + to_json_string(find_or_create_queue());
+    requests_.send = make_send();
+    for (std::size_t count = 1; count <= plan.batch; ++count) {
+      const std::string json =
+          fmt::format(R"({{{},"MaxNumberOfMessages":{},"WaitTimeSeconds":1}})", requests_.queue_member, count);
+      requests_.receives.push_back(make_request(plan.endpoint, "ReceiveMessage", json));
+    }
+    requests_.delete_head = request_head(plan.endpoint, requests_.batched ? "DeleteMessageBatch" : "DeleteMessage");
+  }
+
+  std::unique_ptr<Conversation> converse(std::size_t connection) override {
+    return std::make_unique<SqsConversation>(requests_, connection * plan_.batch);
+  }
+
+  void delete_queue() override {
+    const HttpResponse response = call("DeleteQueue", requests_.queue_member);
+    if (response.status != http_ok) throw_refusal("DeleteQueue", response);
+  }
+
+ private:
+  [[nodiscard]] HttpResponse call(std::string_view action, std::string_view members) const {
+    HttpReader reader;
+    const HttpResponse* response = nullptr;
+    round_trip(plan_.endpoint, make_request(plan_.endpoint, action, fmt::format("{{{}}}", members)),
+               [&](std::string_view bytes) { return (response = reader.read(bytes)) != nullptr; });
+    return *response;
+  }
+
+  [[nodiscard]] std::string find_or_create_queue() const {
+    const std::string name = R"("QueueName":)" + to_json_string(plan_.queue);
+    std::string_view action = "GetQueueUrl";
+    HttpResponse response = call(action, name);
+    if (response.status == http_bad_request) {
+      action = "CreateQueue";
+      response = call(action, fifo_ ? name + R"(,"Attributes":{"FifoQueue":"true"})" : name);
+    }
+    boost::json::error_code error;
+    const boost::json::value reply = boost::json::parse(response.body, error);
+    const boost::json::value* url = reply.find_pointer("/QueueUrl", error);
+    if (response.status != http_ok || url == nullptr || !url->is_string()) throw_refusal(action, response);
+    return url->get_string().c_str();
+  }
+
+  [[nodiscard]] std::string make_send() const {
+    std::string message = fmt::format(R"("MessageBody":"{}")", make_body(plan_.body_bytes));
+    if (requests_.channels > 0) message += fmt::format(R"(,"MessageGroupId":"{}")", SendRequest::channel_slot);
+    if (fifo_) message += fmt::format(R"(,"MessageDeduplicationId":"{}")", SendRequest::unique_slot);
+    if (!requests_.batched) {
+      return make_request(plan_.endpoint, "SendMessage", fmt::format("{{{},{}}}", requests_.queue_member, message));
+    }
+    std::vector<std::string> entries(plan_.batch);
+    for (std::size_t id = 0; id < plan_.batch; ++id) entries[id] = fmt::format(R"({{"Id":"{}",{}}})", id, message);
+    return make_request(plan_.endpoint, "SendMessageBatch",
+                        fmt::format(R"({{{},"Entries":[{}]}})", requests_.queue_member, fmt::join(entries, ",")));
+  }
+
+  const Plan& plan_;
+  const bool fifo_;
+  SqsRequests requests_;
+};
+
+}  // namespace
+
+std::unique_ptr<Peer> open_sqs_peer(const Plan& plan) { return std::make_unique<SqsPeer>(plan); }
+
+}  // namespace sluice::bench
