@@ -1,0 +1,1 @@
+sluice_library(engine sluice_schema absl::btree)

@@ -1,0 +1,90 @@
+// What the passing of time does.
+
+#include <algorithm>
+
+#include "engine/engine.h"
+
+namespace sluice {
+namespace {
+
+// About a millisecond of work, so that a mass expiry or a large purge never holds up requests for longer.
+constexpr int steps_per_advance_max = 2000;
+
+Instant retention_end(const Partition& partition, Instant retained_from) {
+  return retained_from + Seconds{partition.settings().retention_seconds()};
+}
+
+Instant next_deadline_of(const Partition& partition, Instant now) {
+  if (partition.needs_sweeping() || partition.dropped) return now;
+  Instant next =
+      std::min({partition.pacer.next_due(), partition.deduplication.next_expiry(), partition.attempts.next_expiry()});
+  if (const auto hidden = partition.first_hidden()) next = std::min(next, hidden->first);
+  if (const auto retained = partition.first_retained())
+    next = std::min(next, retention_end(partition, retained->first));
+  return std::max(next, now);
+}
+
+}  // namespace
+
+void Engine::advance(Instant now) {
+  now_ = std::max(now_, now);
+  for (int steps = 0; steps < steps_per_advance_max && next_deadline() <= now_; ++steps) {
+    const PartitionId id = agenda_.extract(agenda_.begin()).value().second;
+    Partition& partition = *state_.find(id);
+    partition.on_agenda_at = never;
+    while (steps < steps_per_advance_max && do_one_due(partition)) ++steps;
+    if (partition.dropped && !partition.needs_sweeping()) {
+      state_.partitions.erase(id);
+    } else {
+      plan(partition);
+    }
+  }
+}
+
+// A deadline that has moved later stays on the agenda: waking once for nothing is cheaper than updating it each time.
+void Engine::plan(Partition& partition) {
+  const Instant next = next_deadline_of(partition, now_);
+  if (next >= partition.on_agenda_at) return;
+  agenda_.erase({partition.on_agenda_at, partition.id()});
+  agenda_.emplace(next, partition.id());
+  partition.on_agenda_at = next;
+}
+
+bool Engine::do_one_due(Partition& partition) {
+  const auto retained = partition.dropped ? std::nullopt : partition.first_retained();
+  const auto hidden = partition.first_hidden();
+  if (retained && retention_end(partition, retained->first) <= now_) {
+    if (partition.find(retained->second)) {
+      remove(partition, retained->second);
+    } else {
+      partition.erase(retained->second);
+    }
+  } else if (hidden && hidden->first <= now_) {
+    reveal(partition, hidden->second);
+  } else if (partition.pacer.next_due() <= now_) {
+    if (Channel* channel = partition.find_channel(partition.pacer.advance_one())) partition.review(*channel);
+  } else if (partition.deduplication.next_expiry() <= now_) {
+    partition.deduplication.expire_one();
+  } else if (partition.attempts.next_expiry() <= now_) {
+    partition.attempts.expire_one();
+  } else if (partition.needs_sweeping()) {
+    partition.sweep_one();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+// The end of a lease or delay needs no fact: replay reaches the same state from the deadline.
+void Engine::reveal(Partition& partition, Sequence sequence) {
+  Message* message = partition.find(sequence);
+  if (!message) return partition.erase(sequence);
+  if (partition.settings().dead_letter().on_lapse() && dead_letter_if_due(partition, sequence, *message)) return;
+  partition.reschedule(sequence, *message, {}, message->receives);
+}
+
+bool Engine::expired(const Partition& partition, const Message& message) const {
+  return retention_end(partition, message.retained_from) <= now_;
+}
+
+}  // namespace sluice

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+#include <absl/container/btree_set.h>
+
+#include "base/ids.h"
+#include "base/time.h"
+#include "schema/settings.pb.h"
+
+namespace sluice {
+
+struct Channel;
+
+// delayed --due--> ready --receive--> leased --delete--> gone
+//                    ^---lapse or release---'
+// Retention, a purge or a move takes a message from any state. Kept to 56 bytes: there is one for each stored message.
+struct Message {
+  Channel* channel = nullptr;
+  Instant retained_from;
+  Instant hidden_until;  // The epoch when ready.
+  Instant first_received_at;
+  BodyPlace body;
+  std::uint32_t size = 0;
+  std::uint32_t receives = 0;
+  bool backdated = false;  // A dead letter whose retention began before it arrived here.
+
+  [[nodiscard]] bool ready() const { return hidden_until == Instant{}; }
+  [[nodiscard]] bool delayed() const { return !ready() && receives == 0; }
+  [[nodiscard]] bool leased() const { return !ready() && receives > 0; }
+};
+
+// The scheduler keeps two lines of waiting channels, each ordered by rank.
+enum Line : std::uint8_t { newcomers, regulars };
+
+// A channel's place in the ReadyTree.
+struct TreeNode {
+  Channel* parent = nullptr;
+  Channel* left = nullptr;
+  Channel* right = nullptr;
+  std::array<Channel*, 2> first{};  // The lowest rank of each line in this subtree.
+  double rank = 0;
+  std::uint32_t priority = 0;
+  std::uint32_t count = 0;  // Of this subtree. 0 while out of the tree.
+  Line line = newcomers;
+};
+
+struct Channel {
+  std::string name;  // Empty for the nameless lane.
+  absl::btree_set<Sequence> ready;
+  absl::btree_set<Sequence> hidden;
+  std::uint64_t bytes = 0;
+  std::uint32_t delayed = 0;
+  bool purged = false;  // Its messages are gone, though their memory is not yet freed.
+  const pb::Rule* rule = &pb::Rule::default_instance();
+
+  // The scheduler's. None of it is logged.
+  TreeNode node;
+  double virtual_time = 0;
+  float processing_millis = 0;  // 0 until a job has finished.
+
+  [[nodiscard]] bool empty() const { return ready.empty() && hidden.empty(); }
+  [[nodiscard]] std::uint64_t in_flight() const { return hidden.size() - delayed; }
+  [[nodiscard]] bool scheduled() const { return node.count != 0; }
+};
+
+}  // namespace sluice

@@ -1,0 +1,123 @@
+#include "engine/engine.h"
+
+#include "base/check.h"
+#include "engine/inspection.h"
+
+namespace sluice {
+
+Engine::Engine(Journal& journal, const Directory& directory, std::uint64_t seed)
+    : journal_(journal), directory_(directory), state_(seed) {}
+
+void Engine::replay(const pb::Facts& facts, SegmentId segment) {
+  for (const pb::Fact& fact : facts.facts()) {
+    state_.apply(fact, segment);
+    if (!fact.has_purged() && !fact.has_dropped()) continue;
+    for (Partition& partition = state_.open(fact.partition()); partition.needs_sweeping();) partition.sweep_one();
+  }
+}
+
+void Engine::start(Instant now) {
+  now_ = now;
+  for (const auto& [id, partition] : state_.partitions) {
+    refresh(id, {});
+    plan(*partition);
+  }
+  advance(now);
+}
+
+Answer Engine::execute(const pb::Command& command) {
+  Answer answer;
+  if (command.has_import()) {
+    import(command.import(), answer.reply);
+    return answer;
+  }
+  if (command.has_refresh()) refresh(command.partition(), command.refresh());
+  Partition* partition = find_live(command.partition());
+  if (!partition) {
+    answer.reply.set_outcome(pb::NO_SUCH_QUEUE);
+    return answer;
+  }
+  const std::size_t leaving = state_.moves.leaving_count();
+  dispatch(*partition, command, answer);
+  answer.started_moves = state_.moves.leaving_count() > leaving;
+  plan(*partition);
+  answer.reply.set_ready_channels(partition->scheduler.ready_channels());
+  answer.reply.set_bytes(partition->totals().bytes);
+  return answer;
+}
+
+bool Engine::deliverable(PartitionId partition, std::string_view channel) const {
+  const Partition* holder = state_.find(partition);
+  const Channel* found = holder ? holder->find_channel(channel) : nullptr;
+  return found && found->scheduled();
+}
+
+void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& answer) {
+  pb::Reply& reply = answer.reply;
+  switch (command.kind_case()) {
+    case pb::Command::kSend: return send(partition, command.send(), reply);
+    case pb::Command::kReceive: return receive(partition, command.receive(), answer);
+    case pb::Command::kWatch: return reply.set_deliverable(partition.scheduler.has_match(command.watch().selector()));
+    case pb::Command::kSettle: return settle(partition, command.settle(), reply);
+    case pb::Command::kPurge: return purge(partition, command.purge());
+    case pb::Command::kCount: return count(partition, state_.moves, command.count().selector(), *reply.add_counts());
+    case pb::Command::kListChannels: return list_channels(partition, command.list_channels(), reply);
+    case pb::Command::kPeek: return peek(partition, command.peek(), answer);
+    case pb::Command::kRedrive: return redrive(partition, command.redrive(), reply);
+    case pb::Command::kRefresh: return;
+    case pb::Command::kImport:
+    case pb::Command::kWithdraw:
+    case pb::Command::KIND_NOT_SET: return reply.set_outcome(pb::UNAVAILABLE);
+  }
+}
+
+// A partition costs nothing until its first use, when it takes its settings from the catalog.
+Partition* Engine::find_live(PartitionId id) {
+  Partition* partition = state_.find(id);
+  if (partition) return partition->dropped ? nullptr : partition;
+  if (!directory_.settings(queue_of(id))) return nullptr;
+  partition = &state_.open(id);
+  refresh(id, {});
+  return partition->dropped ? nullptr : partition;
+}
+
+void Engine::refresh(PartitionId id, const pb::Refresh& request) {
+  Partition* partition = state_.find(id);
+  if (!partition || partition->dropped) return;
+  const QueueId queue = queue_of(id);
+  const std::optional<pb::Settings> settings = directory_.settings(queue);
+  if (!settings) {
+    record(id, [](pb::Fact& fact) { fact.mutable_dropped(); });
+    return plan(*partition);
+  }
+
+  if (!partition->configured()) {
+    for (const pb::RuleChange& rule : directory_.rules(queue)) partition->set_rule(rule.selector(), rule.rule());
+  } else if (settings->fifo() && settings->delay_seconds() != partition->settings().delay_seconds()) {
+    record(id, [&](pb::Fact& fact) {
+      fact.mutable_redelayed()->set_delay_seconds(settings->delay_seconds());
+      fact.mutable_redelayed()->set_at(to_millis(now_));
+    });
+  }
+  for (const Selector& selector : request.rules()) partition->set_rule(selector, directory_.rule(queue, selector));
+  partition->configure(*settings);
+}
+
+void Engine::purge(Partition& partition, const pb::Purge& request) {
+  for (const Selector& selector : request.selectors()) {
+    record(partition.id(), [&](pb::Fact& fact) { *fact.mutable_purged()->mutable_selector() = selector; });
+  }
+}
+
+void Engine::remove(Partition& partition, Sequence sequence) {
+  record(partition.id(), [&](pb::Fact& fact) { fact.mutable_removed()->set_sequence(sequence); });
+}
+
+void Engine::reschedule(Partition& partition, Sequence sequence, Instant until) {
+  record(partition.id(), [&](pb::Fact& fact) {
+    fact.mutable_rescheduled()->set_sequence(sequence);
+    fact.mutable_rescheduled()->set_until(to_millis(until));
+  });
+}
+
+}  // namespace sluice

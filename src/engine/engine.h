@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "engine/ports.h"
+#include "engine/state.h"
+#include "schema/calls.pb.h"
+
+namespace sluice {
+
+// A reply whose messages still lack their bodies, which lie at these places.
+struct Answer {
+  pb::Reply reply;
+  std::vector<BodyPlace> bodies;
+  bool started_moves = false;
+};
+
+// Decides what one shard does. Each decision becomes facts, which go to the journal and are applied at once.
+// It belongs to one thread, and has no I/O or clock: its time is whatever advance was last given.
+class Engine {
+ public:
+  Engine(Journal& journal, const Directory& directory, std::uint64_t seed);
+
+  // Recovery: replay every frame kept, then start.
+  void replay(const pb::Facts& facts, SegmentId segment);
+  void start(Instant now);
+
+  // Ends the leases, delays and retentions that are due. It does a bounded amount of work; if that was not all,
+  // next_deadline is still not after `now`. Time never goes back.
+  void advance(Instant now);
+  [[nodiscard]] Instant now() const { return now_; }
+  [[nodiscard]] Instant next_deadline() const { return agenda_.empty() ? never : agenda_.begin()->first; }
+
+  // Never waits: a Receive or Watch is answered as things stand, and Withdraw is not the engine's business.
+  Answer execute(const pb::Command& command);
+
+  [[nodiscard]] bool deliverable(PartitionId partition, std::string_view channel) const;
+  std::vector<Awakened> take_awakened() { return std::exchange(state_.commons.awakened, {}); }
+
+  // The target has durably answered the lowest unsettled move to it.
+  void settle_move(ShardId target, bool refused);
+
+  // Copies forward what is still needed of a frame of `segment`. `body_at` gives a body that a Stored names.
+  using BodyReader = std::function<std::string_view(const pb::Stored& fact)>;
+  void rescue(const pb::Facts& facts, SegmentId segment, const BodyReader& body_at);
+
+  [[nodiscard]] const State& state() const { return state_; }
+
+ private:
+  // engine.cpp
+  Partition* find_live(PartitionId id);
+  void dispatch(Partition& partition, const pb::Command& command, Answer& answer);
+  void refresh(PartitionId id, const pb::Refresh& request);
+  void purge(Partition& partition, const pb::Purge& request);
+  void remove(Partition& partition, Sequence sequence);
+  void reschedule(Partition& partition, Sequence sequence, Instant until);
+
+  template <class Fill>
+  void record(PartitionId partition, Fill fill) {
+    pb::Fact& fact = journal_.add_fact();
+    fact.set_partition(partition);
+    fill(fact);
+    state_.apply(fact, journal_.segment());
+  }
+
+  // agenda.cpp
+  void plan(Partition& partition);
+  bool do_one_due(Partition& partition);
+  void reveal(Partition& partition, Sequence sequence);
+  [[nodiscard]] bool expired(const Partition& partition, const Message& message) const;
+
+  // sending.cpp
+  struct Intake;
+  void send(Partition& partition, const pb::Send& request, pb::Reply& reply);
+  std::vector<Partition*> takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry);
+  pb::Outcome check_room(Partition& taker, const pb::Send& request, const pb::Send::Entry& entry,
+                         const Intake& earlier);
+  pb::Outcome check_room_for_all(Partition& partition, const pb::Send& request);
+  void send_one(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry, pb::Result& result);
+
+  // receiving.cpp
+  struct Haul;
+  void receive(Partition& partition, const pb::Receive& request, Answer& answer);
+  bool take_from(Partition& partition, Channel& channel, const pb::Receive& request, Haul& haul);
+  bool discard_if_spent(Partition& partition, Sequence sequence);
+  bool repeat_attempt(Partition& partition, const pb::Receive& request, Instant lease_end, Answer& answer);
+  void remember_attempt(Partition& partition, const pb::Receive& request, const pb::Reply& reply);
+
+  // settling.cpp
+  void settle(Partition& partition, const pb::Settle& request, pb::Reply& reply);
+  pb::Outcome settle_one(Partition& partition, const pb::Settle& request, const pb::Settle::Entry& entry,
+                         pb::Result& result);
+
+  // moving.cpp
+  bool dead_letter_if_due(Partition& partition, Sequence sequence, const Message& message);
+  void start_move(Partition& partition, Sequence sequence, Destination destination, bool dead_letter);
+  void redrive(Partition& partition, const pb::Redrive& request, pb::Reply& reply);
+  void import(const pb::Import& request, pb::Reply& reply);
+  void import_one(const pb::Import& request, const pb::Import::Entry& entry);
+
+  Journal& journal_;
+  const Directory& directory_;
+  State state_;
+  Instant now_;
+  std::set<std::pair<Instant, PartitionId>> agenda_;  // Each partition's next deadline, or a time before it.
+};
+
+}  // namespace sluice

@@ -1,0 +1,115 @@
+#include "engine/inspection.h"
+
+#include <algorithm>
+
+namespace sluice {
+namespace {
+
+// One peek looks at no more messages than this, and says where to go on.
+constexpr int peek_steps_max = 20'000;
+
+void note_age(pb::Counts& counts, Instant sent_at) {
+  if (counts.oldest_sent_at() == 0 || to_millis(sent_at) < counts.oldest_sent_at()) {
+    counts.set_oldest_sent_at(to_millis(sent_at));
+  }
+}
+
+// 0 if the channel has none.
+Sequence next_in(const Channel& channel, Sequence after) {
+  const auto ready = channel.ready.upper_bound(after);
+  const auto hidden = channel.hidden.upper_bound(after);
+  if (ready == channel.ready.end()) return hidden == channel.hidden.end() ? 0 : *hidden;
+  return hidden == channel.hidden.end() ? *ready : std::min(*ready, *hidden);
+}
+
+Sequence next_in(const Partition& partition, Sequence after) {
+  const auto next = partition.messages().upper_bound(after);
+  return next == partition.messages().end() ? 0 : next->first;
+}
+
+void add_channel(pb::Counts& counts, const Partition& partition, const Channel& channel) {
+  counts.set_ready(counts.ready() + channel.ready.size());
+  counts.set_in_flight(counts.in_flight() + channel.in_flight());
+  counts.set_delayed(counts.delayed() + channel.delayed);
+  counts.set_bytes(counts.bytes() + channel.bytes);
+  counts.set_channels(counts.channels() + 1);
+  counts.set_processing_millis(std::max<double>(counts.processing_millis(), channel.processing_millis));
+  note_age(counts, partition.find(next_in(channel, 0))->retained_from);
+}
+
+void add_totals(pb::Counts& counts, const Partition& partition) {
+  const Partition::Totals& totals = partition.totals();
+  counts.set_ready(totals.ready);
+  counts.set_in_flight(totals.hidden - totals.delayed);
+  counts.set_delayed(totals.delayed);
+  counts.set_bytes(totals.bytes);
+  counts.set_channels(partition.channels().size() - (partition.find_channel({}) ? 1 : 0));
+  if (!partition.channels().empty()) note_age(counts, partition.first_retained()->first);
+}
+
+bool in_state(const Message& message, pb::Peek::State state) {
+  if (state == pb::Peek::READY) return message.ready();
+  if (state == pb::Peek::DELAYED) return message.delayed();
+  return state != pb::Peek::IN_FLIGHT || message.leased();
+}
+
+}  // namespace
+
+void count(Partition& partition, const Moves& moves, const Selector& selector, pb::Counts& counts) {
+  if (selector.kind() == Selector::ANY) {
+    add_totals(counts, partition);
+  } else {
+    const auto end = partition.channels().end();
+    for (Partition::Channels::const_iterator entry = partition.first_match(selector);
+         entry != end && matches(selector, entry->first); ++entry) {
+      add_channel(counts, partition, *entry->second);
+    }
+  }
+  // A message on its way to another queue is in flight here until that queue has it.
+  moves.for_each_leaving(partition.id(), [&](const Leaving& leaving) {
+    if (!matches(selector, leaving.channel)) return;
+    counts.set_in_flight(counts.in_flight() + 1);
+    counts.set_bytes(counts.bytes() + leaving.message.size);
+  });
+}
+
+void list_channels(Partition& partition, const pb::ListChannels& request, pb::Reply& reply) {
+  const Partition::Channels& channels = partition.channels();
+  Partition::Channels::const_iterator entry = partition.first_match(request.selector());
+  if (entry != channels.end() && entry->first <= request.after()) entry = channels.upper_bound(request.after());
+  for (std::uint32_t listed = 0;
+       listed < request.limit() && entry != channels.end() && matches(request.selector(), entry->first);
+       ++listed, ++entry) {
+    pb::Counts& counts = *reply.add_counts();
+    counts.set_channel(entry->second->name);
+    add_channel(counts, partition, *entry->second);
+  }
+}
+
+void peek(const Partition& partition, const pb::Peek& request, Answer& answer) {
+  const Channel* channel = request.channel().empty() ? nullptr : partition.find_channel(request.channel());
+  if (!request.channel().empty() && !channel) return;
+  Sequence cursor = request.after();
+  for (int steps = 0;; ++steps) {
+    const Sequence next = channel ? next_in(*channel, cursor) : next_in(partition, cursor);
+    if (next == 0) return;
+    if (steps == peek_steps_max || answer.bodies.size() >= request.limit()) return answer.reply.set_peek_after(cursor);
+    cursor = next;
+    const Message* message = partition.find(next);
+    if (message && in_state(*message, request.state())) add_message(answer, next, *message);
+  }
+}
+
+pb::Message& add_message(Answer& answer, Sequence sequence, const Message& message) {
+  answer.bodies.push_back(message.body);
+  pb::Message& added = *answer.reply.add_messages();
+  added.set_sequence(sequence);
+  if (!message.channel->name.empty()) added.set_channel(message.channel->name);
+  added.set_retained_from(to_millis(message.retained_from));
+  added.set_first_received_at(to_millis(message.first_received_at));
+  added.set_receives(message.receives);
+  added.set_hidden_until(to_millis(message.hidden_until));
+  return added;
+}
+
+}  // namespace sluice

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+
+#include "engine/channel.h"
+#include "engine/usage.h"
+#include "schema/facts.pb.h"
+
+namespace sluice {
+
+// A message that has left its partition, and is this shard's to keep until the target answers.
+struct Leaving {
+  PartitionId partition = 0;
+  Sequence sequence = 0;
+  std::string channel;
+  Message message;
+  pb::Move move;
+};
+
+// This shard's end of each stream of moves, to and from every shard.
+class Moves {
+ public:
+  struct Outbound {
+    std::uint64_t last_started = 0;
+    std::map<std::uint64_t, Leaving> unsettled;
+  };
+
+  struct Inbound {
+    std::uint64_t last_answered = 0;
+    std::set<std::uint64_t> refused;  // Kept until the source has settled them, so that a repeat gets the same answer.
+  };
+
+  explicit Moves(Usage& usage) : usage_(usage) {}
+
+  [[nodiscard]] const std::map<ShardId, Outbound>& outbound() const { return outbound_; }
+  [[nodiscard]] std::uint64_t next_number(ShardId target) { return outbound_[target].last_started + 1; }
+  [[nodiscard]] std::size_t leaving_count() const { return by_message_.size(); }
+  [[nodiscard]] const Inbound& inbound(ShardId source) { return inbound_[source]; }
+
+  [[nodiscard]] const Leaving* find(PartitionId partition, Sequence sequence) const;
+
+  template <class Visit>
+  void for_each_leaving(PartitionId partition, Visit visit) const {
+    const auto end = by_message_.lower_bound({partition + 1, 0});
+    for (auto entry = by_message_.lower_bound({partition, 0}); entry != end; ++entry) visit(*entry->second);
+  }
+
+  void note_started(const pb::Move& move);
+  void add(Leaving leaving);
+  std::optional<Leaving> take(ShardId target, std::uint64_t number);
+  void note_answered(const pb::MoveAnswered& fact);
+
+  void save(pb::Counters& counters) const;
+  void restore(const pb::Counters& counters);
+
+ private:
+  Usage& usage_;
+  std::map<ShardId, Outbound> outbound_;
+  std::map<ShardId, Inbound> inbound_;
+  std::map<std::pair<PartitionId, Sequence>, const Leaving*> by_message_;
+};
+
+}  // namespace sluice

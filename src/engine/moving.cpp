@@ -1,0 +1,91 @@
+// Dead-lettering and redrive. A message leaves its partition first, arrives second, and is forgotten by its source
+// last.
+
+#include "base/check.h"
+#include "engine/engine.h"
+
+namespace sluice {
+
+bool Engine::dead_letter_if_due(Partition& partition, Sequence sequence, const Message& message) {
+  const pb::DeadLetterPolicy& policy = partition.settings().dead_letter();
+  if (policy.receives_max() == 0 || message.receives < policy.receives_max()) return false;
+  const std::optional<Destination> target = directory_.locate(policy.queue_name(), message.channel->name, sequence);
+  if (!target || queue_of(target->partition) == queue_of(partition.id())) return false;
+  start_move(partition, sequence, *target, true);
+  return true;
+}
+
+void Engine::start_move(Partition& partition, Sequence sequence, Destination destination, bool dead_letter) {
+  record(partition.id(), [&](pb::Fact& fact) {
+    fact.mutable_move_started()->set_sequence(sequence);
+    pb::Move& move = *fact.mutable_move_started()->mutable_move();
+    move.set_target_shard(destination.shard);
+    move.set_number(state_.moves.next_number(destination.shard));
+    move.set_target_partition(destination.partition);
+    move.set_dead_letter(dead_letter);
+  });
+}
+
+void Engine::redrive(Partition& partition, const pb::Redrive& request, pb::Reply& reply) {
+  for (const pb::Redrive::Entry& entry : request.entries()) {
+    pb::Result& result = *reply.add_results();
+    const Message* message = partition.find(entry.sequence());
+    if (!message || !message->ready()) {
+      result.set_outcome(pb::MESSAGE_GONE);
+    } else if (const auto target = directory_.locate(entry.queue_name(), message->channel->name, entry.sequence())) {
+      start_move(partition, entry.sequence(), *target, false);
+    } else {
+      result.set_outcome(pb::NO_SUCH_QUEUE);
+    }
+  }
+}
+
+void Engine::import(const pb::Import& request, pb::Reply& reply) {
+  const Moves::Inbound& stream = state_.moves.inbound(request.source_shard());
+  for (const pb::Import::Entry& entry : request.entries()) {
+    if (entry.number() > stream.last_answered + 1) return reply.set_outcome(pb::UNAVAILABLE);
+    if (entry.number() > stream.last_answered) import_one(request, entry);
+    reply.add_results()->set_outcome(stream.refused.contains(entry.number()) ? pb::NO_SUCH_QUEUE : pb::OK);
+  }
+}
+
+// Capacity and deduplication do not apply: the message was accepted once already.
+void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entry) {
+  Partition* target = find_live(entry.partition());
+  record(entry.partition(), [&](pb::Fact& fact) {
+    pb::MoveAnswered& answered = *fact.mutable_move_answered();
+    answered.set_source_shard(request.source_shard());
+    answered.set_number(entry.number());
+    answered.set_refused(target == nullptr);
+    answered.set_settled_below(request.entries(0).number());
+  });
+  if (!target) return;
+
+  const Sequence sequence = state_.last_sequence + 1;
+  const bool backdated = entry.retained_from() != 0 && from_millis(entry.retained_from()) < now_;
+  const Message message{.retained_from = backdated ? from_millis(entry.retained_from()) : now_,
+                        .first_received_at = from_millis(entry.first_received_at()),
+                        .body = journal_.add_body(sequence, entry.body()),
+                        .size = entry.size(),
+                        .receives = entry.receives(),
+                        .backdated = backdated};
+  record(target->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
+  plan(*target);
+}
+
+void Engine::settle_move(ShardId target, bool refused) {
+  const auto& unsettled = state_.moves.outbound().at(target).unsettled;
+  require(!unsettled.empty());
+  const std::uint64_t number = unsettled.begin()->first;
+  const PartitionId source = unsettled.begin()->second.partition;
+  Partition* home = refused ? find_live(source) : nullptr;
+  record(source, [&](pb::Fact& fact) {
+    pb::MoveSettled& settled = *fact.mutable_move_settled();
+    settled.set_target_shard(target);
+    settled.set_number(number);
+    settled.set_returned(home != nullptr);
+  });
+  if (home) plan(*home);
+}
+
+}  // namespace sluice

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "schema/facts.pb.h"
+#include "schema/selector.h"
+
+// All that the engine knows of the world outside it.
+
+namespace sluice {
+
+// The frame being filled. It is sealed only between calls to the engine, so each call's facts are kept or lost
+// together.
+class Journal {
+ public:
+  virtual ~Journal() = default;
+
+  // A blank fact at the end of the frame, for the caller to fill in.
+  virtual pb::Fact& add_fact() = 0;
+  virtual BodyPlace add_body(Sequence sequence, std::string_view body) = 0;
+
+  // The segment of the last fact or body added.
+  [[nodiscard]] virtual SegmentId segment() const = 0;
+};
+
+struct Destination {
+  ShardId shard = 0;
+  PartitionId partition = 0;
+};
+
+// The catalog as it is now.
+class Directory {
+ public:
+  virtual ~Directory() = default;
+
+  // Nothing means that the queue was deleted.
+  [[nodiscard]] virtual std::optional<pb::Settings> settings(QueueId queue) const = 0;
+  [[nodiscard]] virtual std::vector<pb::RuleChange> rules(QueueId queue) const = 0;
+  [[nodiscard]] virtual std::optional<pb::Rule> rule(QueueId queue, const Selector& selector) const = 0;
+
+  // Where the named queue would keep this message. The sequence spreads those without a channel.
+  [[nodiscard]] virtual std::optional<Destination> locate(std::string_view queue_name, std::string_view channel,
+                                                          Sequence sequence) const = 0;
+};
+
+}  // namespace sluice

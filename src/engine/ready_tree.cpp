@@ -1,0 +1,138 @@
+#include "engine/ready_tree.h"
+
+#include "base/check.h"
+
+namespace sluice {
+namespace {
+
+std::uint32_t count_of(const Channel* subtree) { return subtree ? subtree->node.count : 0; }
+
+void keep_lower(Channel*& lowest, Channel* candidate) {
+  if (candidate && (!lowest || candidate->node.rank < lowest->node.rank)) lowest = candidate;
+}
+
+void add_one(ReadyTree::Matches& matches, Channel& channel) {
+  ++matches.count;
+  keep_lower(matches.first[channel.node.line], &channel);
+}
+
+void add_subtree(ReadyTree::Matches& matches, const Channel* subtree) {
+  if (!subtree) return;
+  matches.count += subtree->node.count;
+  for (const Line line : {newcomers, regulars}) keep_lower(matches.first[line], subtree->node.first[line]);
+}
+
+void summarise(Channel& channel) {
+  ReadyTree::Matches all;
+  add_one(all, channel);
+  add_subtree(all, channel.node.left);
+  add_subtree(all, channel.node.right);
+  channel.node.count = all.count;
+  channel.node.first = all.first;
+}
+
+void summarise_upward(Channel* channel) {
+  for (; channel; channel = channel->node.parent) summarise(*channel);
+}
+
+bool sorts_before(const Channel& channel, const Selector& selector) {
+  return !matches(selector, channel.name) && channel.name <= selector.text();
+}
+
+// Adds the matches under `subtree`, all of which lie on its `inner` side, next to a match higher up.
+void add_flank(ReadyTree::Matches& found, Channel* subtree, const Selector& selector, Channel* TreeNode::* inner,
+               Channel* TreeNode::* outer) {
+  while (subtree) {
+    if (matches(selector, subtree->name)) {
+      add_one(found, *subtree);
+      add_subtree(found, subtree->node.*inner);
+      subtree = subtree->node.*outer;
+    } else {
+      subtree = subtree->node.*inner;
+    }
+  }
+}
+
+}  // namespace
+
+void ReadyTree::insert(Channel& channel) {
+  require(!channel.scheduled());
+  Channel** link = &root_;
+  while (*link) {
+    channel.node.parent = *link;
+    link = channel.name < (*link)->name ? &(*link)->node.left : &(*link)->node.right;
+  }
+  *link = &channel;
+  while (channel.node.parent && channel.node.parent->node.priority < channel.node.priority) rotate_up(channel);
+  summarise_upward(&channel);
+}
+
+void ReadyTree::erase(Channel& channel) {
+  require(channel.scheduled());
+  TreeNode& node = channel.node;
+  while (node.left && node.right)
+    rotate_up(node.left->node.priority > node.right->node.priority ? *node.left : *node.right);
+  Channel* child = node.left ? node.left : node.right;
+  link_to(channel) = child;
+  if (child) child->node.parent = node.parent;
+  summarise_upward(node.parent);
+  node = {};
+}
+
+void ReadyTree::reranked(Channel& channel) { summarise_upward(&channel); }
+
+ReadyTree::Matches ReadyTree::find(const Selector& selector) const {
+  Matches found;
+  if (selector.kind() == Selector::ANY) {
+    add_subtree(found, root_);
+    return found;
+  }
+  Channel* top = root_;
+  while (top && !matches(selector, top->name)) top = sorts_before(*top, selector) ? top->node.right : top->node.left;
+  if (!top) return found;
+  add_one(found, *top);
+  if (selector.kind() == Selector::PREFIX) {
+    add_flank(found, top->node.left, selector, &TreeNode::right, &TreeNode::left);
+    add_flank(found, top->node.right, selector, &TreeNode::left, &TreeNode::right);
+  }
+  return found;
+}
+
+Channel& ReadyTree::at(const Selector& selector, std::uint32_t index) const {
+  if (selector.kind() != Selector::ANY) {
+    for (const Channel* channel = root_; channel;) {
+      const bool before = sorts_before(*channel, selector);
+      if (before) index += count_of(channel->node.left) + 1;
+      channel = before ? channel->node.right : channel->node.left;
+    }
+  }
+  require(index < size());
+  for (Channel* channel = root_;;) {
+    const std::uint32_t on_left = count_of(channel->node.left);
+    if (index == on_left) return *channel;
+    channel = index < on_left ? channel->node.left : channel->node.right;
+    if (index > on_left) index -= on_left + 1;
+  }
+}
+
+Channel*& ReadyTree::link_to(Channel& channel) {
+  Channel* parent = channel.node.parent;
+  if (!parent) return root_;
+  return parent->node.left == &channel ? parent->node.left : parent->node.right;
+}
+
+// Leaves the summaries of `channel` and its ancestors for the caller to renew.
+void ReadyTree::rotate_up(Channel& channel) {
+  Channel& parent = *channel.node.parent;
+  Channel*& from_parent = link_to(channel);
+  Channel*& inner = parent.node.left == &channel ? channel.node.right : channel.node.left;
+  link_to(parent) = &channel;
+  channel.node.parent = parent.node.parent;
+  from_parent = inner;
+  if (inner) inner->node.parent = &parent;
+  inner = &parent;
+  parent.node.parent = &channel;
+  summarise(parent);
+}
+
+}  // namespace sluice

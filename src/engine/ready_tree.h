@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "engine/channel.h"
+#include "schema/selector.h"
+
+namespace sluice {
+
+// The channels that have a deliverable message, in a treap by name. The channels that a selector matches are one run
+// of it, and each subtree knows its size and lowest ranks, so any pick within any selector costs O(log n).
+class ReadyTree {
+ public:
+  struct Matches {
+    std::uint32_t count = 0;
+    std::array<Channel*, 2> first{};  // By line. Null where that line has no match.
+  };
+
+  [[nodiscard]] std::uint32_t size() const { return root_ ? root_->node.count : 0; }
+
+  // The caller has set the node's line, rank and a random priority.
+  void insert(Channel& channel);
+  void erase(Channel& channel);
+
+  // After a change to the node's line or rank.
+  static void reranked(Channel& channel);
+
+  // Leaves the channels' nodes as they are, for channels that are about to be freed.
+  void abandon_all() { root_ = nullptr; }
+
+  [[nodiscard]] Matches find(const Selector& selector) const;
+
+  // The match at `index` in name order, which is below find(selector).count.
+  [[nodiscard]] Channel& at(const Selector& selector, std::uint32_t index) const;
+
+ private:
+  Channel*& link_to(Channel& channel);
+  void rotate_up(Channel& channel);
+
+  Channel* root_ = nullptr;
+};
+
+}  // namespace sluice

@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include <absl/container/inlined_vector.h>
+
+#include "engine/engine.h"
+#include "engine/inspection.h"
+
+namespace sluice {
+namespace {
+
+constexpr Seconds attempt_window{5 * 60};
+
+// One receive expires or dead-letters at most this many messages on its way to a deliverable one.
+constexpr int discards_per_receive_max = 1000;
+
+void add_delivery(Answer& answer, Sequence sequence, const Message& message, Instant received_at,
+                  Instant first_lease_end) {
+  pb::Message& delivery = add_message(answer, sequence, message);
+  delivery.set_received_at(to_millis(received_at));
+  delivery.set_first_lease_end(to_millis(first_lease_end));
+}
+
+}  // namespace
+
+// What one receive has taken so far.
+struct Engine::Haul {
+  Answer& answer;
+  Instant lease_end;
+  std::uint64_t bytes = 0;
+
+  [[nodiscard]] std::size_t count() const { return answer.bodies.size(); }
+};
+
+void Engine::receive(Partition& partition, const pb::Receive& request, Answer& answer) {
+  const Seconds visibility{request.has_visibility_seconds() ? request.visibility_seconds()
+                                                            : partition.settings().visibility_seconds()};
+  Haul haul{answer, now_ + visibility};
+  if (!request.attempt_key().empty() && repeat_attempt(partition, request, haul.lease_end, answer)) return;
+
+  for (int discards = 0; haul.count() < request.limit() && discards < discards_per_receive_max;) {
+    Channel* channel = partition.scheduler.pick(request.selector());
+    if (!channel) break;
+    if (discard_if_spent(partition, *channel->ready.begin())) {
+      ++discards;
+    } else if (!take_from(partition, *channel, request, haul) || request.one_channel()) {
+      break;
+    }
+  }
+  if (haul.count() == 0) answer.reply.set_deliverable(partition.scheduler.has_match(request.selector()));
+  if (!request.attempt_key().empty() && haul.count() != 0) remember_attempt(partition, request, answer.reply);
+}
+
+// Returns false once the reply has no room for more.
+bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive& request, Haul& haul) {
+  // A plain receive picks again for each message. A FIFO channel yields the run at its head, up to one that is hidden.
+  const bool fifo = partition.settings().fifo();
+  const std::size_t wanted =
+      partition.allowance(channel, fifo || request.one_channel() ? request.limit() - haul.count() : 1, now_);
+  const Sequence run_end = fifo && !channel.hidden.empty() ? *channel.hidden.begin() : ~Sequence{0};
+
+  absl::InlinedVector<std::pair<Sequence, const Message*>, 10> run;
+  bool room = true;
+  for (auto next = channel.ready.begin(); run.size() < wanted && next != channel.ready.end() && *next < run_end;) {
+    const Sequence sequence = *next;
+    if (!run.empty() && discard_if_spent(partition, sequence)) {
+      next = channel.ready.upper_bound(sequence);
+      continue;
+    }
+    const Message& message = *partition.find(sequence);
+    haul.bytes += message.size;
+    room = request.bytes_max() == 0 || haul.bytes <= request.bytes_max() || haul.count() + run.size() == 0;
+    if (!room) break;
+    run.emplace_back(sequence, &message);
+    ++next;
+  }
+  if (run.empty()) return false;
+
+  partition.scheduler.charge(channel, request.selector(), run.size());
+  if (channel.rule->has_receives_per_second_max()) {
+    partition.pacer.spend(channel.name, channel.rule->receives_per_second_max(), run.size(), now_);
+  }
+  for (const auto& taken : run) {
+    record(partition.id(), [&](pb::Fact& fact) {
+      pb::Leased& leased = *fact.mutable_leased();
+      leased.set_sequence(taken.first);
+      leased.set_at(to_millis(now_));
+      leased.set_until(to_millis(haul.lease_end));
+    });
+    add_delivery(haul.answer, taken.first, *taken.second, now_, haul.lease_end);
+  }
+  return room;
+}
+
+bool Engine::discard_if_spent(Partition& partition, Sequence sequence) {
+  const Message& message = *partition.find(sequence);
+  if (!expired(partition, message)) return dead_letter_if_due(partition, sequence, message);
+  remove(partition, sequence);
+  return true;
+}
+
+bool Engine::repeat_attempt(Partition& partition, const pb::Receive& request, Instant lease_end, Answer& answer) {
+  const auto* memo = partition.attempts.find(request.attempt_key(), now_);
+  if (!memo) return false;
+  pb::Attempted attempt = memo->value;
+  const auto unchanged = [&](const pb::Attempted::Delivery& delivery) {
+    const Message* message = partition.find(delivery.sequence());
+    return message && message->receives == delivery.receives() && message->hidden_until > now_ &&
+           message->hidden_until == from_millis(attempt.lease_end()) &&
+           matches(request.selector(), message->channel->name);
+  };
+  if (!std::all_of(attempt.deliveries().begin(), attempt.deliveries().end(), unchanged)) return false;
+
+  for (const pb::Attempted::Delivery& delivery : attempt.deliveries()) {
+    reschedule(partition, delivery.sequence(), lease_end);
+    add_delivery(answer, delivery.sequence(), *partition.find(delivery.sequence()), from_millis(attempt.received_at()),
+                 from_millis(attempt.first_lease_end()));
+  }
+  attempt.set_lease_end(to_millis(lease_end));
+  record(partition.id(), [&](pb::Fact& fact) { *fact.mutable_attempted() = attempt; });
+  return true;
+}
+
+void Engine::remember_attempt(Partition& partition, const pb::Receive& request, const pb::Reply& reply) {
+  record(partition.id(), [&](pb::Fact& fact) {
+    pb::Attempted& attempt = *fact.mutable_attempted();
+    attempt.set_key(request.attempt_key());
+    attempt.set_until(to_millis(now_ + attempt_window));
+    attempt.set_received_at(to_millis(now_));
+    attempt.set_first_lease_end(reply.messages(0).first_lease_end());
+    attempt.set_lease_end(attempt.first_lease_end());
+    for (const pb::Message& message : reply.messages()) {
+      pb::Attempted::Delivery& delivery = *attempt.add_deliveries();
+      delivery.set_sequence(message.sequence());
+      delivery.set_receives(message.receives());
+    }
+  });
+}
+
+}  // namespace sluice

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/random.h"
+#include "engine/ready_tree.h"
+
+namespace sluice {
+
+// Picks the channel that a receive takes from. docs/channels.md explains the policies.
+class Scheduler {
+ public:
+  enum class Policy {
+    random,   // Equal odds.
+    fair,     // Equal shares of the consumers' time.
+    in_turn,  // In the order that channels became deliverable.
+  };
+
+  explicit Scheduler(Random& random) : random_(random) {}
+
+  void set_policy(Policy policy) { policy_ = policy; }
+
+  // The channel has gained or lost its last deliverable message.
+  void admit(Channel& channel);
+  void dismiss(Channel& channel) { tree_.erase(channel); }
+  void abandon_all() { tree_.abandon_all(); }
+
+  [[nodiscard]] std::uint32_t ready_channels() const { return tree_.size(); }
+  [[nodiscard]] bool has_match(const Selector& selector) const { return tree_.find(selector).count != 0; }
+
+  // Null if no matching channel has a deliverable message.
+  Channel* pick(const Selector& selector);
+
+  // Accounts for deliveries from the channel just picked.
+  void charge(Channel& channel, const Selector& selector, std::size_t deliveries);
+
+  // A consumer spent this long on one of the channel's messages.
+  void observe(Channel& channel, Millis processing);
+
+ private:
+  Channel* pick_fairly(const ReadyTree::Matches& matches);
+  void rank_as_regular(Channel& channel);
+  [[nodiscard]] double expected_millis(const Channel& channel) const;
+
+  // Newcomers go first while they have credit, and earn one for each pick of a regular: at most half of contested
+  // picks.
+  static constexpr int newcomer_credit_max = 16;
+
+  Random& random_;
+  ReadyTree tree_;
+  Policy policy_ = Policy::random;
+  std::uint64_t arrivals_ = 0;
+  double clock_ = 0;  // The virtual time of the latest pick, in milliseconds of consumers' time.
+  double typical_millis_ = 10;
+  int newcomer_credit_ = newcomer_credit_max;
+};
+
+}  // namespace sluice

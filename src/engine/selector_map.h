@@ -1,0 +1,55 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "schema/selector.h"
+
+namespace sluice {
+
+// A value for each selector, found from a channel's name. Values keep their addresses.
+template <class Value>
+class SelectorMap {
+ public:
+  [[nodiscard]] bool empty() const { return exact_.empty() && prefixes_.empty() && any_.empty(); }
+
+  Value& operator[](const Selector& selector) {
+    const auto [entry, added] = table_for(selector).try_emplace(selector.text());
+    if (added && selector.kind() == Selector::PREFIX) ++prefix_lengths_[selector.text().size()];
+    return entry->second;
+  }
+
+  void erase(const Selector& selector) {
+    if (table_for(selector).erase(selector.text()) == 0 || selector.kind() != Selector::PREFIX) return;
+    if (--prefix_lengths_[selector.text().size()] == 0) prefix_lengths_.erase(selector.text().size());
+  }
+
+  // Of the selectors that match: the exact one, else the longest prefix, else ANY. Null if none does.
+  Value* most_specific(std::string_view channel) {
+    if (!channel.empty()) {
+      if (const auto entry = exact_.find(channel); entry != exact_.end()) return &entry->second;
+      for (auto length = prefix_lengths_.lower_bound(channel.size()); length != prefix_lengths_.end(); ++length) {
+        const auto entry = prefixes_.find(channel.substr(0, length->first));
+        if (entry != prefixes_.end()) return &entry->second;
+      }
+    }
+    return any_.empty() ? nullptr : &any_.begin()->second;
+  }
+
+ private:
+  using Table = std::map<std::string, Value, std::less<>>;
+
+  Table& table_for(const Selector& selector) {
+    if (selector.kind() == Selector::ANY) return any_;
+    return selector.kind() == Selector::EXACT ? exact_ : prefixes_;
+  }
+
+  Table exact_;
+  Table prefixes_;
+  Table any_;
+  std::map<std::size_t, std::size_t, std::greater<>> prefix_lengths_;  // Longest first, with how many have each.
+};
+
+}  // namespace sluice

@@ -1,0 +1,121 @@
+#include <map>
+
+#include "engine/engine.h"
+
+namespace sluice {
+namespace {
+
+constexpr Seconds deduplication_window{5 * 60};
+
+}  // namespace
+
+// The bytes that earlier entries of an all-or-nothing send would add to one partition.
+struct Engine::Intake {
+  std::uint64_t bytes = 0;
+  std::map<std::string_view, std::uint64_t> by_channel;
+};
+
+void Engine::send(Partition& partition, const pb::Send& request, pb::Reply& reply) {
+  const pb::Outcome for_all = request.all_or_nothing() ? check_room_for_all(partition, request) : pb::OK;
+  reply.mutable_results()->Reserve(request.entries_size());
+  for (const pb::Send::Entry& entry : request.entries()) {
+    pb::Result& result = *reply.add_results();
+    result.set_outcome(for_all);
+    if (for_all == pb::OK) send_one(partition, request, entry, result);
+  }
+}
+
+std::vector<Partition*> Engine::takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry) {
+  if (!request.fan_out()) return {&partition};
+  std::vector<Partition*> takers;
+  for (const PartitionId id : entry.takers()) {
+    Partition* taker = find_live(id);
+    if (taker && std::find(takers.begin(), takers.end(), taker) == takers.end()) takers.push_back(taker);
+  }
+  return takers;
+}
+
+pb::Outcome Engine::check_room(Partition& taker, const pb::Send& request, const pb::Send::Entry& entry,
+                               const Intake& earlier) {
+  const pb::Settings& settings = taker.settings();
+  const pb::Rule& rule = taker.rule_for(entry.channel());
+  if (!entry.channel().empty() && (settings.has_channel_share_percent() || rule.has_bytes_max())) {
+    std::uint64_t bytes = entry.size();
+    if (const Channel* channel = taker.find_channel(entry.channel())) bytes += channel->bytes;
+    if (const auto added = earlier.by_channel.find(entry.channel()); added != earlier.by_channel.end()) {
+      bytes += added->second;
+    }
+    if (rule.has_bytes_max() && bytes > rule.bytes_max()) return pb::CHANNEL_FULL;
+    const double share = static_cast<double>(settings.queue_bytes_max()) * settings.channel_share_percent() / 100;
+    const bool shared_out = settings.has_channel_share_percent() && settings.channel_share_percent() < 100;
+    if (shared_out && static_cast<double>(bytes) > share) return pb::CHANNEL_FULL;
+  }
+  if (!settings.has_queue_bytes_max()) return pb::OK;
+
+  std::uint64_t bytes = entry.size() + earlier.bytes + taker.totals().bytes + request.bytes_elsewhere();
+  if (settings.dead_letter().shares_capacity()) {
+    const std::optional<Destination> target = directory_.locate(settings.dead_letter().queue_name(), {}, 0);
+    if (const Partition* dead_letters = target ? state_.find(target->partition) : nullptr) {
+      bytes += dead_letters->totals().bytes;
+    }
+  }
+  return bytes > settings.queue_bytes_max() ? pb::QUEUE_FULL : pb::OK;
+}
+
+pb::Outcome Engine::check_room_for_all(Partition& partition, const pb::Send& request) {
+  std::map<PartitionId, Intake> intakes;
+  for (const pb::Send::Entry& entry : request.entries()) {
+    for (Partition* taker : takers_of(partition, request, entry)) {
+      Intake& intake = intakes[taker->id()];
+      if (const pb::Outcome outcome = check_room(*taker, request, entry, intake); outcome != pb::OK) return outcome;
+      intake.bytes += entry.size();
+      intake.by_channel[entry.channel()] += entry.size();
+    }
+  }
+  return pb::OK;
+}
+
+void Engine::send_one(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry, pb::Result& result) {
+  result.set_time(to_millis(now_));
+  const std::string& key = entry.deduplication_key();
+  if (const auto* original = key.empty() ? nullptr : partition.deduplication.find(key, now_)) {
+    return result.set_sequence(original->value);
+  }
+  const std::vector<Partition*> takers = takers_of(partition, request, entry);
+  if (!request.all_or_nothing()) {
+    for (Partition* taker : takers) {
+      if (const pb::Outcome outcome = check_room(*taker, request, entry, {}); outcome != pb::OK) {
+        return result.set_outcome(outcome);
+      }
+    }
+  }
+
+  const Sequence sequence = state_.last_sequence + 1;
+  result.set_sequence(sequence);
+  if (takers.empty()) {
+    // Nobody wants the message, but its id is spent all the same.
+    return record(0, [&](pb::Fact& fact) {
+      state_.save(*fact.mutable_counters());
+      fact.mutable_counters()->set_last_sequence(sequence);
+    });
+  }
+
+  const Seconds delay{entry.has_delay_seconds() ? entry.delay_seconds() : partition.settings().delay_seconds()};
+  const Message message{.retained_from = now_,
+                        .hidden_until = delay.count() == 0 ? Instant{} : now_ + delay,
+                        .body = journal_.add_body(sequence, entry.body()),
+                        .size = entry.size()};
+  for (Partition* taker : takers) {
+    record(taker->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
+    if (taker != &partition) plan(*taker);
+  }
+  if (key.empty()) return;
+  record(partition.id(), [&](pb::Fact& fact) {
+    pb::Deduplicating& memo = *fact.mutable_deduplicating();
+    memo.set_key(key);
+    memo.set_until(to_millis(now_ + deduplication_window));
+    memo.set_sequence(sequence);
+  });
+}
+
+}  // namespace sluice

@@ -1,0 +1,72 @@
+// What a receipt can do.
+
+#include <algorithm>
+
+#include "engine/engine.h"
+
+namespace sluice {
+namespace {
+
+constexpr Seconds lease_max{12 * 60 * 60};
+
+pb::Outcome check_receipt(const Message& message, const pb::Settle::Entry& receipt, pb::Strictness strictness,
+                          Instant now) {
+  const bool latest = message.receives == receipt.receives();
+  if (strictness == pb::LATEST_DELIVERY && !latest) return pb::RECEIPT_SUPERSEDED;
+  if (strictness == pb::LIVE_LEASE && (!latest || message.hidden_until <= now)) return pb::RECEIPT_EXPIRED;
+  return pb::OK;
+}
+
+// SDKs retry deletes, so removing what is gone succeeds.
+pb::Outcome outcome_when_gone(const pb::Settle& request, const pb::Settle::Entry& receipt, Instant now) {
+  if (request.action() != pb::Settle::REMOVE) return pb::MESSAGE_GONE;
+  const bool lapsed = request.strictness() == pb::LIVE_LEASE && from_millis(receipt.first_lease_end()) <= now;
+  return lapsed ? pb::RECEIPT_EXPIRED : pb::OK;
+}
+
+}  // namespace
+
+void Engine::settle(Partition& partition, const pb::Settle& request, pb::Reply& reply) {
+  reply.mutable_results()->Reserve(request.entries_size());
+  for (const pb::Settle::Entry& entry : request.entries()) {
+    pb::Result& result = *reply.add_results();
+    result.set_sequence(entry.sequence());
+    result.set_outcome(settle_one(partition, request, entry, result));
+  }
+}
+
+pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, const pb::Settle::Entry& entry,
+                               pb::Result& result) {
+  const Sequence sequence = entry.sequence();
+  const Message* message = partition.find(sequence);
+  if (!message) return outcome_when_gone(request, entry, now_);
+  if (const auto outcome = check_receipt(*message, entry, request.strictness(), now_); outcome != pb::OK)
+    return outcome;
+
+  if (request.action() == pb::Settle::GIVE_BACK) {
+    if (message->receives != entry.receives()) return pb::RECEIPT_SUPERSEDED;
+    record(partition.id(), [&](pb::Fact& fact) { fact.mutable_unleased()->set_sequence(sequence); });
+    return pb::OK;
+  }
+
+  const Instant received_at = from_millis(entry.received_at());
+  if (request.action() == pb::Settle::REMOVE) {
+    partition.scheduler.observe(*message->channel, now_ - received_at);
+    remove(partition, sequence);
+    return pb::OK;
+  }
+
+  Instant until = now_ + Seconds{entry.visibility_seconds()};
+  if (request.strictness() == pb::LATEST_DELIVERY) {
+    until = std::min(until, message->retained_from + Seconds{partition.settings().retention_seconds()});
+  } else if (until > received_at + lease_max) {
+    return pb::LEASE_TOO_LONG;
+  }
+  // A consumer that gives up has spent its time as surely as one that finishes.
+  if (entry.visibility_seconds() == 0) partition.scheduler.observe(*message->channel, now_ - received_at);
+  reschedule(partition, sequence, until);
+  result.set_time(to_millis(until));
+  return pb::OK;
+}
+
+}  // namespace sluice

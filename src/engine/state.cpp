@@ -1,0 +1,132 @@
+#include "engine/state.h"
+
+#include <algorithm>
+
+#include "base/check.h"
+
+namespace sluice {
+namespace {
+
+void apply_leased(Partition& partition, const pb::Leased& fact) {
+  Message* message = partition.find(fact.sequence());
+  if (!message) return;
+  if (message->receives == 0) message->first_received_at = from_millis(fact.at());
+  partition.reschedule(fact.sequence(), *message, from_millis(fact.until()), message->receives + 1);
+}
+
+void apply_rescheduled(Partition& partition, const pb::Rescheduled& fact) {
+  Message* message = partition.find(fact.sequence());
+  if (message) partition.reschedule(fact.sequence(), *message, from_millis(fact.until()), message->receives);
+}
+
+void apply_unleased(Partition& partition, const pb::Unleased& fact) {
+  Message* message = partition.find(fact.sequence());
+  if (!message) return;
+  partition.reschedule(fact.sequence(), *message, {}, message->receives - 1);
+  if (message->receives == 0) message->first_received_at = {};
+}
+
+void apply_removed(Partition& partition, const pb::Removed& fact) {
+  if (partition.find(fact.sequence())) partition.erase(fact.sequence());
+}
+
+void apply_dropped(Partition& partition) {
+  partition.purge({});
+  partition.dropped = true;
+}
+
+}  // namespace
+
+void State::apply(const pb::Fact& fact, SegmentId segment) {
+  const PartitionId id = fact.partition();
+  switch (fact.kind_case()) {
+    case pb::Fact::kStored: return apply_stored(id, fact.stored(), segment);
+    case pb::Fact::kLeased: return apply_leased(open(id), fact.leased());
+    case pb::Fact::kRemoved: return apply_removed(open(id), fact.removed());
+    case pb::Fact::kRescheduled: return apply_rescheduled(open(id), fact.rescheduled());
+    case pb::Fact::kUnleased: return apply_unleased(open(id), fact.unleased());
+    case pb::Fact::kPurged: return open(id).purge(fact.purged().selector());
+    case pb::Fact::kDropped: return apply_dropped(open(id));
+    case pb::Fact::kRedelayed:
+      return open(id).redelay(Seconds{fact.redelayed().delay_seconds()}, from_millis(fact.redelayed().at()));
+    case pb::Fact::kDeduplicating: {
+      const pb::Deduplicating& memo = fact.deduplicating();
+      return open(id).deduplication.put(memo.key(), {memo.sequence(), from_millis(memo.until()), segment});
+    }
+    case pb::Fact::kAttempted: {
+      const pb::Attempted& memo = fact.attempted();
+      return open(id).attempts.put(memo.key(), {memo, from_millis(memo.until()), segment});
+    }
+    case pb::Fact::kMoveStarted: return apply_move_started(id, fact.move_started());
+    case pb::Fact::kMoveAnswered: return moves.note_answered(fact.move_answered());
+    case pb::Fact::kMoveSettled: return apply_move_settled(fact.move_settled());
+    case pb::Fact::kCounters: last_sequence = fact.counters().last_sequence(); return moves.restore(fact.counters());
+    case pb::Fact::KIND_NOT_SET: require(false);  // The format version keeps newer kinds of fact away from this build.
+  }
+}
+
+Partition* State::find(PartitionId id) const {
+  const auto entry = partitions.find(id);
+  return entry == partitions.end() ? nullptr : entry->second.get();
+}
+
+Partition& State::open(PartitionId id) {
+  std::unique_ptr<Partition>& partition = partitions[id];
+  if (!partition) partition = std::make_unique<Partition>(id, commons);
+  return *partition;
+}
+
+void State::save(pb::Counters& counters) const {
+  counters.set_last_sequence(last_sequence);
+  moves.save(counters);
+}
+
+void State::apply_stored(PartitionId id, const pb::Stored& fact, SegmentId segment) {
+  const Message message{.retained_from = from_millis(fact.retained_from()),
+                        .hidden_until = from_millis(fact.hidden_until()),
+                        .first_received_at = from_millis(fact.first_received_at()),
+                        .body = {segment, fact.body_offset(), fact.body_bytes()},
+                        .size = fact.size(),
+                        .receives = fact.receives(),
+                        .backdated = fact.backdated()};
+  if (fact.has_move()) return moves.add({id, fact.sequence(), fact.channel(), message, fact.move()});
+
+  Partition& partition = open(id);
+  Message* original = fact.sequence() > last_sequence ? nullptr : partition.find(fact.sequence());
+  last_sequence = std::max(last_sequence, fact.sequence());
+  if (original) {
+    partition.relocate(*original, message.body);  // The cleaner's copy, of a state that is already known.
+  } else {
+    partition.insert(fact.sequence(), fact.channel(), message);
+  }
+}
+
+void State::apply_move_started(PartitionId id, const pb::MoveStarted& fact) {
+  moves.note_started(fact.move());
+  Partition& partition = open(id);
+  const Message* message = partition.find(fact.sequence());
+  if (!message) return;
+  moves.add({id, fact.sequence(), message->channel->name, *message, fact.move()});
+  partition.erase(fact.sequence());
+}
+
+void State::apply_move_settled(const pb::MoveSettled& fact) {
+  const std::optional<Leaving> leaving = moves.take(fact.target_shard(), fact.number());
+  if (leaving && fact.returned())
+    open(leaving->partition).insert(leaving->sequence, leaving->channel, leaving->message);
+}
+
+void describe(pb::Stored& fact, Sequence sequence, std::string_view channel, const Message& message) {
+  fact.set_sequence(sequence);
+  if (!channel.empty()) fact.set_channel(channel.data(), channel.size());
+  fact.set_body_offset(message.body.offset);
+  fact.set_body_bytes(message.body.bytes);
+  fact.set_size(message.size);
+  fact.set_retained_from(to_millis(message.retained_from));
+  fact.set_hidden_until(to_millis(message.hidden_until));
+  fact.set_receives(message.receives);
+  fact.set_first_received_at(to_millis(message.first_received_at));
+  fact.set_backdated(message.backdated);
+}
+
+}  // namespace sluice
