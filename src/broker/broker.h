@@ -44,8 +44,8 @@ class Broker {
   Task<std::vector<pb::Counts>> list_channels(QueuePtr queue, Selector selector, std::string after,
                                               std::uint32_t limit);
 
-  // Reads one partition's messages without changing them. To go on, set `after` to the last local_id's sequence.
-  Task<std::vector<Delivery>> peek(QueuePtr queue, std::uint32_t partition, pb::Peek request);
+  // Reads one partition's messages without changing them.
+  Task<Peeked> peek(QueuePtr queue, std::uint32_t partition, pb::Peek request);
 
   // Moves ready messages of one partition to other queues. Each outcome is OK, MESSAGE_GONE (also when no longer
   // ready) or NO_SUCH_QUEUE.

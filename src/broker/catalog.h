@@ -30,6 +30,7 @@ class Catalog {
   [[nodiscard]] std::vector<QueuePtr> hidden_queues_of(QueueId parent) const;
   [[nodiscard]] std::vector<QueuePtr> all_queues() const;
   [[nodiscard]] std::size_t queue_count() const;
+  [[nodiscard]] std::size_t visible_queue_count() const;
 
   // The rule set on exactly this selector.
   [[nodiscard]] std::optional<pb::Rule> rule(QueueId queue, const Selector& selector) const;
@@ -42,6 +43,7 @@ class Catalog {
 
   [[nodiscard]] const pb::Installation& installation() const { return installation_; }
   [[nodiscard]] QueueId next_queue_id() const;
+  [[nodiscard]] std::uint32_t shard_count() const;
 
   void apply(const pb::CatalogChange& change);
   [[nodiscard]] pb::CatalogChange snapshot(Instant now) const;
@@ -54,6 +56,7 @@ class Catalog {
   mutable std::shared_mutex mutex_;
   pb::Installation installation_;  // Set before the server takes requests, and never again.
   QueueId next_queue_id_ = 1;
+  std::uint32_t shard_count_ = 0;
   std::map<QueueId, QueuePtr> by_id_;
   std::map<std::string, QueuePtr, std::less<>> by_name_;
   std::set<std::pair<QueueId, QueueId>> hidden_by_parent_;
@@ -64,7 +67,7 @@ class Catalog {
 // One atomic change in the making. catalog() shows what was committed before it, without its own steps.
 class CatalogEdit {
  public:
-  CatalogEdit(const Catalog& catalog, std::uint32_t shard_count, Instant now);
+  CatalogEdit(const Catalog& catalog, Instant now);
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] Instant now() const { return now_; }
@@ -88,6 +91,9 @@ class CatalogEdit {
   void put_record(std::string key, std::string value, Instant expires_at = never);
   void erase_record(std::string key);
 
+  // Makes the installation if there is none, and raises the number of shards to at least this.
+  void provision(std::uint32_t shard_count);
+
   [[nodiscard]] const pb::CatalogChange& change() const { return change_; }
   [[nodiscard]] bool empty() const;
 
@@ -95,7 +101,6 @@ class CatalogEdit {
   [[nodiscard]] ShardId shard_of_parent(QueueId parent) const;
 
   const Catalog& catalog_;
-  std::uint32_t shard_count_;
   Instant now_;
   pb::CatalogChange change_;
 };

@@ -60,6 +60,11 @@ struct Delivery {
   Instant expires_at;
 };
 
+struct Peeked {
+  std::vector<Delivery> messages;
+  Sequence after = 0;  // Where to go on, or 0 at the end. A page before the end may be short, or even empty.
+};
+
 struct VisibilityChange {
   std::string receipt;
   Seconds visibility{0};

@@ -17,7 +17,8 @@ namespace sluice {
 // A queue as the catalog last committed it. An update makes a new one.
 class Queue {
  public:
-  explicit Queue(pb::QueueDefinition definition);
+  // `previous` is the same queue before an update, if any.
+  Queue(pb::QueueDefinition definition, const Queue* previous);
 
   [[nodiscard]] const pb::QueueDefinition& definition() const { return definition_; }
   [[nodiscard]] const pb::Settings& settings() const { return definition_.settings(); }
@@ -29,13 +30,16 @@ class Queue {
   [[nodiscard]] ShardId shard_of(std::uint32_t partition) const;
   [[nodiscard]] std::uint32_t partition_of(std::string_view channel) const;
 
-  // What each partition last said, which weights the choice of where to poll.
-  [[nodiscard]] std::uint32_t ready_channels(std::uint32_t partition) const;
-  void note_ready_channels(std::uint32_t partition, std::uint32_t count) const;
+  // What each partition last said of itself. It weights the choice of where to poll, and enforces the byte cap.
+  struct Gauge {
+    std::atomic<std::uint32_t> ready_channels;
+    std::atomic<std::uint64_t> bytes;
+  };
+  [[nodiscard]] Gauge& gauge(std::uint32_t partition) const { return (*gauges_)[partition]; }
 
  private:
   pb::QueueDefinition definition_;
-  mutable std::vector<std::atomic<std::uint32_t>> ready_channels_;
+  std::shared_ptr<std::vector<Gauge>> gauges_;
 };
 
 using QueuePtr = std::shared_ptr<const Queue>;

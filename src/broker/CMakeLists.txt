@@ -1,0 +1,1 @@
+sluice_library(broker sluice_engine sluice_store PkgConfig::xxhash)

@@ -1,0 +1,56 @@
+#include "broker/backend.h"
+
+#include "base/await.h"
+#include "broker/refusal.h"
+
+namespace sluice {
+namespace {
+
+Task<> ask_into(Backend& backend, const Queue& queue, pb::Command command, pb::Reply& reply) {
+  reply = co_await ask_partition(backend, queue, std::move(command));
+}
+
+}  // namespace
+
+Task<pb::Reply> ask(Backend& backend, pb::Command command) {
+  Pending<pb::Reply> reply;
+  backend.submit(std::move(command), reply.resolver());
+  co_return co_await reply;
+}
+
+pb::Command command_for(const Queue& queue, std::uint32_t partition) {
+  pb::Command command;
+  command.set_shard(queue.shard_of(partition));
+  command.set_partition(partition_id(queue.id(), partition));
+  return command;
+}
+
+Task<pb::Reply> ask_partition(Backend& backend, const Queue& queue, pb::Command command) {
+  Queue::Gauge& gauge = queue.gauge(index_of(command.partition()));
+  Pending<pb::Reply> pending;
+  backend.submit(std::move(command), pending.resolver());
+  pb::Reply reply = co_await pending;
+  if (reply.outcome() != pb::OK) throw Refusal(reply.outcome());
+  if (queue.partitions() > 1) {
+    gauge.ready_channels.store(reply.ready_channels(), std::memory_order_relaxed);
+    gauge.bytes.store(reply.bytes(), std::memory_order_relaxed);
+  }
+  co_return reply;
+}
+
+Task<std::vector<pb::Reply>> ask_partitions(Backend& backend, const Queue& queue, std::vector<pb::Command> commands) {
+  std::vector<pb::Reply> replies(commands.size());
+  if (commands.size() == 1) {
+    replies[0] = co_await ask_partition(backend, queue, std::move(commands[0]));
+    co_return replies;
+  }
+  std::vector<Task<>> calls;
+  calls.reserve(commands.size());
+  for (std::size_t at = 0; at < commands.size(); ++at) {
+    calls.push_back(ask_into(backend, queue, std::move(commands[at]), replies[at]));
+  }
+  co_await when_all(std::move(calls));
+  co_return replies;
+}
+
+}  // namespace sluice

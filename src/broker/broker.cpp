@@ -1,0 +1,143 @@
+#include "broker/broker.h"
+
+#include <algorithm>
+
+#include "broker/backend.h"
+#include "broker/deliveries.h"
+#include "broker/receipt.h"
+#include "broker/scatter.h"
+
+namespace sluice {
+namespace {
+
+// Commands for the partitions that can hold a channel of this selector.
+std::vector<pb::Command> commands_for(const Queue& queue, const Selector& selector) {
+  if (selector.kind() == Selector::EXACT) return {command_for(queue, queue.partition_of(selector.text()))};
+  std::vector<pb::Command> commands;
+  commands.reserve(queue.partitions());
+  for (std::uint32_t index = 0; index < queue.partitions(); ++index) commands.push_back(command_for(queue, index));
+  return commands;
+}
+
+void add_counts(pb::Counts& sum, const pb::Counts& part) {
+  sum.set_ready(sum.ready() + part.ready());
+  sum.set_in_flight(sum.in_flight() + part.in_flight());
+  sum.set_delayed(sum.delayed() + part.delayed());
+  sum.set_bytes(sum.bytes() + part.bytes());
+  sum.set_channels(sum.channels() + part.channels());
+  sum.set_processing_millis(std::max(sum.processing_millis(), part.processing_millis()));
+  const bool older = sum.oldest_sent_at() == 0 || part.oldest_sent_at() < sum.oldest_sent_at();
+  if (part.oldest_sent_at() != 0 && older) sum.set_oldest_sent_at(part.oldest_sent_at());
+}
+
+Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<VisibilityChange> leases,
+                                  pb::Settle::Action action, pb::Strictness strictness) {
+  std::vector<Settled> settled(leases.size());
+  Scatter scatter(*queue);
+  for (std::size_t at = 0; at < leases.size(); ++at) {
+    const auto receipt = verify_receipt(leases[at].receipt, backend.catalog().installation().receipt_key());
+    if (!receipt || queue_of(receipt->partition) != queue->id()) {
+      settled[at].outcome = pb::RECEIPT_INVALID;
+      continue;
+    }
+    settled[at].id = receipt->id;
+    pb::Settle& request = *scatter.command_of_next(index_of(receipt->partition)).mutable_settle();
+    request.set_action(action);
+    request.set_strictness(strictness);
+    pb::Settle::Entry& entry = *request.add_entries();
+    entry.set_sequence(receipt->sequence);
+    entry.set_receives(receipt->receives);
+    entry.set_received_at(to_millis(receipt->received_at));
+    entry.set_first_lease_end(to_millis(receipt->first_lease_end));
+    entry.set_visibility_seconds(static_cast<std::uint32_t>(leases[at].visibility.count()));
+  }
+
+  const std::vector<pb::Reply> replies = co_await ask_partitions(backend, *queue, scatter.take_commands());
+  std::size_t asked = 0;
+  for (Settled& lease : settled) {
+    if (lease.outcome != pb::OK) continue;
+    const pb::Result& result = scatter.result(replies, asked++);
+    lease.outcome = result.outcome();
+    lease.hidden_until = from_millis(result.time());
+  }
+  co_return settled;
+}
+
+}  // namespace
+
+const Catalog& Broker::catalog() const { return backend_.catalog(); }
+
+Task<> Broker::change_catalog(std::function<void(CatalogEdit&)> edit) {
+  return backend_.change_catalog(std::move(edit));
+}
+
+Task<std::vector<Settled>> Broker::remove(QueuePtr queue, std::vector<std::string> receipts,
+                                          pb::Strictness strictness) {
+  std::vector<VisibilityChange> leases;
+  leases.reserve(receipts.size());
+  for (std::string& receipt : receipts) leases.push_back({std::move(receipt)});
+  return settle(backend_, std::move(queue), std::move(leases), pb::Settle::REMOVE, strictness);
+}
+
+Task<std::vector<Settled>> Broker::change_visibility(QueuePtr queue, std::vector<VisibilityChange> changes,
+                                                     pb::Strictness strictness) {
+  return settle(backend_, std::move(queue), std::move(changes), pb::Settle::RESCHEDULE, strictness);
+}
+
+Task<> Broker::purge(QueuePtr queue, std::vector<Selector> selectors) {
+  Scatter scatter(*queue);
+  for (const Selector& selector : selectors) {
+    for (const pb::Command& target : commands_for(*queue, selector)) {
+      *scatter.command_of_next(index_of(target.partition())).mutable_purge()->add_selectors() = selector;
+    }
+  }
+  co_await ask_partitions(backend_, *queue, scatter.take_commands());
+}
+
+Task<pb::Counts> Broker::count(QueuePtr queue, Selector selector) {
+  std::vector<pb::Command> commands = commands_for(*queue, selector);
+  for (pb::Command& command : commands) *command.mutable_count()->mutable_selector() = selector;
+  const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, std::move(commands));
+  pb::Counts sum;
+  for (const pb::Reply& reply : replies) add_counts(sum, reply.counts(0));
+  co_return sum;
+}
+
+Task<std::vector<pb::Counts>> Broker::list_channels(QueuePtr queue, Selector selector, std::string after,
+                                                    std::uint32_t limit) {
+  std::vector<pb::Command> commands = commands_for(*queue, selector);
+  for (pb::Command& command : commands) {
+    pb::ListChannels& request = *command.mutable_list_channels();
+    *request.mutable_selector() = selector;
+    request.set_after(after);
+    request.set_limit(limit);
+  }
+  const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, std::move(commands));
+  std::vector<pb::Counts> channels;
+  for (const pb::Reply& reply : replies) channels.insert(channels.end(), reply.counts().begin(), reply.counts().end());
+  std::sort(channels.begin(), channels.end(),
+            [](const pb::Counts& left, const pb::Counts& right) { return left.channel() < right.channel(); });
+  if (channels.size() > limit) channels.resize(limit);
+  co_return channels;
+}
+
+Task<Peeked> Broker::peek(QueuePtr queue, std::uint32_t partition, pb::Peek request) {
+  pb::Command command = command_for(*queue, partition);
+  *command.mutable_peek() = std::move(request);
+  pb::Reply reply = co_await ask_partition(backend_, *queue, std::move(command));
+  Peeked peeked;
+  peeked.after = reply.peek_after();
+  add_deliveries(peeked.messages, catalog(), *queue, partition, reply);
+  co_return peeked;
+}
+
+Task<std::vector<Outcome>> Broker::redrive(QueuePtr queue, std::uint32_t partition, pb::Redrive request) {
+  pb::Command command = command_for(*queue, partition);
+  *command.mutable_redrive() = std::move(request);
+  const pb::Reply reply = co_await ask_partition(backend_, *queue, std::move(command));
+  std::vector<Outcome> outcomes;
+  for (const pb::Result& result : reply.results()) outcomes.push_back(result.outcome());
+  co_return outcomes;
+}
+
+}  // namespace sluice

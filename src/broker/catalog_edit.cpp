@@ -1,0 +1,88 @@
+#include <algorithm>
+
+#include "base/check.h"
+#include "base/crypto.h"
+#include "broker/catalog.h"
+
+namespace sluice {
+
+CatalogEdit::CatalogEdit(const Catalog& catalog, Instant now) : catalog_(catalog), now_(now) {
+  change_.set_next_queue_id(catalog.next_queue_id());
+}
+
+QueueId CatalogEdit::create_queue(pb::QueueDefinition definition) {
+  require(!catalog_.find(definition.name()));
+  const QueueId id = change_.next_queue_id();
+  change_.set_next_queue_id(id + 1);
+  definition.set_id(id);
+  definition.set_created_at(to_millis(now_));
+  definition.set_modified_at(to_millis(now_));
+  definition.set_revision(1);
+
+  definition.clear_shards();
+  if (definition.parent() != 0) {
+    definition.add_shards(shard_of_parent(definition.parent()));
+  } else {
+    // Not by id: hidden queues take ids too, in a rhythm that could skip shards.
+    const std::size_t first = catalog_.visible_queue_count() + change_.queues_size();
+    const std::uint32_t partitions = std::max(definition.settings().partitions(), 1U);
+    for (std::uint32_t index = 0; index < partitions; ++index) {
+      definition.add_shards(static_cast<ShardId>((first + index) % catalog_.shard_count()));
+    }
+  }
+  *change_.add_queues() = std::move(definition);
+  return id;
+}
+
+void CatalogEdit::update_queue(pb::QueueDefinition definition) {
+  const QueuePtr committed = catalog_.find(definition.id());
+  require(committed != nullptr);
+  definition.set_modified_at(to_millis(now_));
+  definition.set_revision(committed->definition().revision() + 1);
+  *change_.add_queues() = std::move(definition);
+}
+
+void CatalogEdit::delete_queue(QueueId id) {
+  for (const QueuePtr& hidden : catalog_.hidden_queues_of(id)) delete_queue(hidden->id());
+  change_.add_deleted_queues(id);
+}
+
+void CatalogEdit::set_rule(QueueId queue, const Selector& selector, const pb::Rule& rule) {
+  pb::RuleChange& step = *change_.add_rules();
+  step.set_queue(queue);
+  *step.mutable_selector() = selector;
+  if (rule.ByteSizeLong() != 0) *step.mutable_rule() = rule;
+}
+
+void CatalogEdit::put_record(std::string key, std::string value, Instant expires_at) {
+  pb::Record& record = *change_.add_records();
+  record.set_key(std::move(key));
+  record.set_value(std::move(value));
+  if (expires_at != never) record.set_expires_at(to_millis(expires_at));
+}
+
+void CatalogEdit::erase_record(std::string key) { change_.add_erased_records(std::move(key)); }
+
+void CatalogEdit::provision(std::uint32_t shard_count) {
+  constexpr std::size_t secret_bytes = 16;
+  if (catalog_.installation().id().empty()) {
+    change_.mutable_installation()->set_id(secure_random_bytes(secret_bytes));
+    change_.mutable_installation()->set_receipt_key(secure_random_bytes(secret_bytes));
+  }
+  if (shard_count > catalog_.shard_count()) change_.set_shard_count(shard_count);
+}
+
+bool CatalogEdit::empty() const {
+  return change_.queues().empty() && change_.deleted_queues().empty() && change_.rules().empty() &&
+         change_.records().empty() && change_.erased_records().empty() && change_.shard_count() == 0;
+}
+
+ShardId CatalogEdit::shard_of_parent(QueueId parent) const {
+  if (const QueuePtr committed = catalog_.find(parent)) return committed->shard_of(0);
+  const auto created = std::find_if(change_.queues().begin(), change_.queues().end(),
+                                    [&](const pb::QueueDefinition& queue) { return queue.id() == parent; });
+  require(created != change_.queues().end());
+  return created->shards(0);
+}
+
+}  // namespace sluice

@@ -1,0 +1,126 @@
+#include "broker/courier.h"
+
+#include <algorithm>
+
+#include "base/await.h"
+#include "broker/tenure.h"
+#include "schema/body.pb.h"
+
+namespace sluice {
+namespace {
+
+constexpr std::size_t load_messages_max = 256;
+constexpr std::size_t load_bytes_max = 2 << 20;
+constexpr Millis pause_before_retry{100};
+constexpr Millis arrival_wait_max{2000};
+
+// A dead letter remembers what it was. A redriven message starts afresh.
+void pack(pb::Import::Entry& entry, const Leaving& leaving, const std::string& stored_body, ShardId shard,
+          const Queue* source) {
+  entry.set_number(leaving.move.number());
+  entry.set_partition(leaving.move.target_partition());
+  entry.set_channel(leaving.channel);
+  entry.set_size(leaving.message.size);
+
+  pb::Body body;
+  const bool intact = !stored_body.empty() && body.ParseFromString(stored_body);
+  if (leaving.move.dead_letter()) {
+    if (!body.has_origin()) {
+      body.mutable_origin()->set_message_id(message_id(shard, leaving.sequence));
+      body.mutable_origin()->set_sent_at(to_millis(leaving.message.retained_from));
+    }
+    if (source) body.mutable_origin()->set_queue_name(source->name());
+    if (!source || !source->settings().fifo()) entry.set_retained_from(to_millis(leaving.message.retained_from));
+    entry.set_receives(leaving.message.receives);
+    entry.set_first_received_at(to_millis(leaving.message.first_received_at));
+  } else {
+    body.clear_origin();
+  }
+  if (intact) entry.set_body(body.SerializeAsString());
+}
+
+}  // namespace
+
+void Courier::poke() {
+  const Moves& moves = tenure_.engine().state().moves;
+  if (moves.leaving_count() == 0) return;
+  for (const auto& [target, stream] : moves.outbound()) {
+    if (!stream.unsettled.empty() && underway_.insert(target).second)
+      spawn(deliver(tenure_.shared_from_this(), target));
+  }
+}
+
+Task<> Courier::deliver(std::shared_ptr<Tenure> alive, ShardId target) {
+  while (!alive->ended() && !alive->engine().state().moves.outbound().at(target).unsettled.empty()) {
+    const pb::Reply reply = co_await carry_next(target);
+    if (reply.outcome() != pb::OK) {
+      co_await alive->pause(pause_before_retry);
+      continue;
+    }
+    alive->run([&] {
+      for (const pb::Result& result : reply.results()) alive->engine().settle_move(target, result.outcome() != pb::OK);
+    });
+    while (!waiters_.empty() && arrived(waiters_.front())) release(waiters_.begin());
+  }
+  underway_.erase(target);
+}
+
+Task<pb::Reply> Courier::carry_next(ShardId target) {
+  std::vector<Leaving> load;
+  Answer bodies;
+  std::size_t bytes = 0;
+  for (const auto& [number, leaving] : tenure_.engine().state().moves.outbound().at(target).unsettled) {
+    if (load.size() == load_messages_max || bytes >= load_bytes_max) break;
+    load.push_back(leaving);
+    bodies.reply.add_messages()->set_sequence(leaving.sequence);
+    bodies.bodies.push_back(leaving.message.body);
+    bytes += leaving.message.body.bytes;
+  }
+
+  // This also waits until the moves, and the settling of earlier ones, are durable here.
+  Pending<pb::Reply> reading;
+  tenure_.reply(std::move(bodies), reading.resolver());
+  pb::Reply read = co_await reading;
+  if (read.outcome() != pb::OK) co_return read;
+
+  pb::Command command;
+  command.set_shard(target);
+  pb::Import& import = *command.mutable_import();
+  import.set_source_shard(tenure_.shard());
+  for (const Leaving& leaving : load) {
+    const QueuePtr source = tenure_.backend().catalog().find(queue_of(leaving.partition));
+    const std::string& body = read.messages(import.entries_size()).body();
+    pack(*import.add_entries(), leaving, body, tenure_.shard(), source.get());
+  }
+  co_return co_await ask(tenure_.backend(), std::move(command));
+}
+
+void Courier::after_arrival(Job job) {
+  const auto waiter = waiters_.emplace(waiters_.end());
+  for (const auto& [target, stream] : tenure_.engine().state().moves.outbound()) {
+    waiter->through[target] = stream.last_started;
+  }
+  waiter->job = std::move(job);
+  waiter->timer = tenure_.loop().run_at(tenure_.loop().now() + arrival_wait_max, [this, waiter] { release(waiter); });
+  if (tenure_.ended() || arrived(*waiter)) release(waiter);
+}
+
+void Courier::release_waiters() {
+  while (!waiters_.empty()) release(waiters_.begin());
+}
+
+bool Courier::arrived(const Waiter& waiter) const {
+  return std::all_of(waiter.through.begin(), waiter.through.end(), [&](const auto& awaited) {
+    const auto& unsettled = tenure_.engine().state().moves.outbound().at(awaited.first).unsettled;
+    return unsettled.empty() || unsettled.begin()->first > awaited.second;
+  });
+}
+
+void Courier::release(std::list<Waiter>::iterator waiter) {
+  tenure_.loop().cancel(waiter->timer);
+  Job job = std::move(waiter->job);
+  waiters_.erase(waiter);
+  job();
+}
+
+}  // namespace sluice

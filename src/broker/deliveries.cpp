@@ -1,0 +1,48 @@
+#include "broker/deliveries.h"
+
+#include <fmt/format.h>
+
+#include "base/crypto.h"
+#include "base/log.h"
+#include "broker/receipt.h"
+#include "engine/memos.h"
+
+namespace sluice {
+
+void add_deliveries(std::vector<Delivery>& deliveries, const Catalog& catalog, const Queue& queue,
+                    std::uint32_t partition, pb::Reply& reply) {
+  deliveries.reserve(deliveries.size() + reply.messages_size());
+  for (pb::Message& message : *reply.mutable_messages()) {
+    Delivery& delivery = deliveries.emplace_back();
+    delivery.local_id = message_id(queue.shard_of(partition), message.sequence());
+    if (message.body().empty() || !delivery.body.ParseFromString(message.body())) {
+      log_error(
+          fmt::format("Message {} of queue {} is damaged, and was not delivered", delivery.local_id, queue.name()));
+      deliveries.pop_back();
+      continue;
+    }
+    const bool dead_letter = delivery.body.has_origin();
+    delivery.id = dead_letter ? delivery.body.origin().message_id() : delivery.local_id;
+    delivery.sent_at = from_millis(dead_letter ? delivery.body.origin().sent_at() : message.retained_from());
+    delivery.channel = message.channel();
+    delivery.receives = message.receives();
+    delivery.first_received_at = from_millis(message.first_received_at());
+    delivery.hidden_until = from_millis(message.hidden_until());
+    delivery.expires_at = from_millis(message.retained_from()) + Seconds{queue.settings().retention_seconds()};
+    if (message.received_at() == 0) continue;
+    delivery.receipt = sign({.partition = partition_id(queue.id(), partition),
+                             .sequence = message.sequence(),
+                             .id = delivery.id,
+                             .received_at = from_millis(message.received_at()),
+                             .first_lease_end = from_millis(message.first_lease_end()),
+                             .receives = message.receives()},
+                            catalog.installation().receipt_key());
+  }
+}
+
+// Part of the stored format.
+std::string memo_key(std::string_view scope, std::string_view id) {
+  return sha256(fmt::format("{}:{}{}", scope.size(), scope, id)).substr(0, memo_key_bytes);
+}
+
+}  // namespace sluice

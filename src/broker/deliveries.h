@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "broker/catalog.h"
+#include "broker/messages.h"
+
+namespace sluice {
+
+// Turns a partition's messages into deliveries, with receipts for those that were leased. It leaves out damaged ones.
+void add_deliveries(std::vector<Delivery>& deliveries, const Catalog& catalog, const Queue& queue,
+                    std::uint32_t partition, pb::Reply& reply);
+
+// The short key under which a FIFO queue remembers an id.
+std::string memo_key(std::string_view scope, std::string_view id);
+
+}  // namespace sluice

@@ -1,0 +1,139 @@
+#include "broker/group_commit.h"
+
+#include <algorithm>
+
+#include "broker/tenure.h"
+
+namespace sluice {
+namespace {
+
+constexpr std::uint32_t segment_bytes_min = 1 << 20;
+
+// A frame this full takes no further command, which bounds what recovery and the cleaner hold in memory at once.
+constexpr std::size_t frame_body_bytes_full = 4 << 20;
+constexpr int frame_facts_full = 50'000;
+
+constexpr std::size_t arena_block_bytes = 64 << 10;
+
+}  // namespace
+
+GroupCommit::GroupCommit(Tenure& tenure, std::uint64_t seed)
+    : tenure_(tenure),
+      framer_(tenure.log().alignment(), seed),
+      arena_block_(arena_block_bytes),
+      arena_(arena_block_.data(), arena_block_.size()) {}
+
+pb::Fact& GroupCommit::add_fact() {
+  open_frame();
+  return *facts_->add_facts();
+}
+
+BodyPlace GroupCommit::add_body(Sequence sequence, std::string_view body) {
+  open_frame();
+  return framer_.builder().add_body(sequence, body);
+}
+
+void GroupCommit::when_durable(Waiter waiter) {
+  if (abandoned_) return waiter(false);
+  if (facts_) return open_waiters_.push_back(std::move(waiter));
+  if (!sealed_.empty()) return sealed_.back().waiters.push_back(std::move(waiter));
+  waiter(true);
+}
+
+void GroupCommit::flush_soon() {
+  if (!facts_ || abandoned_) return;
+  if (framer_.builder().bytes().size() >= frame_body_bytes_full || facts_->facts_size() >= frame_facts_full) seal();
+  if (writing_ || flush_posted_) return;
+  // Not at once: the commands already waiting on this loop can still share the frame.
+  flush_posted_ = true;
+  tenure_.loop().post([this, alive = tenure_.shared_from_this()] {
+    flush_posted_ = false;
+    write_next();
+  });
+}
+
+void GroupCommit::abandon() {
+  abandoned_ = true;
+  for (Batch& batch : sealed_) {
+    for (Waiter& waiter : std::exchange(batch.waiters, {})) waiter(false);
+  }
+  for (Waiter& waiter : std::exchange(open_waiters_, {})) waiter(false);
+}
+
+std::optional<std::string_view> GroupCommit::cached(BodyPlace place) const {
+  const SegmentSize& last = framer_.segments().back();
+  if (place.segment == last.id && place.offset >= last.bytes) {
+    return framer_.builder().bytes().substr(place.offset - last.bytes, place.bytes);
+  }
+  return cache_.find(place);
+}
+
+bool GroupCommit::written(SegmentId segment) const {
+  return segment < framer_.segments().back().id &&
+         (sealed_.empty() || segment < sealed_.front().frame.header().segment);
+}
+
+void GroupCommit::drop_oldest_segment() {
+  open_frame();  // To carry the news, even if nothing else happens.
+  framer_.drop_oldest();
+}
+
+void GroupCommit::open_frame() {
+  if (facts_) return;
+  facts_ = google::protobuf::Arena::CreateMessage<pb::Facts>(&arena_);
+  const std::uint32_t filled = framer_.last_segment_bytes();
+  if (!framer_.begin(filled >= segment_bytes_target_)) return;
+  segment_bytes_target_ =
+      std::min(std::max(2 * filled, segment_bytes_min), tenure_.platform().limits.segment_bytes_max);
+  tenure_.engine().state().save(*facts_->add_facts()->mutable_counters());
+}
+
+void GroupCommit::seal() {
+  facts_->SerializeToString(&fact_bytes_);
+  facts_ = nullptr;
+  arena_.Reset();
+  const bool has_bodies = framer_.builder().has_bodies();
+  const Batch& batch =
+      sealed_.emplace_back(Batch{framer_.seal(fact_bytes_, tenure_.engine().now()), std::exchange(open_waiters_, {})});
+  unwritten_bytes_ += batch.frame.bytes().size();
+  if (has_bodies) cache_.add(batch.frame);
+}
+
+void GroupCommit::write_next() {
+  if (writing_ || abandoned_) return;
+  if (sealed_.empty() && facts_) seal();
+  if (sealed_.empty()) return;
+  writing_ = true;
+
+  const Frame& frame = sealed_.front().frame;
+  const SegmentId keep_from =
+      std::min(frame.header().oldest_segment, pinned_.empty() ? ~SegmentId{0} : *pinned_.begin());
+  const bool release = std::exchange(released_before_, keep_from) < keep_from;
+  tenure_.platform().writers->post([this, &frame, keep_from, release, alive = tenure_.shared_from_this()]() mutable {
+    std::optional<std::string> error;
+    try {
+      tenure_.log().append(frame);
+      if (release) tenure_.log().release_before(keep_from);
+    } catch (const StoreError& failure) {
+      error = failure.what();
+    }
+    tenure_.loop().post([this, error = std::move(error), alive = std::move(alive)] { on_written(error); });
+  });
+}
+
+void GroupCommit::on_written(const std::optional<std::string>& error) {
+  writing_ = false;
+  if (abandoned_) return;
+  if (error) return tenure_.fail(*error);
+
+  Batch batch = std::move(sealed_.front());
+  sealed_.pop_front();
+  unwritten_bytes_ -= batch.frame.bytes().size();
+  write_next();
+  const bool nothing_live = tenure_.engine().state().commons.usage.live_bytes() == 0;
+  cache_.trim(nothing_live ? 0 : tenure_.cache_bytes(), batch.frame.header().number);
+  for (Waiter& waiter : batch.waiters) waiter(true);
+  tenure_.on_committed();
+}
+
+}  // namespace sluice

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include "broker/backend.h"
+
+namespace sluice {
+
+// Splits the entries of one call among partitions, and finds each entry's result again.
+class Scatter {
+ public:
+  explicit Scatter(const Queue& queue) : queue_(queue) {}
+
+  // The command to which the caller now adds one entry, the call's next.
+  pb::Command& command_of_next(std::uint32_t partition) {
+    const auto command = std::find_if(commands_.begin(), commands_.end(), [&](const pb::Command& candidate) {
+      return index_of(candidate.partition()) == partition;
+    });
+    const auto at = static_cast<std::size_t>(command - commands_.begin());
+    if (command == commands_.end()) {
+      commands_.push_back(command_for(queue_, partition));
+      entry_counts_.push_back(0);
+    }
+    places_.emplace_back(at, entry_counts_[at]++);
+    return commands_[at];
+  }
+
+  std::vector<pb::Command> take_commands() { return std::move(commands_); }
+
+  [[nodiscard]] const pb::Result& result(const std::vector<pb::Reply>& replies, std::size_t entry) const {
+    return replies[places_[entry].first].results(places_[entry].second);
+  }
+
+ private:
+  const Queue& queue_;
+  std::vector<pb::Command> commands_;
+  std::vector<int> entry_counts_;
+  std::vector<std::pair<std::size_t, int>> places_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,87 @@
+#include "base/crypto.h"
+#include "base/text.h"
+#include "broker/backend.h"
+#include "broker/broker.h"
+#include "broker/deliveries.h"
+#include "broker/scatter.h"
+
+namespace sluice {
+namespace {
+
+std::uint64_t bytes_outside(const Queue& queue, std::uint32_t partition) {
+  std::uint64_t bytes = 0;
+  for (std::uint32_t other = 0; other < queue.partitions(); ++other) {
+    if (other != partition) bytes += queue.gauge(other).bytes.load(std::memory_order_relaxed);
+  }
+  return bytes;
+}
+
+// Gauges go stale when messages leave unseen, by expiry or through another node. Nobody is refused on a stale one.
+bool looks_full(const Queue& queue, const std::vector<Outgoing>& messages) {
+  if (queue.partitions() == 1 || !queue.settings().has_queue_bytes_max()) return false;
+  std::uint64_t bytes = bytes_outside(queue, queue.partitions());
+  for (const Outgoing& message : messages) bytes += size_of(message.body);
+  return bytes > queue.settings().queue_bytes_max();
+}
+
+void fill_entry(pb::Send::Entry& entry, const pb::Settings& settings, Outgoing& message) {
+  pb::Body& body = message.body;
+  body.set_text_md5(md5(body.text()));
+  if (settings.fifo()) {
+    if (body.deduplication_id().empty()) body.set_deduplication_id(to_hex(sha256(body.text())));
+    const std::string_view scope = settings.deduplicate_per_channel() ? message.channel : std::string_view{};
+    entry.set_deduplication_key(memo_key(scope, body.deduplication_id()));
+  }
+  if (!message.channel.empty()) entry.set_channel(std::move(message.channel));
+  if (message.delay) entry.set_delay_seconds(static_cast<std::uint32_t>(message.delay->count()));
+  for (const QueueId taker : message.takers) entry.add_takers(partition_id(taker, 0));
+  entry.set_size(static_cast<std::uint32_t>(size_of(body)));
+  body.SerializeToString(entry.mutable_body());
+}
+
+}  // namespace
+
+std::size_t size_of(const pb::Body& body) {
+  std::size_t bytes = body.text().size();
+  for (const pb::Attribute& attribute : body.attributes()) {
+    bytes += attribute.name().size() + attribute.type().size() + attribute.value().size();
+  }
+  return bytes;
+}
+
+Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messages, SendOptions options) {
+  if (looks_full(*queue, messages)) {
+    Selector everything;
+    co_await count(queue, std::move(everything));
+  }
+
+  // One call's messages without a channel stay together, so that they cost one commit.
+  const bool partitioned = queue->partitions() > 1;
+  const auto nameless = partitioned ? static_cast<std::uint32_t>(backend_.draw() % queue->partitions()) : 0;
+  std::vector<Sent> sent(messages.size());
+  Scatter scatter(*queue);
+  for (std::size_t at = 0; at < messages.size(); ++at) {
+    Outgoing& message = messages[at];
+    const std::uint32_t partition = message.channel.empty() ? nameless : queue->partition_of(message.channel);
+    pb::Send& request = *scatter.command_of_next(partition).mutable_send();
+    request.set_all_or_nothing(options.all_or_nothing);
+    request.set_fan_out(options.fan_out);
+    if (partitioned && queue->settings().has_queue_bytes_max())
+      request.set_bytes_elsewhere(bytes_outside(*queue, partition));
+    fill_entry(*request.add_entries(), queue->settings(), message);
+    sent[at].text_md5 = std::move(*message.body.mutable_text_md5());
+    sent[at].id = message_id(queue->shard_of(partition), 0);
+  }
+  messages.clear();
+
+  const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, scatter.take_commands());
+  for (std::size_t at = 0; at < sent.size(); ++at) {
+    const pb::Result& result = scatter.result(replies, at);
+    sent[at].outcome = result.outcome();
+    sent[at].id += message_id(0, result.sequence());
+    sent[at].expires_at = from_millis(result.time()) + Seconds{queue->settings().retention_seconds()};
+  }
+  co_return sent;
+}
+
+}  // namespace sluice

@@ -1,0 +1,104 @@
+#include "broker/shard.h"
+
+#include <fmt/format.h>
+
+#include "base/await.h"
+#include "base/log.h"
+#include "broker/tenure.h"
+
+namespace sluice {
+namespace {
+
+// A disk that keeps failing is not hammered.
+constexpr Millis pause_before_recovery{250};
+
+}  // namespace
+
+Shard::Shard(ShardId id, Backend& backend, const Platform& platform, std::unique_ptr<Log> log)
+    : id_(id),
+      backend_(backend),
+      platform_(platform),
+      loop_(*platform.loops[id % platform.loops.size()]),
+      log_(std::move(log)) {}
+
+Shard::~Shard() = default;
+
+Task<> Shard::start() {
+  Pending<std::exception_ptr> started;
+  loop_.post([this, resolve = started.resolver()] { spawn(live(resolve)); });
+  const std::exception_ptr error = co_await started;
+  if (error) std::rethrow_exception(error);
+}
+
+void Shard::submit(pb::Command command, ReplyHandler handler) {
+  loop_.post([this, command = std::move(command), handler = std::move(handler)]() mutable {
+    if (!tenure_) return handler(reply_with(pb::UNAVAILABLE));
+    tenure_->submit(std::move(command), std::move(handler));
+  });
+}
+
+Task<> Shard::stop() {
+  Pending<std::monostate> stopped;
+  loop_.post([this, resolve = stopped.resolver()] {
+    if (!living_) return resolve({});
+    on_stopped_ = [resolve] { resolve({}); };
+    stopping_.cancel(Cancellation::Reason::stopping);
+  });
+  co_await stopped;
+}
+
+Task<> Shard::live(absl::AnyInvocable<void(std::exception_ptr)> started) {
+  living_ = true;
+  std::exception_ptr first_error;
+  while (!stopping_.cancelled() && !first_error) {
+    try {
+      Job serving = [&started] {
+        if (started) std::exchange(started, nullptr)(nullptr);
+      };
+      co_await serve_one_tenure(std::move(serving));
+    } catch (const StoreError& error) {
+      if (started) {
+        first_error = std::current_exception();
+      } else {
+        log_error(fmt::format("Shard {} cannot recover yet: {}", id_, error.what()));
+      }
+    }
+    if (!first_error) co_await sleep_for(pause_before_recovery, stopping_);
+  }
+  living_ = false;
+  if (started) started(first_error);
+  if (on_stopped_) std::exchange(on_stopped_, nullptr)();
+}
+
+Task<> Shard::serve_one_tenure(Job serving) {
+  Pending<std::monostate> gone;
+  auto tenure = std::make_shared<Tenure>(ShardHome{id_, loop_, *log_, backend_, platform_},
+                                         [resolve = gone.resolver()] { resolve({}); });
+  std::exception_ptr error;
+  try {
+    Job recover = [&tenure] { tenure->recover(); };
+    co_await run_on(*platform_.writers, std::move(recover));
+  } catch (const StoreError&) {
+    error = std::current_exception();
+  }
+
+  if (!error && !stopping_.cancelled()) {
+    Pending<std::monostate> over;
+    const auto finish = [&] {
+      if (std::exchange(tenure_, nullptr)) over.resolver()({});
+    };
+    const Cancellation::Scope scope(stopping_, finish);
+    tenure_ = tenure.get();
+    tenure->start(finish);
+    serving();
+    co_await over;
+    tenure->end();
+  }
+
+  // The log is not touched again until the last read and write of this tenure are done.
+  tenure.reset();
+  co_await gone;
+  if (error) std::rethrow_exception(error);
+}
+
+}  // namespace sluice
