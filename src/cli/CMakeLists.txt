@@ -1,0 +1,5 @@
+sluice_library(cli sluice_bench sluice_broker sluice_http sluice_oci sluice_sqs CLI11::CLI11 tomlplusplus::tomlplusplus)
+target_compile_definitions(sluice_cli PUBLIC SLUICE_VERSION="${PROJECT_VERSION}")
+
+add_executable(sluice main.cpp)
+target_link_libraries(sluice PRIVATE sluice_cli)

@@ -1,0 +1,36 @@
+#include "cli/commands.h"
+
+#include <cstdio>
+#include <exception>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+
+#include "bench/command.h"
+#include "cli/serve_command.h"
+
+namespace sluice {
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app("Sluice is a durable message queue that speaks Amazon SQS and OCI Queue.", "sluice");
+  app.set_version_flag("--version", "sluice " SLUICE_VERSION);
+  app.require_subcommand(0, 1);
+  add_serve_command(app);
+  add_bench_command(app);
+  try {
+    app.parse(argc, argv);
+    if (!app.get_subcommands().empty()) return 0;
+    fmt::print(stderr, "{}", app.help());
+    return 2;
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    fmt::print(stderr, "sluice: {} (see --help)\n", error.what());
+    return 2;
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "sluice: {}\n", error.what());
+    return 1;
+  }
+}
+
+}  // namespace sluice

@@ -1,0 +1,74 @@
+#include "cli/config_file.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <set>
+#include <stdexcept>
+
+#include <CLI/CLI.hpp>
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+namespace sluice {
+namespace {
+
+constexpr std::uintmax_t config_bytes_max = 16 << 20;
+
+toml::table read_config(const std::string& path) {
+  std::error_code unreadable;
+  const std::uintmax_t bytes = std::filesystem::file_size(path, unreadable);
+  if (unreadable) throw std::runtime_error(fmt::format("cannot read {}: {}", path, unreadable.message()));
+  if (bytes > config_bytes_max) throw std::runtime_error(fmt::format("{} is over the limit of 16 MiB", path));
+  try {
+    return toml::parse_file(path);
+  } catch (const toml::parse_error& error) {
+    throw std::runtime_error(fmt::format("{}:{}: {}", path, error.source().begin.line, error.description()));
+  }
+}
+
+std::optional<std::string> as_flag_value(const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return std::to_string(number->get());
+  if (const auto* truth = value.as_boolean()) return truth->get() ? "true" : "false";
+  return std::nullopt;
+}
+
+// Returns what is wrong, if anything. `overriding` holds the flags that were set before the file was read.
+std::optional<std::string> apply_key(CLI::App& command, std::string flag, const toml::node& value,
+                                     const std::set<const CLI::Option*>& overriding) {
+  std::replace(flag.begin(), flag.end(), '_', '-');
+  CLI::Option* option = flag == "config" || flag == "help" ? nullptr : command.get_option_no_throw("--" + flag);
+  if (!option) return "no such key; the keys are the flags of `sluice serve --help`";
+  const std::optional<std::string> text = as_flag_value(value);
+  if (!text) return "give a string, a whole number, true or false";
+  const bool is_switch = option->get_expected_max() == 0;
+  if (is_switch != value.is_boolean()) return is_switch ? "give true or false" : "takes a value, not true or false";
+  if (overriding.contains(option) || (is_switch && *text == "false")) return std::nullopt;
+  for (const CLI::Option* rival : option->get_excludes()) {
+    if (overriding.contains(rival)) return std::nullopt;
+    if (rival->count() != 0) return fmt::format("cannot be used with {}", rival->get_lnames().front());
+  }
+  try {
+    option->add_result(*text)->run_callback();
+  } catch (const CLI::ParseError& error) {
+    return error.what();
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+void apply_config_file(const std::string& path, CLI::App& command) {
+  std::set<const CLI::Option*> overriding;
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->count() != 0) overriding.insert(option);
+  }
+  for (const auto& [key, value] : read_config(path)) {
+    if (const auto mistake = apply_key(command, std::string(key.str()), value, overriding)) {
+      throw std::runtime_error(fmt::format("{}:{}: {}: {}", path, key.source().begin.line, key.str(), *mistake));
+    }
+  }
+}
+
+}  // namespace sluice

@@ -1,0 +1,111 @@
+#include "cli/serve.h"
+
+#include <csignal>
+#include <deque>
+#include <memory>
+#include <stdexcept>
+
+#include <absl/cleanup/cleanup.h>
+#include <fmt/format.h>
+#include <sys/resource.h>
+
+#include "base/crypto.h"
+#include "base/log.h"
+#include "broker/node.h"
+#include "cli/router.h"
+#include "http/server.h"
+#include "runtime/block_on.h"
+#include "runtime/event_loop.h"
+#include "runtime/thread_pool.h"
+#include "store/file_store.h"
+#include "store/memory_store.h"
+
+namespace sluice {
+namespace {
+
+// Enough cold reads at once to keep a solid-state disk busy.
+constexpr unsigned reader_threads = 16;
+
+// Comes before any thread starts, so that all inherit the mask and only sigwait sees these signals.
+sigset_t hold_stop_signals() {
+  std::signal(SIGPIPE, SIG_IGN);
+  sigset_t signals;
+  sigemptyset(&signals);
+  sigaddset(&signals, SIGTERM);
+  sigaddset(&signals, SIGINT);
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  return signals;
+}
+
+// Each parked poll holds a connection, and the usual soft limit allows only a thousand.
+void raise_open_file_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+// The loops and pools. Each may post to the others, so all stop before any is destroyed.
+class Threads {
+ public:
+  explicit Threads(unsigned loops) {
+    for (unsigned index = 0; index < loops; ++index)
+      pointers_.push_back(&loops_.emplace_back(fmt::format("loop-{}", index)));
+  }
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+  ~Threads() {
+    for (EventLoop& loop : loops_) loop.stop();
+  }
+
+  [[nodiscard]] const std::vector<EventLoop*>& loops() const { return pointers_; }
+
+  Platform platform(Store& store, const StorageLimits& limits) {
+    return {.loops = {pointers_.begin(), pointers_.end()},
+            .writers = &writers_,
+            .readers = &readers_,
+            .store = &store,
+            .limits = limits,
+            .seed = secure_random_number()};
+  }
+
+ private:
+  std::deque<EventLoop> loops_;
+  std::vector<EventLoop*> pointers_;
+  ThreadPool writers_{"writer", shards_max + 1};
+  ThreadPool readers_{"reader", reader_threads};
+};
+
+}  // namespace
+
+void serve(const ServeOptions& options) {
+  const sigset_t stop_signals = hold_stop_signals();
+  raise_open_file_limit();
+
+  Threads threads(options.threads);
+  http::Server server(threads.loops(), {.listen = options.listen});
+  if (!server.loopback() && !options.allow_anonymous) {
+    throw std::runtime_error(
+        fmt::format("{} is open to other machines; add --allow-anonymous if that is what you want", options.listen));
+  }
+  const std::unique_ptr<Store> store =
+      options.memory ? open_memory_store() : open_file_store(posix_file_system(), options.data);
+
+  Node node(threads.platform(*store, options.storage));
+  Loop& main_loop = *threads.loops().front();
+  const absl::Cleanup stop_node = [&] { block_on(main_loop, node.stop()); };
+  block_on(main_loop, node.start(options.shards == 0 ? options.threads : options.shards));
+
+  Broker broker(node);
+  Router router(broker, options);
+  server.start([&router](http::Request& request) { return router.handle(request); });
+  log_info(fmt::format("Serving on http://{} with queues in {}", server.address(),
+                       options.memory ? "memory" : options.data));
+
+  int received = 0;
+  sigwait(&stop_signals, &received);
+  log_info("Stopping");
+  server.stop();
+}
+
+}  // namespace sluice

@@ -1,0 +1,95 @@
+#include "cli/serve_command.h"
+
+#include <algorithm>
+#include <memory>
+
+#include <CLI/CLI.hpp>
+#include <absl/strings/ascii.h>
+#include <boost/url/parse.hpp>
+#include <sched.h>
+
+#include "cli/config_file.h"
+#include "cli/serve.h"
+
+namespace sluice {
+namespace {
+
+unsigned usable_cores() {
+  cpu_set_t allowed;
+  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
+
+// Clients take the account and the queue from the path of a queue's URL, so it can have no prefix.
+std::string check_public_url(std::string& text) {
+  if (text.ends_with('/')) text.pop_back();
+  const auto url = boost::urls::parse_absolute_uri(text);
+  const bool plain = url && (url->scheme() == "http" || url->scheme() == "https") && !url->encoded_host().empty() &&
+                     !url->has_userinfo() && url->encoded_path().empty() && !url->has_query();
+  return plain ? "" : "give a scheme and a host with no path, such as https://queues.example.com";
+}
+
+std::string check_account(const std::string& text) {
+  return text.size() == 12 && std::all_of(text.begin(), text.end(), absl::ascii_isdigit) ? "" : "give 12 digits";
+}
+
+std::string check_region(const std::string& text) {
+  const auto allowed = [](char c) { return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-'; };
+  const bool valid = !text.empty() && text.size() <= 32 && std::all_of(text.begin(), text.end(), allowed);
+  return valid ? "" : "give up to 32 lower-case letters, digits and hyphens";
+}
+
+void add_addressing_flags(CLI::App& command, ServeOptions& options) {
+  command.add_option("--listen", options.listen, "The address of the one HTTP port")->type_name("HOST:PORT");
+  command.add_option("--public-url", options.public_url, "How queue URLs begin, if not as each request did")
+      ->transform(CLI::Validator(check_public_url, ""))
+      ->type_name("URL");
+  command.add_option("--account", options.account, "The account in queue URLs and ARNs")->check(check_account);
+  command.add_option("--region", options.region, "The region in ARNs and OCIDs")->check(check_region);
+  command.add_flag("--allow-anonymous", options.allow_anonymous, "Let anyone in, on an address that is not loopback");
+}
+
+void add_storage_flags(CLI::App& command, ServeOptions& options) {
+  const auto bytes = CLI::AsSizeValue(false).description("");
+  CLI::Option* data =
+      command.add_option("--data", options.data, "The directory that holds the queues")->type_name("DIR");
+  command.add_flag("--memory", options.memory, "Keep everything in memory, and lose it on exit")->excludes(data);
+  command.add_option("--threads", options.threads, "Threads for requests and shards")
+      ->check(CLI::Range(1U, shards_max));
+  command.add_option("--shards", options.shards, "At least this many shards, each with its own log; 0 is one a thread")
+      ->check(CLI::Range(0U, shards_max));
+  command.add_option("--cache-bytes", options.storage.cache_bytes, "Memory for recent bodies, such as 512MiB")
+      ->transform(bytes);
+  command.add_option("--segment-bytes", options.storage.segment_bytes_max, "The size that log files grow to")
+      ->transform(bytes)
+      ->check(CLI::Range(64 << 10, 1 << 30));
+}
+
+void name_variables(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr()) continue;
+    std::string variable = "SLUICE_" + absl::AsciiStrToUpper(option->get_lnames().front());
+    std::replace(variable.begin(), variable.end(), '-', '_');
+    option->envname(variable);
+  }
+}
+
+}  // namespace
+
+void add_serve_command(CLI::App& app) {
+  const auto options = std::make_shared<ServeOptions>();
+  options->threads = std::min(usable_cores(), shards_max);
+
+  CLI::App& command = *app.add_subcommand("serve", "Run the server");
+  command.option_defaults()->always_capture_default();
+  add_addressing_flags(command, *options);
+  add_storage_flags(command, *options);
+  command.add_option("--config", options->config, "A TOML file with any of these flags as keys")->type_name("FILE");
+  name_variables(command);
+
+  command.callback([&command, options] {
+    if (!options->config.empty()) apply_config_file(options->config, command);
+    serve(*options);
+  });
+}
+
+}  // namespace sluice

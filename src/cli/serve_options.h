@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "broker/platform.h"
+
+namespace sluice {
+
+struct ServeOptions {
+  std::string listen = "127.0.0.1:9324";
+  std::string data = "./sluice-data";
+  bool memory = false;
+  std::string config;
+
+  std::string public_url;
+  std::string account = "000000000000";
+  std::string region = "us-east-1";
+  bool allow_anonymous = false;
+
+  unsigned threads = 0;
+  std::uint32_t shards = 0;  // 0 is one for each thread.
+  StorageLimits storage;
+};
+
+}  // namespace sluice
