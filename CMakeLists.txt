@@ -9,9 +9,7 @@ include(cmake/dependencies.cmake)
 
 # One target per folder, each listed after everything it may link to.
 foreach(folder base schema engine store broker runtime http sqs oci bench cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+  add_subdirectory(src/${folder})
 endforeach()
 
 if(SLUICE_TESTS)
