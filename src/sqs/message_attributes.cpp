@@ -38,7 +38,7 @@ void check_attribute_name(std::string_view name) {
     throw invalid_attribute(name, "Its name must not start or end with a period, or have two in a row.");
   }
   if (equal_ignoring_case(name.substr(0, 4), "AWS.") || equal_ignoring_case(name.substr(0, 7), "Amazon.")) {
-    throw invalid_attribute(name, "Names that start with AWS. or Amazon. are reserved.");
+    throw invalid_attribute(name, "Its name must not start with AWS. or Amazon., which are reserved.");
   }
 }
 
