@@ -1,7 +1,9 @@
+import functools
 import os
 import uuid
 
 import pytest
+from harness.queues import Queue
 from harness.sdk import OFFLINE_ENVIRONMENT, sqs_client
 from harness.server import Server
 
@@ -37,3 +39,15 @@ def name():
 def queue(sqs, name):
     """The URL of a new standard queue."""
     return sqs.create_queue(QueueName=name)["QueueUrl"]
+
+
+@pytest.fixture
+def make_queue(sqs, name):
+    """Creates the queue called `name`, with attributes given as keywords."""
+    return functools.partial(Queue.create, sqs, name)
+
+
+@pytest.fixture
+def jobs(make_queue):
+    """A new standard queue, with its client."""
+    return make_queue()

@@ -1,0 +1,74 @@
+import time
+
+import pytest
+from harness.polls import PROMPTLY
+from harness.queues import bodies, channel_of
+
+
+def glance(queue, limit=1):
+    """A short poll that leaves the queue as it was."""
+    return queue.receive(limit, VisibilityTimeout=0)
+
+
+def test_the_wait_is_the_requests_even_if_zero_and_else_the_queues(make_queue):
+    queue = make_queue(ReceiveMessageWaitTimeSeconds=20)
+    start = time.monotonic()
+    assert queue.receive(WaitTimeSeconds=0) == []
+    assert queue.receive(WaitTimeSeconds=1) == []
+    assert 0.99 < time.monotonic() - start < PROMPTLY
+
+    queue.send(DelaySeconds=1)
+    assert bodies(queue.receive()) == ["hello"]
+
+
+@pytest.mark.parametrize("partitions", [1, 8])
+def test_by_default_a_poll_answers_at_once_even_if_empty(make_queue, partitions):
+    queue = make_queue(Partitions=partitions)
+    queue.send(DelaySeconds=PROMPTLY)
+    assert [queue.receive() for _ in range(20)] == [[]] * 20
+    assert queue.counts() == (0, 0, 1)
+
+
+@pytest.mark.parametrize("attributes", [{}, {"Partitions": 8, "ShortPollSample": 8}])
+def test_a_poll_that_asks_every_partition_never_misses(make_queue, attributes):
+    queue = make_queue(**attributes)
+    for number in range(40):
+        queue.send(str(number))
+        assert bodies(queue.receive()) == [str(number)]
+
+
+@pytest.mark.parametrize("selector", ["tenant-{}", "tenant-*"])
+def test_a_poll_with_a_selector_never_misses(make_queue, selector):
+    queue = make_queue(Partitions=16, ShortPollSample=1)
+    for number in range(40):
+        queue.send(str(number), MessageGroupId=f"tenant-{number}")
+        assert bodies(queue.channel(selector.format(number)).receive()) == [str(number)]
+
+
+@pytest.mark.parametrize("attributes", [{"Partitions": 2}, {"Partitions": 16, "ShortPollSample": 1}])
+def test_with_several_partitions_a_poll_can_be_falsely_empty(make_queue, attributes):
+    queue = make_queue(**attributes)
+    queue.send()
+    # Either result has odds above 1 in 200, so 5,000 polls lack it less than once in 1e10.
+    assert any(not glance(queue) for _ in range(5000))
+    assert any(glance(queue) for _ in range(5000))
+
+
+def test_repeated_polls_reach_every_message(make_queue):
+    queue = make_queue(Partitions=8, ShortPollSample=1, VisibilityTimeout=600)
+    for number in range(30):
+        queue.send(str(number), **({"MessageGroupId": f"g{number}"} if number % 2 else {}))
+    received = []
+    while len(received) < 30:
+        received += bodies(queue.receive())
+    assert sorted(map(int, received)) == list(range(30))
+
+
+def test_a_flood_buys_its_partition_no_odds(make_queue):
+    queue = make_queue(Partitions=4, ShortPollSample=1, ChannelScheduling="random")
+    queue.channel("flood").send_all(range(300))
+    queue.channel("quiet").send_all(range(2))
+    picks = []
+    while len(picks) < 300:
+        picks += map(channel_of, glance(queue))
+    assert 90 < picks.count("quiet") < 210  # By Hoeffding's bound, wrong less than once in 1e10.
