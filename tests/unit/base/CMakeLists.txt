@@ -1,0 +1,1 @@
+sluice_test(base THREADED sluice_runtime)

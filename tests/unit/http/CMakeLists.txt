@@ -1,0 +1,1 @@
+sluice_test(http THREADED sluice_http)

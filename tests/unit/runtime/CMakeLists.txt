@@ -1,0 +1,1 @@
+sluice_test(runtime THREADED sluice_runtime)
