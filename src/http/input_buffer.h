@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <span>
 #include <string_view>
@@ -21,7 +22,7 @@ class InputBuffer {
   // Where the next read goes. Never empty.
   std::span<char> make_room() {
     const std::string_view kept = unread();
-    const std::size_t size = std::max(wanted_bytes_, kept.size() + resting_bytes / 2);
+    const std::size_t size = std::max(wanted_bytes_, std::bit_ceil(kept.size() + resting_bytes / 2));
     if (size != bytes_.size()) {
       std::vector<char> resized(size);
       std::ranges::copy(kept, resized.begin());
