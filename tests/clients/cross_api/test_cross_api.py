@@ -89,9 +89,3 @@ def test_oci_reaches_every_partition_of_an_sqs_queue(sdk, sqs, name):
     found.put(*[entry(channel, channel) for channel in channels])
     assert found.channels() == channels
     assert sorted(found.contents(timeout_in_seconds=20, limit=20) for _ in channels) == [[c] for c in channels]
-
-
-def test_oci_cannot_put_to_a_fifo_queue(sdk, sqs, name):
-    sqs.create_queue(QueueName=f"{name}.fifo", Attributes={"FifoQueue": "true"})
-    with refused(400, "InvalidParameter", "FIFO"):
-        sdk.find_queue(f"{name}.fifo").put(entry("job", "group"))

@@ -92,7 +92,7 @@ def test_an_update_cannot_outlast_retention(sdk):
 def test_a_receipt_is_good_only_on_its_own_queue(sdk, queue):
     other = sdk.create_queue()
     other.put("job")
-    for receipt in (other.get()[0].receipt, "a/b+c="):
+    for receipt in (other.get()[0].receipt, "a+b c="):
         with refused(400, "InvalidParameter", "receipt"):
             queue.delete(receipt)
     assert other.counts() == (0, 1)
