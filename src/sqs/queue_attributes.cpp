@@ -173,7 +173,9 @@ void write_attributes(const json::object& attributes, pb::QueueDefinition& defin
 }
 
 void check_settings(const pb::Settings& settings) {
-  if (const auto conflict = find_conflict(settings)) throw Error(errors::invalid_attribute_value, "{}", *conflict);
+  if (const auto conflict = find_conflict(settings)) {
+    throw Error(errors::invalid_attribute_value, "The queue's attributes would conflict: {}.", *conflict);
+  }
 }
 
 std::optional<std::string> find_differing_attribute(const json::object& attributes,

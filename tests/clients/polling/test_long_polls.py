@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from harness.oci_sdk import Oci
 from harness.polls import PROMPTLY, ParkedPoll, answered
 from harness.queues import Queue, bodies
 from harness.sdk import sqs_client
@@ -32,6 +33,14 @@ def test_a_poll_is_empty_only_when_its_wait_ends(jobs):
     start = time.monotonic()
     assert jobs.receive(WaitTimeSeconds=1) == []
     assert 0.99 < time.monotonic() - start < PROMPTLY
+
+
+def test_a_queues_longer_wait_from_oci_is_cut_to_20_seconds(server, sqs, name):
+    Oci(server).create_queue(display_name=name, timeout_in_seconds=30)
+    queue = Queue.create(sqs, name)
+    start = time.monotonic()
+    assert queue.receive() == []
+    assert 19.99 < time.monotonic() - start < 30
 
 
 def test_a_poll_leases_no_more_than_it_returns(jobs):

@@ -54,6 +54,20 @@ def test_with_several_partitions_a_poll_can_be_falsely_empty(make_queue, attribu
     assert any(glance(queue) for _ in range(5000))
 
 
+def test_a_partition_with_a_ready_channel_is_asked_more_often(make_queue):
+    queue = make_queue(Partitions=16, ShortPollSample=1)
+    queue.channel("acme").send_all("ab")  # One is ready even while the other is being received.
+    # It weighs 9 against 15 others of 1, so about 150 polls find it, and 76 or fewer less than once in 1e11.
+    assert sum(len(glance(queue)) for _ in range(400)) > 76  # Equal weights would give about 25.
+
+
+def test_the_default_sample_is_half_of_the_partitions_rounded_up(make_queue):
+    queue = make_queue(Partitions=3)
+    queue.channel("acme").send_all("ab")  # One is ready even while the other is being received.
+    # Asking two misses about 11 times, and 45 or more less than once in 1e14. Asking one would miss about 109 times.
+    assert sum(not glance(queue) for _ in range(600)) < 45
+
+
 def test_repeated_polls_reach_every_message(make_queue):
     queue = make_queue(Partitions=8, ShortPollSample=1, VisibilityTimeout=600)
     for number in range(30):
