@@ -1,0 +1,60 @@
+#include "engine/ready_tree.h"
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "base/random.h"
+
+namespace sluice {
+namespace {
+
+std::string short_name(Random& random) {
+  std::string name;
+  for (std::uint64_t length = random.below(5); length > 0; --length) name += "ab\xff"[random.below(3)];
+  return name;
+}
+
+void expect_same_as_a_scan(const ReadyTree& tree, std::map<std::string, Channel>& channels, const Selector& selector) {
+  std::vector<Channel*> matching;
+  std::array<Channel*, 2> first{};
+  for (auto& [name, channel] : channels) {
+    if (!channel.scheduled() || !matches(selector, name)) continue;
+    matching.push_back(&channel);
+    Channel*& lowest = first[channel.node.line];
+    if (!lowest || channel.node.rank < lowest->node.rank) lowest = &channel;
+  }
+  const ReadyTree::Matches found = tree.find(selector);
+  ASSERT_EQ(found.count, matching.size());
+  ASSERT_EQ(found.first, first);
+  for (std::uint32_t index = 0; index < found.count; ++index) ASSERT_EQ(&tree.at(selector, index), matching[index]);
+}
+
+TEST(ReadyTree, AnswersEverySelectorAsAScanWould) {
+  Random random(7);
+  ReadyTree tree;
+  std::map<std::string, Channel> channels;
+  for (int step = 0; step < 3000 && !HasFatalFailure(); ++step) {
+    const std::string name = short_name(random);
+    Channel& channel = channels[name];
+    channel.name = name;
+    if (channel.scheduled() && random.below(2) == 0) {
+      tree.erase(channel);
+    } else {
+      channel.node.line = random.below(2) == 0 ? newcomers : regulars;
+      channel.node.rank = static_cast<double>(random.next());
+      if (channel.scheduled()) {
+        ReadyTree::reranked(channel);
+      } else {
+        channel.node.priority = static_cast<std::uint32_t>(random.next());
+        tree.insert(channel);
+      }
+    }
+    expect_same_as_a_scan(tree, channels, parse_selector(short_name(random) + (random.below(3) == 0 ? "" : "*")));
+  }
+}
+
+}  // namespace
+}  // namespace sluice
