@@ -10,9 +10,12 @@ void BodyCache::add(const Frame& frame) {
   bytes_ += frame.bytes().size();
 }
 
-void BodyCache::trim(std::size_t bytes_max, std::uint64_t durable_through) {
-  while (bytes_ > bytes_max && frames_.front().header().number <= durable_through) {
-    bytes_ -= frames_.front().bytes().size();
+void BodyCache::trim(const Usage& usage, std::size_t bytes_max, std::uint64_t durable_through) {
+  while (!frames_.empty() && frames_.front().header().number <= durable_through) {
+    const FrameHeader& oldest = frames_.front().header();
+    const auto size = static_cast<std::uint32_t>(frames_.front().bytes().size());
+    if (bytes_ <= bytes_max && usage.needs(oldest.segment, oldest.offset, oldest.offset + size)) return;
+    bytes_ -= size;
     frames_.pop_front();
   }
 }

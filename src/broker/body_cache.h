@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "engine/usage.h"
 #include "store/frame.h"
 
 namespace sluice {
@@ -14,8 +15,8 @@ class BodyCache {
  public:
   void add(const Frame& frame);
 
-  // Forgets the oldest frames until at most `bytes_max` remain, but none numbered above `durable_through`.
-  void trim(std::size_t bytes_max, std::uint64_t durable_through);
+  // Forgets the oldest frames while they are spent or more than `bytes_max` remain, but none above `durable_through`.
+  void trim(const Usage& usage, std::size_t bytes_max, std::uint64_t durable_through);
 
   [[nodiscard]] std::optional<std::string_view> find(BodyPlace place) const;
 

@@ -130,8 +130,7 @@ void GroupCommit::on_written(const std::optional<std::string>& error) {
   sealed_.pop_front();
   unwritten_bytes_ -= batch.frame.bytes().size();
   write_next();
-  const bool nothing_live = tenure_.engine().state().commons.usage.live_bytes() == 0;
-  cache_.trim(nothing_live ? 0 : tenure_.cache_bytes(), batch.frame.header().number);
+  cache_.trim(tenure_.engine().state().commons.usage, tenure_.cache_bytes(), batch.frame.header().number);
   for (Waiter& waiter : batch.waiters) waiter(true);
   tenure_.on_committed();
 }

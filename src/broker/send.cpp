@@ -1,4 +1,7 @@
+#include <absl/container/inlined_vector.h>
+
 #include "base/crypto.h"
+#include "base/md5_lanes.h"
 #include "base/text.h"
 #include "broker/backend.h"
 #include "broker/broker.h"
@@ -24,9 +27,18 @@ bool looks_full(const Queue& queue, const std::vector<Outgoing>& messages) {
   return bytes > queue.settings().queue_bytes_max();
 }
 
+void hash_texts(std::vector<Outgoing>& messages) {
+  absl::InlinedVector<std::string_view, 10> texts;
+  for (const Outgoing& message : messages) texts.push_back(message.body.text());
+  absl::InlinedVector<Md5Digest, 10> digests(texts.size());
+  md5_each(texts, digests);
+  for (std::size_t at = 0; at < messages.size(); ++at) {
+    messages[at].body.set_text_md5(digests[at].data(), digests[at].size());
+  }
+}
+
 void fill_entry(pb::Send::Entry& entry, const pb::Settings& settings, Outgoing& message) {
   pb::Body& body = message.body;
-  body.set_text_md5(md5(body.text()));
   if (settings.fifo()) {
     if (body.deduplication_id().empty()) body.set_deduplication_id(to_hex(sha256(body.text())));
     const std::string_view scope = settings.deduplicate_per_channel() ? message.channel : std::string_view{};
@@ -58,6 +70,7 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
   // One call's messages without a channel stay together, so that they cost one commit.
   const bool partitioned = queue->partitions() > 1;
   const auto nameless = partitioned ? static_cast<std::uint32_t>(backend_.draw() % queue->partitions()) : 0;
+  hash_texts(messages);
   std::vector<Sent> sent(messages.size());
   Scatter scatter(*queue);
   for (std::size_t at = 0; at < messages.size(); ++at) {

@@ -3,3 +3,8 @@ target_compile_definitions(sluice_cli PUBLIC SLUICE_VERSION="${PROJECT_VERSION}"
 
 add_executable(sluice main.cpp)
 target_link_libraries(sluice PRIVATE sluice_cli)
+
+# Requests are allocated on one thread and freed on another, which is slow in glibc. Sanitizers bring their own allocator.
+if(NOT SLUICE_SANITIZE)
+  target_link_libraries(sluice PRIVATE mimalloc)
+endif()

@@ -39,7 +39,7 @@ class Memos {
   void put(std::string_view key, Memo memo) {
     const Key fixed = to_key(key);
     erase(fixed);
-    usage_.add(memo.segment, 0);
+    usage_.add(Usage::fact_in(memo.segment));
     expiries_.emplace(memo.until, fixed);
     memos_.emplace(fixed, std::move(memo));
   }
@@ -48,7 +48,7 @@ class Memos {
   void expire_one() { erase(expiries_.begin()->second); }
 
   void clear() {
-    for (const auto& [key, memo] : memos_) usage_.remove(memo.segment, 0);
+    for (const auto& [key, memo] : memos_) usage_.remove(Usage::fact_in(memo.segment));
     memos_.clear();
     expiries_.clear();
   }
@@ -66,7 +66,7 @@ class Memos {
   void erase(Key key) {
     const auto entry = memos_.find(key);
     if (entry == memos_.end()) return;
-    usage_.remove(entry->second.segment, 0);
+    usage_.remove(Usage::fact_in(entry->second.segment));
     expiries_.erase({entry->second.until, key});
     memos_.erase(entry);
   }

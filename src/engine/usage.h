@@ -8,28 +8,41 @@
 
 namespace sluice {
 
-// How much of each segment is still needed, which tells the cleaner what it can drop and when copying pays.
+// Which parts of the log are still needed. That tells the cleaner what to drop or copy, and the cache what to forget.
 class Usage {
  public:
   // Roughly what a fact adds to the log, beside any body.
   static constexpr std::uint32_t fact_bytes = 64;
 
-  void add(SegmentId segment, std::uint32_t body_bytes) {
-    ++survivors_[segment];
-    live_bytes_ += fact_bytes + body_bytes;
+  // Stands for a fact that is needed, but has no body.
+  static constexpr BodyPlace fact_in(SegmentId segment) { return {segment, ~std::uint32_t{0}, 0}; }
+
+  void add(BodyPlace place) {
+    ++survivors_[extent_of(place.segment, place.offset)];
+    live_bytes_ += fact_bytes + place.bytes;
   }
 
-  void remove(SegmentId segment, std::uint32_t body_bytes) {
-    const auto entry = survivors_.find(segment);
+  void remove(BodyPlace place) {
+    const auto entry = survivors_.find(extent_of(place.segment, place.offset));
     if (--entry->second == 0) survivors_.erase(entry);
-    live_bytes_ -= fact_bytes + body_bytes;
+    live_bytes_ -= fact_bytes + place.bytes;
   }
 
-  [[nodiscard]] bool needs(SegmentId segment) const { return survivors_.contains(segment); }
+  // Exact for a whole segment. For a part, it may also say yes because of a neighbour.
+  [[nodiscard]] bool needs(SegmentId segment, std::uint32_t from = 0, std::uint32_t to = ~std::uint32_t{0}) const {
+    const auto entry = survivors_.lower_bound(extent_of(segment, from));
+    return entry != survivors_.end() && entry->first <= extent_of(segment, to);
+  }
+
   [[nodiscard]] std::uint64_t live_bytes() const { return live_bytes_; }
 
  private:
-  absl::btree_map<SegmentId, std::uint64_t> survivors_;
+  static constexpr int extent_bits = 18;
+  static constexpr std::uint64_t extent_of(SegmentId segment, std::uint32_t offset) {
+    return (std::uint64_t{segment} << 32 | offset) >> extent_bits;
+  }
+
+  absl::btree_map<std::uint64_t, std::uint32_t> survivors_;
   std::uint64_t live_bytes_ = 0;
 };
 
