@@ -16,6 +16,11 @@ test_packages() {
   command -v npm >/dev/null || echo nodejs npm
 }
 
+slow_test_packages() {
+  command -v mvn >/dev/null || echo maven default-jdk-headless
+  command -v go >/dev/null || echo golang-go
+}
+
 lint_packages() {
   echo clang-format-19 clang-tidy-19 shellcheck
 }
