@@ -33,6 +33,8 @@ Task<pb::Reply> ask_partition(Backend& backend, const Queue& queue, pb::Command 
   if (reply.outcome() != pb::OK) throw Refusal(reply.outcome());
   if (queue.partitions() > 1) {
     gauge.ready_channels.store(reply.ready_channels(), std::memory_order_relaxed);
+    gauge.newcomers.store(reply.demand().newcomers(), std::memory_order_relaxed);
+    gauge.picks_owed.store(reply.demand().picks(), std::memory_order_relaxed);
     gauge.bytes.store(reply.bytes(), std::memory_order_relaxed);
   }
   co_return reply;

@@ -33,6 +33,8 @@ class Queue {
   // What each partition last said of itself. It weights the choice of where to poll, and enforces the byte cap.
   struct Gauge {
     std::atomic<std::uint32_t> ready_channels;
+    std::atomic<std::uint32_t> newcomers;
+    std::atomic<float> picks_owed;
     std::atomic<std::uint64_t> bytes;
   };
   [[nodiscard]] Gauge& gauge(std::uint32_t partition) const { return (*gauges_)[partition]; }

@@ -1,18 +1,13 @@
-// Polling: which partitions a receive asks, and how it waits.
-
-#include <algorithm>
-#include <numeric>
+// Polling: how a receive takes from partitions, and how it waits.
 
 #include "base/await.h"
 #include "broker/backend.h"
 #include "broker/broker.h"
 #include "broker/deliveries.h"
+#include "broker/partition_choice.h"
 
 namespace sluice {
 namespace {
-
-// A partition weighs one more than this for each ready channel, so even one thought empty is asked now and then.
-constexpr std::uint64_t weight_per_ready_channel = 8;
 
 class Receiver {
  public:
@@ -36,7 +31,7 @@ class Receiver {
   Task<> poll_partitions() {
     const Instant deadline = Loop::current().now() + poll_.wait;
     try {
-      co_await gather(choose_partitions());
+      co_await gather(choose_partitions(queue_, poll_, backend_));
     } catch (const Refusal&) {
       if (deliveries_.empty()) throw;  // What is already leased is better delivered than lost for a timeout.
     }
@@ -45,28 +40,6 @@ class Receiver {
       co_await watch_all(left);
       if (hinted_) co_await take(*hinted_, Millis{0});
     }
-  }
-
-  // Weighted draws without replacement. Only a plain short poll stops at a sample.
-  std::vector<std::uint32_t> choose_partitions() {
-    const pb::Settings& settings = queue_.settings();
-    std::size_t wanted = queue_.partitions();
-    if (poll_.wait.count() == 0 && poll_.selector.kind() == Selector::ANY) {
-      wanted = settings.has_short_poll_sample() ? settings.short_poll_sample() : (wanted + 1) / 2;
-    }
-    std::vector<std::uint64_t> weights(queue_.partitions());
-    for (std::uint32_t index = 0; index < weights.size(); ++index) {
-      weights[index] =
-          1 + weight_per_ready_channel * queue_.gauge(index).ready_channels.load(std::memory_order_relaxed);
-    }
-    std::vector<std::uint32_t> chosen;
-    for (std::uint64_t total = std::reduce(weights.begin(), weights.end()); chosen.size() < wanted && total > 0;) {
-      std::uint32_t index = 0;
-      for (std::uint64_t ticket = backend_.draw() % total; ticket >= weights[index]; ++index) ticket -= weights[index];
-      chosen.push_back(index);
-      total -= std::exchange(weights[index], 0);
-    }
-    return chosen;
   }
 
   // The first choice usually fills the batch. If not, one look at all the others saves asking each in turn.

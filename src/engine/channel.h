@@ -60,6 +60,7 @@ struct Channel {
   TreeNode node;
   double virtual_time = 0;
   float processing_millis = 0;  // 0 until a job has finished.
+  float picks_owed = 0;         // Its part of the scheduler's sum, while it is scheduled.
 
   [[nodiscard]] bool empty() const { return ready.empty() && hidden.empty(); }
   [[nodiscard]] std::uint64_t in_flight() const { return hidden.size() - delayed; }

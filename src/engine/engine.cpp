@@ -43,6 +43,10 @@ Answer Engine::execute(const pb::Command& command) {
   plan(*partition);
   answer.reply.set_ready_channels(partition->scheduler.ready_channels());
   answer.reply.set_bytes(partition->totals().bytes);
+  if (partition->settings().partitions() > 1) {
+    answer.reply.mutable_demand()->set_newcomers(partition->scheduler.waiting_newcomers());
+    answer.reply.mutable_demand()->set_picks(static_cast<float>(partition->scheduler.picks_owed()));
+  }
   return answer;
 }
 

@@ -22,6 +22,8 @@ constexpr double typical_smoothing = 1.0 / 32;
 constexpr double nudge_millis_max = 1e-4;
 constexpr std::uint64_t nudge_steps = 1 << 16;
 
+double weight_of(const Channel& channel) { return channel.rule->has_weight() ? channel.rule->weight() : 1; }
+
 }  // namespace
 
 void Scheduler::admit(Channel& channel) {
@@ -33,6 +35,19 @@ void Scheduler::admit(Channel& channel) {
     channel.node.rank = static_cast<double>(++arrivals_);
   }
   tree_.insert(channel);
+  add_demand(channel);
+}
+
+void Scheduler::dismiss(Channel& channel) {
+  remove_demand(channel);
+  tree_.erase(channel);
+  if (tree_.size() == 0) picks_owed_ = 0;  // Sheds the rounding errors.
+}
+
+void Scheduler::abandon_all() {
+  tree_.abandon_all();
+  waiting_newcomers_ = 0;
+  picks_owed_ = 0;
 }
 
 Channel* Scheduler::pick(const Selector& selector) {
@@ -63,10 +78,11 @@ void Scheduler::charge(Channel& channel, const Selector& selector, std::size_t d
   const double start =
       channel.node.line == newcomers ? clock_ : std::max(channel.virtual_time, clock_ - lead_millis_max);
   clock_ = std::max(clock_, start);
-  const double weight = channel.rule->has_weight() ? channel.rule->weight() : 1;
-  const double cost = static_cast<double>(deliveries) * expected_millis(channel) / weight;
+  const double cost = static_cast<double>(deliveries) * expected_millis(channel) / weight_of(channel);
   channel.virtual_time = std::min(start + cost, clock_ + lead_millis_max);
+  remove_demand(channel);
   rank_as_regular(channel);
+  add_demand(channel);
   ReadyTree::reranked(channel);
 }
 
@@ -83,6 +99,17 @@ void Scheduler::rank_as_regular(Channel& channel) {
   channel.node.line = regulars;
   channel.node.rank =
       channel.virtual_time + nudge_millis_max * static_cast<double>(random_.below(nudge_steps)) / nudge_steps;
+}
+
+void Scheduler::add_demand(Channel& channel) {
+  channel.picks_owed = static_cast<float>(weight_of(channel) / expected_millis(channel));
+  picks_owed_ += channel.picks_owed;
+  waiting_newcomers_ += channel.node.line == newcomers;
+}
+
+void Scheduler::remove_demand(const Channel& channel) {
+  picks_owed_ -= channel.picks_owed;
+  waiting_newcomers_ -= channel.node.line == newcomers;
 }
 
 double Scheduler::expected_millis(const Channel& channel) const {

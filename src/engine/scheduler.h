@@ -22,10 +22,12 @@ class Scheduler {
 
   // The channel has gained or lost its last deliverable message.
   void admit(Channel& channel);
-  void dismiss(Channel& channel) { tree_.erase(channel); }
-  void abandon_all() { tree_.abandon_all(); }
+  void dismiss(Channel& channel);
+  void abandon_all();
 
   [[nodiscard]] std::uint32_t ready_channels() const { return tree_.size(); }
+  [[nodiscard]] std::uint32_t waiting_newcomers() const { return waiting_newcomers_; }
+  [[nodiscard]] double picks_owed() const { return picks_owed_; }
   [[nodiscard]] bool has_match(const Selector& selector) const { return tree_.find(selector).count != 0; }
 
   // Null if no matching channel has a deliverable message.
@@ -40,6 +42,8 @@ class Scheduler {
  private:
   Channel* pick_fairly(const ReadyTree::Matches& matches);
   void rank_as_regular(Channel& channel);
+  void add_demand(Channel& channel);
+  void remove_demand(const Channel& channel);
   [[nodiscard]] double expected_millis(const Channel& channel) const;
 
   // Newcomers go first while they have credit, and earn one for each pick of a regular: at most half of contested
@@ -51,6 +55,8 @@ class Scheduler {
   Policy policy_ = Policy::random;
   std::uint64_t arrivals_ = 0;
   double clock_ = 0;  // The virtual time of the latest pick, in milliseconds of consumers' time.
+  std::uint32_t waiting_newcomers_ = 0;
+  double picks_owed_ = 0;
   double typical_millis_ = 10;
   int newcomer_credit_ = newcomer_credit_max;
 };

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "sqs/actions.h"
 #include "sqs/address.h"
+#include "sqs/channel_rules.h"
 #include "sqs/characters.h"
 #include "sqs/errors.h"
 #include "sqs/input.h"
@@ -142,8 +143,11 @@ Task<json::object> purge_queue(const Call& call, const json::object& input) {
 Task<json::object> get_queue_attributes(const Call& call, const json::object& input) {
   const Address address = resolve_queue_url(call, input);
   const pb::Counts counts = co_await call.broker.count(address.queue, address.selector);
-  json::object attributes =
-      read_attributes(call, list_member(input, "AttributeNames"), address.queue->definition(), counts);
+  json::object attributes = call.new_object();
+  const json::array others =
+      read_channel_attributes(call, address, counts, list_member(input, "AttributeNames"), attributes);
+  const json::object of_queue = read_attributes(call, others, address.queue->definition(), counts);
+  attributes.insert(of_queue.begin(), of_queue.end());
   json::object output = call.new_object();
   if (!attributes.empty()) output.emplace("Attributes", std::move(attributes));
   co_return output;
@@ -154,8 +158,8 @@ Task<json::object> set_queue_attributes(const Call& call, const json::object& in
   if (attributes.empty()) throw missing_parameter("Attributes");
   const Address address = resolve_queue_url(call, input);
   if (address.names_channels()) {
-    throw Error(errors::invalid_attribute_name, "Unknown Attribute {}. A queue's attributes are set at its own URL.",
-                excerpt(attributes.begin()->key()));
+    co_await set_channel_rule(call, address, attributes);
+    co_return call.new_object();
   }
   Edit update = [&](CatalogEdit& edit) { update_attributes(edit, *latest(edit, *address.queue), attributes); };
   co_await call.broker.change_catalog(std::move(update));
