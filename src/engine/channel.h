@@ -42,6 +42,7 @@ struct TreeNode {
   Channel* right = nullptr;
   std::array<Channel*, 2> first{};  // The lowest rank of each line in this subtree.
   double rank = 0;
+  double latest_pick = 0;  // The highest picked_at in this subtree.
   std::uint32_t priority = 0;
   std::uint32_t count = 0;  // Of this subtree. 0 while out of the tree.
   Line line = newcomers;
@@ -58,7 +59,8 @@ struct Channel {
 
   // The scheduler's. None of it is logged.
   TreeNode node;
-  double virtual_time = 0;
+  double picked_at = 0;         // In virtual time.
+  double virtual_time = 0;      // When it is next due.
   float processing_millis = 0;  // 0 until a job has finished.
   float picks_owed = 0;         // Its part of the scheduler's sum, while it is scheduled.
 

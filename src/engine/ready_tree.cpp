@@ -1,5 +1,7 @@
 #include "engine/ready_tree.h"
 
+#include <algorithm>
+
 #include "base/check.h"
 
 namespace sluice {
@@ -13,12 +15,14 @@ void keep_lower(Channel*& lowest, Channel* candidate) {
 
 void add_one(ReadyTree::Matches& matches, Channel& channel) {
   ++matches.count;
+  matches.latest_pick = std::max(matches.latest_pick, channel.picked_at);
   keep_lower(matches.first[channel.node.line], &channel);
 }
 
 void add_subtree(ReadyTree::Matches& matches, const Channel* subtree) {
   if (!subtree) return;
   matches.count += subtree->node.count;
+  matches.latest_pick = std::max(matches.latest_pick, subtree->node.latest_pick);
   for (const Line line : {newcomers, regulars}) keep_lower(matches.first[line], subtree->node.first[line]);
 }
 
@@ -28,6 +32,7 @@ void summarise(Channel& channel) {
   add_subtree(all, channel.node.left);
   add_subtree(all, channel.node.right);
   channel.node.count = all.count;
+  channel.node.latest_pick = all.latest_pick;
   channel.node.first = all.first;
 }
 

@@ -14,6 +14,7 @@ class ReadyTree {
  public:
   struct Matches {
     std::uint32_t count = 0;
+    double latest_pick = 0;
     std::array<Channel*, 2> first{};  // By line. Null where that line has no match.
   };
 
@@ -23,7 +24,7 @@ class ReadyTree {
   void insert(Channel& channel);
   void erase(Channel& channel);
 
-  // After a change to the node's line or rank.
+  // After a change to the node's line or rank, or to picked_at.
   static void reranked(Channel& channel);
 
   // Leaves the channels' nodes as they are, for channels that are about to be freed.

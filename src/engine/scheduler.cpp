@@ -5,7 +5,7 @@
 namespace sluice {
 namespace {
 
-// How far a channel may run ahead of the clock or fall behind it, and so the longest that its past can count.
+// How far a channel may run ahead of the clock, and so the longest that its past can count.
 constexpr double lead_millis_max = 60'000;
 
 // One job counts as at most this many times the estimate, or the allowance if that is more, so an outlier costs little.
@@ -75,11 +75,13 @@ Channel* Scheduler::pick_fairly(const ReadyTree::Matches& matches) {
 void Scheduler::charge(Channel& channel, const Selector& selector, std::size_t deliveries) {
   // A consumer that names its channel takes no time from any other.
   if (policy_ != Policy::fair || selector.kind() == Selector::EXACT) return;
-  const double start =
-      channel.node.line == newcomers ? clock_ : std::max(channel.virtual_time, clock_ - lead_millis_max);
-  clock_ = std::max(clock_, start);
+  // A prefix's consumers keep time among their own channels, whatever pace others set. Nobody starts behind the clock:
+  // a channel that was passed over gets no claim to catch up at the others' expense.
+  const double clock = selector.kind() == Selector::PREFIX ? tree_.find(selector).latest_pick : clock_;
   const double cost = static_cast<double>(deliveries) * expected_millis(channel) / weight_of(channel);
-  channel.virtual_time = std::min(start + cost, clock_ + lead_millis_max);
+  channel.picked_at = std::max(channel.virtual_time, clock);
+  channel.virtual_time = channel.picked_at + std::min(cost, lead_millis_max);
+  clock_ = std::max(clock_, channel.picked_at);
   remove_demand(channel);
   rank_as_regular(channel);
   add_demand(channel);

@@ -20,15 +20,18 @@ std::string short_name(Random& random) {
 void expect_same_as_a_scan(const ReadyTree& tree, std::map<std::string, Channel>& channels, const Selector& selector) {
   std::vector<Channel*> matching;
   std::array<Channel*, 2> first{};
+  double latest_pick = 0;
   for (auto& [name, channel] : channels) {
     if (!channel.scheduled() || !matches(selector, name)) continue;
     matching.push_back(&channel);
+    latest_pick = std::max(latest_pick, channel.picked_at);
     Channel*& lowest = first[channel.node.line];
     if (!lowest || channel.node.rank < lowest->node.rank) lowest = &channel;
   }
   const ReadyTree::Matches found = tree.find(selector);
   ASSERT_EQ(found.count, matching.size());
   ASSERT_EQ(found.first, first);
+  ASSERT_EQ(found.latest_pick, latest_pick);
   for (std::uint32_t index = 0; index < found.count; ++index) ASSERT_EQ(&tree.at(selector, index), matching[index]);
 }
 
@@ -45,6 +48,7 @@ TEST(ReadyTree, AnswersEverySelectorAsAScanWould) {
     } else {
       channel.node.line = random.below(2) == 0 ? newcomers : regulars;
       channel.node.rank = static_cast<double>(random.next());
+      channel.picked_at = static_cast<double>(random.next());
       if (channel.scheduled()) {
         ReadyTree::reranked(channel);
       } else {

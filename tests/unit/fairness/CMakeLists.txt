@@ -1,0 +1,1 @@
+sluice_test(fairness sluice_broker)
