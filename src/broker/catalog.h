@@ -28,6 +28,7 @@ class Catalog {
   // In name order, without the hidden ones.
   [[nodiscard]] std::vector<QueuePtr> list(std::string_view prefix, std::string_view after, std::size_t limit) const;
   [[nodiscard]] std::vector<QueuePtr> hidden_queues_of(QueueId parent) const;
+  [[nodiscard]] QueuePtr dead_letter_queue_of(QueueId source) const;  // The hidden one, or null.
   [[nodiscard]] std::vector<QueuePtr> all_queues() const;
   [[nodiscard]] std::size_t queue_count() const;
   [[nodiscard]] std::size_t visible_queue_count() const;
@@ -78,7 +79,8 @@ class CatalogEdit {
   // Fills in the id, the placement and the times. The caller has checked that the name is free, and queues_max.
   QueueId create_queue(pb::QueueDefinition definition);
 
-  // Takes a changed copy of a committed definition.
+  // Takes a changed copy of a committed definition. Here and above, hidden queues are created, updated and deleted to
+  // match it. It may bring one new group, whose queue is next_queue_id(). The caller has checked the groups' filters.
   void update_queue(pb::QueueDefinition definition);
 
   // With its messages, rules and hidden queues.
@@ -98,6 +100,8 @@ class CatalogEdit {
   [[nodiscard]] bool empty() const;
 
  private:
+  void put_with_hidden_queues(pb::QueueDefinition definition);
+  QueueId put_hidden_queue(pb::QueueDefinition wanted);
   [[nodiscard]] ShardId shard_of_parent(QueueId parent) const;
 
   const Catalog& catalog_;

@@ -30,7 +30,7 @@ QueueId CatalogEdit::create_queue(pb::QueueDefinition definition) {
       definition.add_shards(static_cast<ShardId>((first + index) % catalog_.shard_count()));
     }
   }
-  *change_.add_queues() = std::move(definition);
+  put_with_hidden_queues(std::move(definition));
   return id;
 }
 
@@ -39,7 +39,7 @@ void CatalogEdit::update_queue(pb::QueueDefinition definition) {
   require(committed != nullptr);
   definition.set_modified_at(to_millis(now_));
   definition.set_revision(committed->definition().revision() + 1);
-  *change_.add_queues() = std::move(definition);
+  put_with_hidden_queues(std::move(definition));
 }
 
 void CatalogEdit::delete_queue(QueueId id) {

@@ -22,12 +22,10 @@ struct Outgoing {
   std::string channel;           // Empty for the nameless lane.
   pb::Body body;                 // On a FIFO queue it has a deduplication_id, unless the queue deduplicates by content.
   std::optional<Seconds> delay;  // Else the queue's.
-  std::vector<QueueId> takers;   // With fan_out: which of the queue and its hidden queues get a copy. May be none.
 };
 
 struct SendOptions {
   bool all_or_nothing = false;  // One refused message refuses every other in its partition, with the same outcome.
-  bool fan_out = false;
 };
 
 struct Sent {
@@ -35,6 +33,7 @@ struct Sent {
   MessageId id = 0;              // Rises within a channel. A duplicate has the original's.
   std::string text_md5;          // Raw.
   Instant expires_at;
+  bool at_fault = false;  // With all_or_nothing: the first message that did not fit.
 };
 
 struct Poll {

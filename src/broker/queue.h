@@ -10,6 +10,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
+#include "broker/filter.h"
 #include "schema/catalog.pb.h"
 
 namespace sluice {
@@ -30,6 +31,14 @@ class Queue {
   [[nodiscard]] ShardId shard_of(std::uint32_t partition) const;
   [[nodiscard]] std::uint32_t partition_of(std::string_view channel) const;
 
+  // With consumer groups, a message goes to each taker whose filter it matches, and nowhere else.
+  struct Taker {
+    QueueId queue;
+    Filter filter;
+  };
+  [[nodiscard]] bool fans_out() const { return !definition_.groups().empty(); }
+  [[nodiscard]] const std::vector<Taker>& takers() const { return takers_; }
+
   // What each partition last said of itself. It weights the choice of where to poll, and enforces the byte cap.
   struct Gauge {
     std::atomic<std::uint32_t> ready_channels;
@@ -42,9 +51,16 @@ class Queue {
  private:
   pb::QueueDefinition definition_;
   std::shared_ptr<std::vector<Gauge>> gauges_;
+  std::vector<Taker> takers_;
 };
 
 using QueuePtr = std::shared_ptr<const Queue>;
+
+// The consumer group whose messages the queue `id` holds, or null.
+const pb::ConsumerGroup* find_group(const pb::QueueDefinition& owner, QueueId id);
+
+// Whether its policy names some queue other than its own hidden one. Such a policy wins while it is set.
+bool dead_letters_elsewhere(const pb::QueueDefinition& queue);
 
 // Why these settings contradict each other, in words that fit any API; nothing if they do not.
 // Each front end checks the range of each value itself, in its own terms.

@@ -37,7 +37,8 @@ void hash_texts(std::vector<Outgoing>& messages) {
   }
 }
 
-void fill_entry(pb::Send::Entry& entry, const pb::Settings& settings, Outgoing& message) {
+void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message) {
+  const pb::Settings& settings = queue.settings();
   pb::Body& body = message.body;
   if (settings.fifo()) {
     if (body.deduplication_id().empty()) body.set_deduplication_id(to_hex(sha256(body.text())));
@@ -46,7 +47,9 @@ void fill_entry(pb::Send::Entry& entry, const pb::Settings& settings, Outgoing& 
   }
   if (!message.channel.empty()) entry.set_channel(std::move(message.channel));
   if (message.delay) entry.set_delay_seconds(static_cast<std::uint32_t>(message.delay->count()));
-  for (const QueueId taker : message.takers) entry.add_takers(partition_id(taker, 0));
+  for (const Queue::Taker& taker : queue.takers()) {
+    if (taker.filter.matches(body)) entry.add_takers(partition_id(taker.queue, 0));
+  }
   entry.set_size(static_cast<std::uint32_t>(size_of(body)));
   body.SerializeToString(entry.mutable_body());
 }
@@ -78,10 +81,10 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
     const std::uint32_t partition = message.channel.empty() ? nameless : queue->partition_of(message.channel);
     pb::Send& request = *scatter.command_of_next(partition).mutable_send();
     request.set_all_or_nothing(options.all_or_nothing);
-    request.set_fan_out(options.fan_out);
+    request.set_fan_out(queue->fans_out());
     if (partitioned && queue->settings().has_queue_bytes_max())
       request.set_bytes_elsewhere(bytes_outside(*queue, partition));
-    fill_entry(*request.add_entries(), queue->settings(), message);
+    fill_entry(*request.add_entries(), *queue, message);
     sent[at].text_md5 = std::move(*message.body.mutable_text_md5());
     sent[at].id = message_id(queue->shard_of(partition), 0);
   }
@@ -91,6 +94,7 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
   for (std::size_t at = 0; at < sent.size(); ++at) {
     const pb::Result& result = scatter.result(replies, at);
     sent[at].outcome = result.outcome();
+    sent[at].at_fault = result.at_fault();
     sent[at].id += message_id(0, result.sequence());
     sent[at].expires_at = from_millis(result.time()) + Seconds{queue->settings().retention_seconds()};
   }

@@ -39,7 +39,8 @@ Answer Engine::execute(const pb::Command& command) {
   }
   const std::size_t leaving = state_.moves.leaving_count();
   dispatch(*partition, command, answer);
-  answer.started_moves = state_.moves.leaving_count() > leaving;
+  // A purge waits for earlier moves too, so that a purge of their target that follows it finds them there.
+  answer.started_moves = state_.moves.leaving_count() > (command.has_purge() ? 0 : leaving);
   plan(*partition);
   answer.reply.set_ready_channels(partition->scheduler.ready_channels());
   answer.reply.set_bytes(partition->totals().bytes);

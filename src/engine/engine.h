@@ -79,7 +79,7 @@ class Engine {
   std::vector<Partition*> takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry);
   pb::Outcome check_room(Partition& taker, const pb::Send& request, const pb::Send::Entry& entry,
                          const Intake& earlier);
-  pb::Outcome check_room_for_all(Partition& partition, const pb::Send& request);
+  bool refuse_unless_all_fit(Partition& partition, const pb::Send& request, pb::Reply& reply);
   void send_one(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry, pb::Result& result);
 
   // receiving.cpp

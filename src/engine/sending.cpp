@@ -16,13 +16,9 @@ struct Engine::Intake {
 };
 
 void Engine::send(Partition& partition, const pb::Send& request, pb::Reply& reply) {
-  const pb::Outcome for_all = request.all_or_nothing() ? check_room_for_all(partition, request) : pb::OK;
   reply.mutable_results()->Reserve(request.entries_size());
-  for (const pb::Send::Entry& entry : request.entries()) {
-    pb::Result& result = *reply.add_results();
-    result.set_outcome(for_all);
-    if (for_all == pb::OK) send_one(partition, request, entry, result);
-  }
+  if (request.all_or_nothing() && refuse_unless_all_fit(partition, request, reply)) return;
+  for (const pb::Send::Entry& entry : request.entries()) send_one(partition, request, entry, *reply.add_results());
 }
 
 std::vector<Partition*> Engine::takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry) {
@@ -62,17 +58,24 @@ pb::Outcome Engine::check_room(Partition& taker, const pb::Send& request, const 
   return bytes > settings.queue_bytes_max() ? pb::QUEUE_FULL : pb::OK;
 }
 
-pb::Outcome Engine::check_room_for_all(Partition& partition, const pb::Send& request) {
+bool Engine::refuse_unless_all_fit(Partition& partition, const pb::Send& request, pb::Reply& reply) {
   std::map<PartitionId, Intake> intakes;
   for (const pb::Send::Entry& entry : request.entries()) {
     for (Partition* taker : takers_of(partition, request, entry)) {
       Intake& intake = intakes[taker->id()];
-      if (const pb::Outcome outcome = check_room(*taker, request, entry, intake); outcome != pb::OK) return outcome;
+      if (const pb::Outcome outcome = check_room(*taker, request, entry, intake); outcome != pb::OK) {
+        for (const pb::Send::Entry& refused : request.entries()) {
+          pb::Result& result = *reply.add_results();
+          result.set_outcome(outcome);
+          result.set_at_fault(&refused == &entry);
+        }
+        return true;
+      }
       intake.bytes += entry.size();
       intake.by_channel[entry.channel()] += entry.size();
     }
   }
-  return pb::OK;
+  return false;
 }
 
 void Engine::send_one(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry, pb::Result& result) {

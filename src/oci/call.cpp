@@ -23,11 +23,6 @@ std::string percent_decode(std::string_view text, bool plus_is_space) {
   return encoded->decode(options);
 }
 
-bool survives_in_json(std::string_view text) {
-  boost::system::error_code not_utf8;
-  return json::parse(json::serialize(json::string_view(text)), not_utf8).is_string();
-}
-
 }  // namespace
 
 Call::Call(Broker& broker, const Options& options, http::Request& request,
@@ -45,10 +40,15 @@ Call::Call(Broker& broker, const Options& options, http::Request& request,
 
 std::string Call::endpoint() const { return options_.public_url.empty() ? request_.origin() : options_.public_url; }
 
+std::optional<std::string_view> Call::header(std::string_view name) const {
+  const std::optional<std::string_view> value = request_.header(name);
+  return value == "" ? std::nullopt : value;
+}
+
 std::optional<std::string_view> Call::query(std::string_view name) const {
   const auto found = query_.find(name);
   if (found == query_.end() || found->second.empty()) return std::nullopt;
-  if (!survives_in_json(found->second)) throw invalid_parameter(name, "must be UTF-8 text");
+  if (!is_utf8(found->second)) throw invalid_parameter(name, "must be UTF-8 text");
   return found->second;
 }
 
@@ -82,14 +82,11 @@ std::uint64_t Call::resource_number(Resource resource) const {
   return ids_.parse(resource, path_argument(0)).value_or(0);
 }
 
-QueuePtr Call::queue() const {
-  QueuePtr queue = broker_.catalog().find(resource_number(Resource::queue));
-  if (!queue || queue->hidden()) throw not_found("queue");
-  // The primary consumer group, which every queue has, goes by the queue's own id.
-  const auto group = query("consumerGroupId");
-  if (group && ids_.parse(Resource::queue, *group) != queue->id()) throw not_found("consumer group");
-  return queue;
+Address Call::address() const {
+  return find_address(broker_.catalog(), ids_, path_argument(0), query("consumerGroupId").value_or(""));
 }
+
+QueuePtr Call::queue() const { return source_at(broker_.catalog(), address()); }
 
 http::Response json_response(const json::object& body, int status) {
   return {.status = status, .content_type = "application/json", .body = json::serialize(body)};

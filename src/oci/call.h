@@ -11,6 +11,7 @@
 
 #include "broker/broker.h"
 #include "http/message.h"
+#include "oci/address.h"
 #include "oci/api.h"
 #include "oci/fields.h"
 #include "oci/ids.h"
@@ -33,6 +34,7 @@ class Call {
   [[nodiscard]] const std::string& path_argument(std::size_t index) const { return path_arguments_.at(index); }
 
   // An empty value counts as absent.
+  [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const;
   [[nodiscard]] std::optional<std::string_view> query(std::string_view name) const;
   [[nodiscard]] std::optional<std::uint32_t> query_number(std::string_view name, Range range) const;
   [[nodiscard]] std::optional<std::string_view> query_choice(std::string_view name,
@@ -44,7 +46,8 @@ class Call {
   // The number in the path's first argument, which may name nothing.
   [[nodiscard]] std::uint64_t resource_number(Resource resource) const;
 
-  // The queue that a data-plane call acts on.
+  // What a data-plane call names, and the queue that holds those messages.
+  [[nodiscard]] Address address() const;
   [[nodiscard]] QueuePtr queue() const;
 
  private:

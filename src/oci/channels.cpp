@@ -18,8 +18,8 @@ json::object describe_counts(const pb::Counts& counts) {
       {"visibleMessages", counts.ready()}, {"inFlightMessages", counts.in_flight()}, {"sizeInBytes", counts.bytes()}};
 }
 
-json::object describe_stats(const Call& call, const pb::Counts& counts) {
-  json::object stats{{"queue", describe_counts(counts)}, {"dlq", describe_counts({})}};
+json::object describe_stats(const Call& call, const pb::Counts& counts, const pb::Counts& dead_counts) {
+  json::object stats{{"queue", describe_counts(counts)}, {"dlq", describe_counts(dead_counts)}};
   for (const std::string_view echoed : {"channelId", "consumerGroupId"}) {
     if (const auto value = call.query(echoed)) stats[echoed] = *value;
   }
@@ -37,11 +37,15 @@ Selector channel_filter(const Call& call) {
 }
 
 Task<http::Response> get_stats(Call& call) {
-  const QueuePtr queue = call.queue();
+  const QueuePtr queue = call.address().queue;
   const auto channel = call.query("channelId");
   const Selector selector = channel ? exact_selector(*channel) : Selector();
   const pb::Counts counts = co_await call.broker().count(queue, selector);
-  co_return json_response(describe_stats(call, counts));
+  pb::Counts dead_counts;
+  if (const QueuePtr dead_letters = call.broker().catalog().dead_letter_queue_of(queue->id())) {
+    dead_counts = co_await call.broker().count(dead_letters, selector);
+  }
+  co_return json_response(describe_stats(call, counts, dead_counts));
 }
 
 Task<http::Response> list_channels(Call& call) {

@@ -35,6 +35,13 @@ Error Fields::invalid(std::string_view name, std::string_view requirement) const
   return invalid_parameter(path_of(name), requirement);
 }
 
+std::optional<bool> Fields::flag(std::string_view name) const {
+  const json::value* value = find(name);
+  if (!value) return std::nullopt;
+  if (!value->is_bool()) throw invalid(name, "must be true or false");
+  return value->get_bool();
+}
+
 std::optional<std::string_view> Fields::text(std::string_view name) const {
   const json::value* value = find(name);
   if (!value) return std::nullopt;
@@ -66,17 +73,31 @@ std::optional<Fields> Fields::object(std::string_view name) const {
   return Fields(*value, path_of(name));
 }
 
-std::vector<Fields> Fields::objects(std::string_view name) const {
+std::span<const json::value> Fields::array(std::string_view name, std::size_t count_max) const {
   const json::value* value = find(name);
   if (!value) return {};
   if (!value->is_array()) throw invalid(name, "must be an array");
-  const json::array& array = value->get_array();
-  if (array.size() > batch_entries_max) {
-    throw invalid(name, fmt::format("has {} entries, and may have at most {}", array.size(), batch_entries_max));
+  const json::array& entries = value->get_array();
+  if (entries.size() > count_max) {
+    throw invalid(name, fmt::format("has {} entries, and may have at most {}", entries.size(), count_max));
   }
+  return {entries.data(), entries.size()};
+}
+
+std::vector<std::string_view> Fields::texts(std::string_view name, std::size_t count_max) const {
+  std::vector<std::string_view> entries;
+  for (const json::value& entry : array(name, count_max)) {
+    if (!entry.is_string()) throw invalid(name, "must hold only strings");
+    entries.emplace_back(entry.get_string());
+  }
+  return entries;
+}
+
+std::vector<Fields> Fields::objects(std::string_view name) const {
+  const std::span<const json::value> values = array(name, batch_entries_max);
   std::vector<Fields> entries;
-  entries.reserve(array.size());
-  for (const json::value& entry : array) {
+  entries.reserve(values.size());
+  for (const json::value& entry : values) {
     entries.emplace_back(entry, fmt::format("{}[{}]", path_of(name), entries.size()));
   }
   return entries;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,10 +28,15 @@ class Fields {
 
   explicit Fields(const json::value& value, std::string path = "");
 
+  [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
+  [[nodiscard]] std::optional<bool> flag(std::string_view name) const;
   [[nodiscard]] std::optional<std::string_view> text(std::string_view name) const;
   [[nodiscard]] std::optional<std::string_view> text(std::string_view name, Range characters) const;
   [[nodiscard]] std::optional<std::uint32_t> number(std::string_view name, Range range) const;
   [[nodiscard]] std::optional<Fields> object(std::string_view name) const;
+
+  // An array of strings. Empty if absent.
+  [[nodiscard]] std::vector<std::string_view> texts(std::string_view name, std::size_t count_max) const;
 
   // An array of up to batch_entries_max objects. Empty if absent.
   [[nodiscard]] std::vector<Fields> objects(std::string_view name) const;
@@ -50,6 +56,7 @@ class Fields {
 
  private:
   [[nodiscard]] const json::value* find(std::string_view name) const;
+  [[nodiscard]] std::span<const json::value> array(std::string_view name, std::size_t count_max) const;
   [[nodiscard]] std::string path_of(std::string_view name) const;
 
   template <class T>

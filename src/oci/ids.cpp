@@ -11,6 +11,7 @@ constexpr std::size_t mark_letters = 44;
 constexpr std::size_t number_letters = 16;
 
 std::string_view ocid_prefix(Resource resource) {
+  if (resource == Resource::consumer_group) return "ocid1.consumergroup.oc1.";
   return resource == Resource::queue ? "ocid1.queue.oc1." : "ocid1.queueworkrequest.oc1.";
 }
 
@@ -38,5 +39,10 @@ std::optional<std::uint64_t> Ids::parse(Resource resource, std::string_view ocid
 }
 
 std::string Ids::default_compartment() const { return "ocid1.compartment.oc1.." + unique_part(0); }
+
+bool same_resource(std::string_view left, std::string_view right) {
+  const std::size_t letters_at = right.rfind('.');
+  return left.ends_with(right.substr(letters_at)) && left.starts_with(right.substr(0, right.rfind('.', letters_at - 1) + 1));
+}
 
 }  // namespace sluice::oci

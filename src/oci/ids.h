@@ -7,7 +7,7 @@
 
 namespace sluice::oci {
 
-enum class Resource { queue, work_request };
+enum class Resource { queue, consumer_group, work_request };
 
 // OCIDs, such as ocid1.queue.oc1.<region>.<60 letters>. None is stored: the letters spell a mark of this installation
 // and the resource's number, so every queue has one, whichever API created it.
@@ -16,6 +16,11 @@ class Ids {
   Ids(std::string_view installation, std::string_view region) : installation_(installation), region_(region) {}
 
   [[nodiscard]] std::string format(Resource resource, std::uint64_t number) const;
+
+  // The primary group goes by its queue's id.
+  [[nodiscard]] std::string format_group(std::uint64_t queue, std::uint64_t group) const {
+    return format(group == queue ? Resource::queue : Resource::consumer_group, group);
+  }
 
   // Nothing for another kind of resource, or another installation's. Any region will do, since ours is a setting.
   [[nodiscard]] std::optional<std::uint64_t> parse(Resource resource, std::string_view ocid) const;
@@ -29,5 +34,8 @@ class Ids {
   std::string_view installation_;
   std::string_view region_;
 };
+
+// Whether two OCIDs differ at most in their region.
+bool same_resource(std::string_view left, std::string_view right);
 
 }  // namespace sluice::oci

@@ -22,6 +22,8 @@ constexpr std::uint32_t get_bytes_max = 2 << 20;
 constexpr std::uint64_t queue_bytes_max = std::uint64_t{2} << 30;
 constexpr std::uint32_t batch_entries_max = 20;
 constexpr std::size_t channel_bytes_max = 256;
+constexpr std::size_t purged_channels_max = 1000;
+constexpr int groups_per_queue_max = 32;  // With the primary. Each send tries every group's filter.
 
 constexpr Range get_limit_range{1, 32};  // Older clients may ask for 32, and get a batch at most.
 constexpr Range call_visibility_range{0, 43'200};
@@ -42,7 +44,8 @@ constexpr Range name_length_range{1, 255};
 constexpr Range key_id_length_range{0, 255};
 constexpr std::size_t tags_bytes_max = 32 << 10;  // As JSON, for each of the two kinds.
 
-// How long work requests and deleted queues stay readable.
+// How long work requests stay readable, and how many. Retry tokens and deleted resources go with their work requests.
 constexpr Seconds history_retention{24 * 3600};
+constexpr std::uint64_t work_requests_max = 10'000;
 
 }  // namespace sluice::oci

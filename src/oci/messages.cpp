@@ -1,12 +1,9 @@
 #include <algorithm>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include "base/loop.h"
 #include "base/text.h"
@@ -18,11 +15,7 @@ namespace {
 
 void read_metadata(const Fields& metadata, Outgoing& message) {
   message.channel = metadata.text("channelId").value_or("");
-  if (message.channel.size() > channel_bytes_max ||
-      std::ranges::any_of(message.channel, [](char c) { return c == '*' || absl::ascii_iscntrl(c); })) {
-    throw metadata.invalid("channelId",
-                           fmt::format("must have at most {} bytes, and no * or control character", channel_bytes_max));
-  }
+  if (!is_channel_id(message.channel)) throw metadata.invalid("channelId", channel_id_requirement);
   const std::optional<Fields> properties = metadata.object("customProperties");
   if (!properties) return;
   for (const auto& [name, value] : properties->text_members()) {
@@ -54,13 +47,15 @@ std::vector<Outgoing> read_messages(const Fields& body, const pb::Settings& sett
   return messages;
 }
 
-// Every entry of a refused put has the same outcome, so with several channels the broker does not say which is full.
-Error put_refusal(Outcome outcome, const Fields& body, const pb::Settings& settings) {
-  if (outcome != pb::CHANNEL_FULL) return error_for(outcome);
-  std::set<std::string> channels;
-  for (const Outgoing& message : read_messages(body, settings)) channels.insert(message.channel);
-  channels.erase("");
-  return limit_exceeded(fmt::format("Channel {} has used its share of the queue.", fmt::join(channels, " or ")));
+void check_put(const std::vector<Sent>& results, const Fields& body) {
+  const auto refused = std::ranges::find_if(results, &Sent::at_fault);
+  if (refused == results.end()) return;
+  if (refused->outcome != pb::CHANNEL_FULL) throw error_for(refused->outcome);
+  Outgoing message;
+  if (const auto metadata = body.batch("messages").at(refused - results.begin()).object("metadata")) {
+    read_metadata(*metadata, message);
+  }
+  throw limit_exceeded(fmt::format("Channel {} has used its share of the queue.", message.channel));
 }
 
 json::object describe_sent(const std::vector<Sent>& results) {
@@ -121,17 +116,12 @@ Poll read_poll(const Call& call, const pb::Settings& settings) {
 }  // namespace
 
 Task<http::Response> put_messages(Call& call) {
-  const QueuePtr queue = call.queue();
-  if (queue->settings().fifo()) {
-    throw invalid_parameter("queueId", "names a FIFO queue, which takes messages only through the SQS API");
-  }
+  const QueuePtr queue = target_at(find_address(call.broker().catalog(), call.ids(), call.path_argument(0)), "queueId");
   const Fields body = call.body();
   std::vector<Outgoing> messages = read_messages(body, queue->settings());
   const SendOptions options{.all_or_nothing = true};
   const std::vector<Sent> results = co_await call.broker().send(queue, std::move(messages), options);
-  for (const Sent& sent : results) {
-    if (sent.outcome != pb::OK) throw put_refusal(sent.outcome, body, queue->settings());
-  }
+  check_put(results, body);
   co_return json_response(describe_sent(results));
 }
 

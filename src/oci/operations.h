@@ -26,7 +26,19 @@ Task<http::Response> list_channels(Call& call);
 Task<http::Response> create_queue(Call& call);
 Task<http::Response> get_queue(Call& call);
 Task<http::Response> list_queues(Call& call);
+Task<http::Response> update_queue(Call& call);
+Task<http::Response> change_queue_compartment(Call& call);
 Task<http::Response> delete_queue(Call& call);
+
+// purge.cpp
+Task<http::Response> purge_queue(Call& call);
+
+// groups.cpp
+Task<http::Response> create_consumer_group(Call& call);
+Task<http::Response> get_consumer_group(Call& call);
+Task<http::Response> list_consumer_groups(Call& call);
+Task<http::Response> update_consumer_group(Call& call);
+Task<http::Response> delete_consumer_group(Call& call);
 
 // work_requests.cpp
 Task<http::Response> get_work_request(Call& call);

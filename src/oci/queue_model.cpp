@@ -1,77 +1,111 @@
 #include "oci/queue_model.h"
 
-#include <map>
 #include <optional>
 #include <string_view>
+#include <vector>
 
-#include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "oci/group_model.h"
 
 namespace sluice::oci {
 namespace {
 
 constexpr std::string_view large_messages = "LARGE_MESSAGES";
+constexpr std::string_view consumer_groups = "CONSUMER_GROUPS";
 
-std::optional<Fields> read_tag_object(const Fields& details, std::string_view name) {
-  std::optional<Fields> tags = details.object(name);
-  if (tags && json::serialize(tags->members()).size() > tags_bytes_max) {
-    throw details.invalid(name, fmt::format("must take at most {} bytes as JSON", tags_bytes_max));
-  }
-  return tags;
-}
-
-void read_tags(const Fields& details, pb::OciQueue& oci) {
-  if (const auto tags = read_tag_object(details, "freeformTags")) {
-    for (const auto& [key, value] : tags->text_members()) (*oci.mutable_freeform_tags())[std::string(key)] = value;
-  }
-  if (const auto tags = read_tag_object(details, "definedTags")) {
-    for (const auto& space : tags->members()) {
-      if (!space.value().is_object()) throw tags->invalid(space.key(), "must be a JSON object");
-    }
-    oci.set_defined_tags(json::serialize(tags->members()));
-  }
-}
-
-void read_capabilities(const Fields& details, pb::OciQueue& oci) {
+void read_capabilities(const Fields& details, pb::QueueDefinition& queue, Instant now) {
+  if (!details.has("capabilities")) return;
+  bool large = false;
+  bool grouped = false;
   for (const Fields& capability : details.objects("capabilities")) {
-    if (capability.required_text("type") != large_messages) {
-      throw capability.invalid("type", fmt::format("must be {}, the only capability supported", large_messages));
+    const std::string_view type = capability.required_text("type");
+    if (type == large_messages) {
+      large = true;
+    } else if (type == consumer_groups) {
+      grouped = true;
+      read_groups_capability(capability, queue, now);
+    } else {
+      throw capability.invalid("type", fmt::format("must be {} or {}", consumer_groups, large_messages));
     }
-    oci.set_large_messages(true);
   }
+  if (!grouped && !queue.groups().empty()) {
+    throw details.invalid("capabilities", fmt::format("must still have {}, which cannot be removed", consumer_groups));
+  }
+  if (large == queue.oci().large_messages()) return;
+  queue.mutable_oci()->set_large_messages(large);
+  queue.mutable_settings()->set_message_bytes_max(large ? large_message_bytes_max : message_bytes_max);
 }
 
 void read_settings(const Fields& details, pb::Settings& settings) {
-  settings.set_retention_seconds(
-      details.number("retentionInSeconds", retention_range).value_or(default_retention_seconds));
-  settings.set_visibility_seconds(
-      details.number("visibilityInSeconds", queue_visibility_range).value_or(default_visibility_seconds));
-  settings.set_wait_seconds(details.number("timeoutInSeconds", timeout_range).value_or(default_timeout_seconds));
-  if (const auto percent = details.number("channelConsumptionLimit", channel_share_range)) {
-    settings.set_channel_share_percent(*percent);
+  if (const auto seconds = details.number("visibilityInSeconds", queue_visibility_range)) {
+    settings.set_visibility_seconds(*seconds);
   }
-  settings.set_scheduling(pb::Settings::RANDOM);
-  settings.set_queue_bytes_max(queue_bytes_max);
+  if (const auto seconds = details.number("timeoutInSeconds", timeout_range)) settings.set_wait_seconds(*seconds);
+  const auto percent = details.number("channelConsumptionLimit", channel_share_range);
+  if (!percent) return;
+  if (settings.has_queue_bytes_max()) {
+    settings.set_channel_share_percent(*percent);
+  } else if (percent != channel_share_range.max) {
+    throw details.invalid("channelConsumptionLimit", "is a share of MaxQueueBytes, which this SQS queue has not set");
+  }
+}
+
+void read_changeable_fields(const Fields& details, pb::QueueDefinition& queue, Instant now) {
+  pb::OciQueue& oci = *queue.mutable_oci();
+  if (const auto name = details.text("displayName", name_length_range)) oci.set_display_name(std::string(*name));
+  if (const auto key = details.text("customEncryptionKeyId", key_id_length_range)) {
+    oci.set_encryption_key_id(std::string(*key));
+  }
+  if (const auto count = details.number("deadLetterQueueDeliveryCount", dead_letter_deliveries_range)) {
+    queue.set_dead_letter_deliveries(*count);
+  }
+  read_tags(details, *oci.mutable_freeform_tags(), *oci.mutable_defined_tags());
+  read_capabilities(details, queue, now);
+  read_settings(details, *queue.mutable_settings());
+}
+
+// Settings that are recorded, but have no effect.
+std::string lifecycle_details(const pb::QueueDefinition& queue) {
+  std::vector<std::string_view> notes;
+  if (!queue.oci().encryption_key_id().empty()) {
+    notes.emplace_back("customEncryptionKeyId is recorded, but messages are not encrypted with it.");
+  }
+  if (dead_letters_elsewhere(queue)) {
+    notes.emplace_back("An SQS RedrivePolicy overrides deadLetterQueueDeliveryCount for the primary consumer group.");
+  }
+  return fmt::to_string(fmt::join(notes, " "));
 }
 
 }  // namespace
 
-pb::QueueDefinition read_new_queue(const Fields& details) {
+pb::QueueDefinition read_new_queue(const Fields& details, QueueId id, Instant now) {
   pb::QueueDefinition queue;
-  pb::OciQueue& oci = *queue.mutable_oci();
-  oci.set_display_name(std::string(details.required_text("displayName", name_length_range)));
-  oci.set_compartment_id(std::string(details.required_text("compartmentId", name_length_range)));
-  oci.set_dead_letter_deliveries(
-      details.number("deadLetterQueueDeliveryCount", dead_letter_deliveries_range).value_or(0));
-  oci.set_encryption_key_id(std::string(details.text("customEncryptionKeyId", key_id_length_range).value_or("")));
-  read_tags(details, oci);
-  read_capabilities(details, oci);
-  read_settings(details, *queue.mutable_settings());
-  queue.mutable_settings()->set_message_bytes_max(oci.large_messages() ? large_message_bytes_max : message_bytes_max);
+  queue.set_id(id);
+  queue.set_dead_letter_deliveries(0);
+  queue.mutable_oci()->set_display_name(std::string(details.required_text("displayName", name_length_range)));
+  queue.mutable_oci()->set_compartment_id(std::string(details.required_text("compartmentId", name_length_range)));
+
+  pb::Settings& settings = *queue.mutable_settings();
+  settings.set_retention_seconds(
+      details.number("retentionInSeconds", retention_range).value_or(default_retention_seconds));
+  settings.set_visibility_seconds(default_visibility_seconds);
+  settings.set_wait_seconds(default_timeout_seconds);
+  settings.set_message_bytes_max(message_bytes_max);
+  settings.set_scheduling(pb::Settings::RANDOM);
+  settings.set_queue_bytes_max(queue_bytes_max);
+  read_changeable_fields(details, queue, now);
   return queue;
+}
+
+void read_queue_update(const Fields& details, pb::QueueDefinition& queue, Instant now) {
+  if (details.has("retentionInSeconds") &&
+      details.members().at("retentionInSeconds") != json::value(queue.settings().retention_seconds())) {
+    throw details.invalid("retentionInSeconds", "is fixed when a queue is created");
+  }
+  read_changeable_fields(details, queue, now);
 }
 
 const std::string& display_name(const pb::QueueDefinition& queue) {
@@ -82,10 +116,7 @@ std::string compartment_of(const pb::QueueDefinition& queue, const Ids& ids) {
   return queue.oci().compartment_id().empty() ? ids.default_compartment() : queue.oci().compartment_id();
 }
 
-const char* state_name(Lifecycle state) { return state == Lifecycle::active ? "ACTIVE" : "DELETED"; }
-
 json::object describe_queue_summary(const Call& call, const pb::QueueDefinition& queue, Lifecycle state) {
-  const pb::OciQueue& oci = queue.oci();
   json::object summary{
       {"id", call.ids().format(Resource::queue, queue.id())},
       {"displayName", display_name(queue)},
@@ -94,16 +125,12 @@ json::object describe_queue_summary(const Call& call, const pb::QueueDefinition&
       {"timeUpdated", to_rfc3339(from_millis(queue.modified_at()))},
       {"lifecycleState", state_name(state)},
       {"messagesEndpoint", call.endpoint()},
-      {"definedTags", json::parse(oci.defined_tags().empty() ? "{}" : oci.defined_tags())},
-      {"systemTags", json::object()},
   };
-  json::object& tags = summary["freeformTags"].emplace_object();
-  for (const auto& [key, value] : std::map(oci.freeform_tags().begin(), oci.freeform_tags().end())) tags[key] = value;
+  describe_tags(queue.oci().freeform_tags(), queue.oci().defined_tags(), summary);
   json::array& capabilities = summary["capabilities"].emplace_array();
-  if (oci.large_messages()) capabilities.emplace_back(large_messages);
-  if (!oci.encryption_key_id().empty()) {
-    summary["lifecycleDetails"] = "customEncryptionKeyId is recorded, but messages are not encrypted with it.";
-  }
+  if (!queue.groups().empty()) capabilities.emplace_back(consumer_groups);
+  if (queue.oci().large_messages()) capabilities.emplace_back(large_messages);
+  if (const std::string details = lifecycle_details(queue); !details.empty()) summary["lifecycleDetails"] = details;
   return summary;
 }
 
@@ -113,7 +140,7 @@ json::object describe_queue(const Call& call, const pb::QueueDefinition& queue, 
   model["retentionInSeconds"] = settings.retention_seconds();
   model["visibilityInSeconds"] = settings.visibility_seconds();
   model["timeoutInSeconds"] = settings.wait_seconds();
-  model["deadLetterQueueDeliveryCount"] = queue.oci().dead_letter_deliveries();
+  model["deadLetterQueueDeliveryCount"] = queue.dead_letter_deliveries();
   model["channelConsumptionLimit"] =
       settings.has_channel_share_percent() ? settings.channel_share_percent() : channel_share_range.max;
   if (!queue.oci().encryption_key_id().empty()) model["customEncryptionKeyId"] = queue.oci().encryption_key_id();

@@ -1,6 +1,6 @@
+#include "oci/queues.h"
+
 #include <algorithm>
-#include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <utility>
@@ -11,7 +11,6 @@
 #include "base/check.h"
 #include "base/loop.h"
 #include "oci/operations.h"
-#include "oci/paging.h"
 #include "oci/queue_model.h"
 #include "oci/work_requests.h"
 
@@ -26,6 +25,8 @@ std::string deleted_queue_key(QueueId id) { return fmt::format("{}{}", deleted_q
 struct KnownQueue {
   std::shared_ptr<const pb::QueueDefinition> definition;
   Lifecycle state;
+
+  [[nodiscard]] std::string etag() const { return make_etag(definition->id(), definition->revision()); }
 };
 
 KnownQueue active_queue(const QueuePtr& queue) { return {{queue, &queue->definition()}, Lifecycle::active}; }
@@ -58,73 +59,90 @@ std::string choose_name(const CatalogEdit& edit, const std::string& wanted) {
   return name;
 }
 
-std::function<bool(const KnownQueue&)> read_queue_filter(const Call& call) {
-  const auto state = call.query_choice("lifecycleState",
-                                       {"CREATING", "UPDATING", "ACTIVE", "DELETING", "DELETED", "FAILED", "INACTIVE"});
-  const auto compartment = call.query("compartmentId");
-  const auto name = call.query("displayName");
-  const auto ocid = call.query("id");
-  const auto id = call.ids().parse(Resource::queue, ocid.value_or(""));
-  return [=, &call](const KnownQueue& queue) {
-    const pb::QueueDefinition& definition = *queue.definition;
-    return (!state || state == state_name(queue.state)) && (!ocid || id == definition.id()) &&
-           (!name || name == display_name(definition)) &&
-           (!compartment || compartment == compartment_of(definition, call.ids()));
-  };
-}
-
 http::Response queue_page(const Call& call) {
-  const Paging paging(call);
-  const auto wanted = read_queue_filter(call);
-  const bool by_name = call.query_choice("sortBy", {"timeCreated", "displayName"}) == "displayName";
-  const bool descending = call.query_choice("sortOrder", {"ASC", "DESC"}).value_or(by_name ? "ASC" : "DESC") == "DESC";
-
-  std::map<std::string, KnownQueue> queues;
-  const auto consider = [&](const KnownQueue& queue) {
-    const pb::QueueDefinition& definition = *queue.definition;
-    if (!wanted(queue)) return;
-    queues.insert_or_assign(by_name ? sort_key(display_name(definition), definition.id())
-                                    : sort_key(from_millis(definition.created_at()), definition.id()),
-                            queue);
+  Listing listing(call);
+  const auto compartment = call.query("compartmentId");
+  const auto offer = [&](const KnownQueue& known) {
+    const pb::QueueDefinition& queue = *known.definition;
+    if (compartment && compartment != compartment_of(queue, call.ids())) return;
+    listing.offer({queue.id(), call.ids().format(Resource::queue, queue.id()), display_name(queue),
+                   from_millis(queue.created_at()), known.state},
+                  [&call, known] { return describe_queue_summary(call, *known.definition, known.state); });
   };
   const Catalog& catalog = call.broker().catalog();
   for (const QueuePtr& queue : catalog.all_queues()) {
-    if (!queue->hidden()) consider(active_queue(queue));
+    if (!queue->hidden()) offer(active_queue(queue));
   }
   for (const pb::Record& record : catalog.records(deleted_queue_prefix, Loop::current().now())) {
-    consider(deleted_queue(record.value()));
+    offer(deleted_queue(record.value()));
   }
-  return paging.respond(queues, descending, [&](const KnownQueue& queue) {
-    return describe_queue_summary(call, *queue.definition, queue.state);
-  });
+  return listing.respond();
+}
+
+pb::QueueDefinition copy_to_change(const Call& call, const CatalogEdit& edit) {
+  return queue_to_change(call, edit.catalog(), edit.now())->definition();
 }
 
 }  // namespace
 
+QueuePtr queue_to_change(const Call& call, const Catalog& catalog, Instant now) {
+  const QueueId id = call.resource_number(Resource::queue);
+  const KnownQueue known = find_known_queue(catalog, id, now);
+  check_changeable(call, "queue", known.state, known.etag());
+  QueuePtr queue = catalog.find(id);
+  if (!queue) throw not_found("queue");
+  return queue;
+}
+
+void check_room_for_queue(const CatalogEdit& edit) {
+  if (edit.catalog().queue_count() < queues_max) return;
+  throw limit_exceeded(fmt::format(
+      "The server already has {} queues, dead-letter queues and consumer groups, which is the limit.", queues_max));
+}
+
 Task<http::Response> create_queue(Call& call) {
-  const pb::QueueDefinition wanted = read_new_queue(call.body());
-  const Work work = [&wanted](CatalogEdit& edit) {
-    if (edit.catalog().queue_count() >= queues_max) {
-      throw limit_exceeded(fmt::format("The server already has {} queues, which is the limit.", queues_max));
-    }
-    pb::QueueDefinition definition = wanted;
-    definition.set_name(choose_name(edit, display_name(wanted)));
-    return WorkDone{edit.create_queue(std::move(definition)), wanted.oci().compartment_id()};
+  const Fields details = call.body();
+  const Work work = [&](CatalogEdit& edit) {
+    pb::QueueDefinition queue = read_new_queue(details, edit.next_queue_id(), edit.now());
+    check_room_for_queue(edit);
+    queue.set_name(choose_name(edit, display_name(queue)));
+    return WorkDone{edit.create_queue(queue), queue.oci().compartment_id()};
   };
   co_return co_await do_work(call, pb::OciWorkRequest::CREATE_QUEUE, work);
 }
 
+Task<http::Response> update_queue(Call& call) {
+  const Fields details = call.body();
+  const Work work = [&](CatalogEdit& edit) {
+    pb::QueueDefinition queue = copy_to_change(call, edit);
+    read_queue_update(details, queue, edit.now());
+    edit.update_queue(queue);
+    return WorkDone{queue.id(), compartment_of(queue, call.ids())};
+  };
+  co_return co_await do_work(call, pb::OciWorkRequest::UPDATE_QUEUE, work);
+}
+
+Task<http::Response> change_queue_compartment(Call& call) {
+  const std::string compartment(call.body().required_text("compartmentId", name_length_range));
+  const Work work = [&](CatalogEdit& edit) {
+    pb::QueueDefinition queue = copy_to_change(call, edit);
+    queue.mutable_oci()->set_compartment_id(compartment);
+    edit.update_queue(queue);
+    return WorkDone{queue.id(), compartment};
+  };
+  co_return co_await do_work(call, pb::OciWorkRequest::MOVE_QUEUE, work);
+}
+
 Task<http::Response> delete_queue(Call& call) {
-  const QueueId id = call.resource_number(Resource::queue);
-  const Work work = [id, &call](CatalogEdit& edit) {
-    const KnownQueue queue = find_known_queue(edit.catalog(), id, edit.now());
-    if (queue.state == Lifecycle::deleted) throw Error(409, "Conflict", "The queue is already deleted.");
-    pb::QueueDefinition last = *queue.definition;
+  const Work work = [&](CatalogEdit& edit) {
+    pb::QueueDefinition last = copy_to_change(call, edit);
     last.set_modified_at(to_millis(edit.now()));
     last.clear_sqs();
-    edit.put_record(deleted_queue_key(id), last.SerializeAsString(), edit.now() + history_retention);
-    edit.delete_queue(id);
-    return WorkDone{id, compartment_of(last, call.ids())};
+    if (last.groups_size() > 1) last.mutable_groups()->DeleteSubrange(1, last.groups_size() - 1);
+    edit.delete_queue(last.id());
+    WorkDone done{last.id(), compartment_of(last, call.ids())};
+    done.remembered.emplace(deleted_queue_key(last.id()), last.SerializeAsString());
+    return done;
   };
   co_return co_await do_work(call, pb::OciWorkRequest::DELETE_QUEUE, work);
 }
@@ -132,7 +150,7 @@ Task<http::Response> delete_queue(Call& call) {
 Task<http::Response> get_queue(Call& call) {
   const KnownQueue queue =
       find_known_queue(call.broker().catalog(), call.resource_number(Resource::queue), Loop::current().now());
-  co_return json_response(describe_queue(call, *queue.definition, queue.state));
+  co_return response_with_etag(describe_queue(call, *queue.definition, queue.state), queue.etag());
 }
 
 Task<http::Response> list_queues(Call& call) { co_return queue_page(call); }

@@ -1,6 +1,7 @@
 #include "oci/work_requests.h"
 
 #include <map>
+#include <optional>
 #include <string_view>
 
 #include <fmt/format.h>
@@ -17,7 +18,10 @@ namespace {
 
 constexpr std::string_view work_prefix = "oci/work/";
 
-std::string work_key(std::uint64_t id) { return fmt::format("{}{}", work_prefix, id); }
+constexpr std::string_view last_work_key = "oci/last-work";
+
+// Ids are consecutive and keys form a ring, so past the limit each work request takes the place of the oldest.
+std::string work_key(std::uint64_t id) { return fmt::format("{}{}", work_prefix, id % work_requests_max); }
 
 pb::OciWorkRequest parse_work_request(const std::string& record) {
   pb::OciWorkRequest work;
@@ -26,18 +30,77 @@ pb::OciWorkRequest parse_work_request(const std::string& record) {
 }
 
 pb::OciWorkRequest find_work_request(const Call& call) {
-  const auto record =
-      call.broker().catalog().record(work_key(call.resource_number(Resource::work_request)), Loop::current().now());
-  if (!record) throw not_found("work request");
+  const std::uint64_t id = call.resource_number(Resource::work_request);
+  const auto record = call.broker().catalog().record(work_key(id), Loop::current().now());
+  if (!record || parse_work_request(*record).id() != id) throw not_found("work request");
   return parse_work_request(*record);
 }
 
-const char* action_of(const pb::OciWorkRequest& work) {
-  return work.operation() == pb::OciWorkRequest::CREATE_QUEUE ? "CREATED" : "DELETED";
+bool creates(pb::OciWorkRequest::Operation operation) {
+  return operation == pb::OciWorkRequest::CREATE_QUEUE || operation == pb::OciWorkRequest::CREATE_CONSUMER_GROUP;
+}
+
+bool deletes(pb::OciWorkRequest::Operation operation) {
+  return operation == pb::OciWorkRequest::DELETE_QUEUE || operation == pb::OciWorkRequest::DELETE_CONSUMER_GROUP;
+}
+
+std::optional<std::string> retry_token_key(const Call& call, pb::OciWorkRequest::Operation operation) {
+  const auto token = call.header("opc-retry-token");
+  if (!token || !creates(operation)) return std::nullopt;
+  return fmt::format("oci/token/{}/{}", static_cast<int>(operation), sha256(*token));
+}
+
+// The work request of the create that first came with this token.
+std::optional<std::uint64_t> earlier_work(const CatalogEdit& edit, const std::string& token_key) {
+  const auto record = edit.catalog().record(token_key, edit.now());
+  if (!record) return std::nullopt;
+  const pb::OciWorkRequest work = parse_work_request(*record);
+  if (!edit.catalog().find(work.group() != 0 ? work.group() : work.queue())) {
+    throw Error(409, "InvalidatedRetryToken", "What this retry token created has since been deleted.");
+  }
+  return work.id();
+}
+
+pb::OciWorkRequest new_work_request(const CatalogEdit& edit, pb::OciWorkRequest::Operation operation,
+                                    const WorkDone& done) {
+  const std::string last = edit.catalog().record(last_work_key, edit.now()).value_or("");
+  pb::OciWorkRequest work;
+  work.set_id(parse_number<std::uint64_t>(last).value_or(0) + 1);
+  work.set_operation(operation);
+  work.set_queue(done.queue);
+  work.set_group(done.group);
+  work.set_compartment_id(done.compartment_id);
+  work.set_finished_at(to_millis(edit.now()));
+  return work;
+}
+
+void record_work(CatalogEdit& edit, pb::OciWorkRequest work, const WorkDone& done) {
+  if (const auto displaced = edit.catalog().record(work_key(work.id()), edit.now())) {
+    const pb::OciWorkRequest oldest = parse_work_request(*displaced);
+    for (const std::string& key : oldest.other_records()) edit.erase_record(key);
+  }
+  for (const auto& [key, value] : done.remembered) {
+    edit.put_record(key, value, edit.now() + history_retention);
+    work.add_other_records(key);
+  }
+  edit.put_record(work_key(work.id()), work.SerializeAsString(), edit.now() + history_retention);
+  edit.put_record(std::string(last_work_key), std::to_string(work.id()));
+}
+
+json::object describe_resource(const Ids& ids, const pb::OciWorkRequest& work) {
+  const bool group = work.group() != 0;
+  const std::string ocid =
+      group ? ids.format_group(work.queue(), work.group()) : ids.format(Resource::queue, work.queue());
+  const char* change = deletes(work.operation()) ? "DELETED" : "UPDATED";
+  return {
+      {"entityType", group ? "consumerGroup" : "queue"},
+      {"actionType", creates(work.operation()) ? "CREATED" : change},
+      {"identifier", ocid},
+      {"entityUri", (group ? "/consumerGroups/" : "/queues/") + ocid},
+  };
 }
 
 json::object describe_work_request(const Ids& ids, const pb::OciWorkRequest& work) {
-  const std::string queue = ids.format(Resource::queue, work.queue());
   const std::string time = to_rfc3339(from_millis(work.finished_at()));
   json::object model{
       {"id", ids.format(Resource::work_request, work.id())},
@@ -49,12 +112,7 @@ json::object describe_work_request(const Ids& ids, const pb::OciWorkRequest& wor
       {"timeStarted", time},
       {"timeFinished", time},
   };
-  model["resources"].emplace_array().push_back(json::object{
-      {"entityType", "queue"},
-      {"actionType", action_of(work)},
-      {"identifier", queue},
-      {"entityUri", "/queues/" + queue},
-  });
+  model["resources"].emplace_array().push_back(describe_resource(ids, work));
   return model;
 }
 
@@ -72,16 +130,18 @@ void add_by_time(WorkByTime& list, const pb::OciWorkRequest& work) {
 }  // namespace
 
 Task<http::Response> do_work(Call& call, pb::OciWorkRequest::Operation operation, const Work& work) {
-  const std::uint64_t id = secure_random_number();
+  const std::optional<std::string> token_key = retry_token_key(call, operation);
+  std::uint64_t id = 0;
   const std::function<void(CatalogEdit&)> work_and_record = [&](CatalogEdit& edit) {
-    const WorkDone done = work(edit);
-    pb::OciWorkRequest record;
-    record.set_id(id);
-    record.set_operation(operation);
-    record.set_queue(done.queue);
-    record.set_compartment_id(done.compartment_id);
-    record.set_finished_at(to_millis(edit.now()));
-    edit.put_record(work_key(id), record.SerializeAsString(), edit.now() + history_retention);
+    if (const auto earlier = token_key ? earlier_work(edit, *token_key) : std::nullopt) {
+      id = *earlier;
+      return;
+    }
+    WorkDone done = work(edit);
+    const pb::OciWorkRequest request = new_work_request(edit, operation, done);
+    if (token_key) done.remembered.emplace(*token_key, request.SerializeAsString());
+    record_work(edit, request, done);
+    id = request.id();
   };
   co_await call.broker().change_catalog(work_and_record);
   http::Response response{.status = 202};

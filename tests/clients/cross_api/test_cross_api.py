@@ -76,10 +76,10 @@ def test_an_oci_queue_keeps_its_own_defaults_under_sqs(sdk, sqs, name):
 
 def test_a_display_name_that_is_taken_or_invalid_gives_way_to_a_derived_one(own_server):
     sdk, sqs = Oci(own_server), sqs_client(own_server.url)
-    for display_name in ("orders", "orders", "my orders", "orders.fifo", "oci-6", "x" * 81):
+    for display_name in ("orders", "orders", "my orders", "orders.fifo", "oci-11", "x" * 81):
         sdk.create_queue(display_name=display_name)
     names = [url.rsplit("/", 1)[1] for url in sqs.list_queues()["QueueUrls"]]
-    assert names == ["oci-2", "oci-3", "oci-4", "oci-6", "oci-6-2", "orders"]
+    assert names == ["oci-11", "oci-11-2", "oci-3", "oci-5", "oci-7", "orders"]
 
 
 def test_oci_reaches_every_partition_of_an_sqs_queue(sdk, sqs, name):
