@@ -3,6 +3,7 @@
 #include <csignal>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 
 #include <absl/cleanup/cleanup.h>
@@ -17,6 +18,7 @@
 #include "runtime/block_on.h"
 #include "runtime/event_loop.h"
 #include "runtime/thread_pool.h"
+#include "stomp/server.h"
 #include "store/file_store.h"
 #include "store/memory_store.h"
 
@@ -43,6 +45,12 @@ void raise_open_file_limit() {
   if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
   limit.rlim_cur = limit.rlim_max;
   setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+void check_exposure(const http::Listener& listener, const std::string& address, const ServeOptions& options) {
+  if (listener.loopback() || options.allow_anonymous) return;
+  throw std::runtime_error(
+      fmt::format("{} is open to other machines; add --allow-anonymous if that is what you want", address));
 }
 
 // The loops and pools. Each may post to the others, so all stop before any is destroyed.
@@ -84,9 +92,11 @@ void serve(const ServeOptions& options) {
 
   Threads threads(options.threads);
   http::Server server(threads.loops(), {.listen = options.listen});
-  if (!server.loopback() && !options.allow_anonymous) {
-    throw std::runtime_error(
-        fmt::format("{} is open to other machines; add --allow-anonymous if that is what you want", options.listen));
+  check_exposure(server, options.listen, options);
+  std::optional<stomp::Server> stomp_server;
+  if (!options.stomp_listen.empty()) {
+    stomp_server.emplace(threads.loops(), stomp::ServerOptions{.listen = options.stomp_listen});
+    check_exposure(*stomp_server, options.stomp_listen, options);
   }
   const std::unique_ptr<Store> store =
       options.memory ? open_memory_store() : open_file_store(posix_file_system(), options.data);
@@ -99,6 +109,10 @@ void serve(const ServeOptions& options) {
   Broker broker(node);
   Router router(broker, options);
   server.start([&router](http::Request& request) { return router.handle(request); });
+  if (stomp_server) {
+    stomp_server->start(broker);
+    log_info(fmt::format("STOMP is on {}", stomp_server->address()));
+  }
   log_info(fmt::format("Serving on http://{} with queues in {}", server.address(),
                        options.memory ? "memory" : options.data));
 
@@ -106,6 +120,7 @@ void serve(const ServeOptions& options) {
   sigwait(&stop_signals, &received);
   log_info("Stopping");
   server.stop();
+  if (stomp_server) stomp_server->stop();
 }
 
 }  // namespace sluice

@@ -9,6 +9,7 @@ namespace sluice {
 
 struct ServeOptions {
   std::string listen = "127.0.0.1:9324";
+  std::string stomp_listen;  // Empty serves no STOMP.
   std::string data = "./sluice-data";
   bool memory = false;
   std::string config;

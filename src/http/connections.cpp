@@ -1,276 +1,57 @@
 #include "http/connections.h"
 
-#include <algorithm>
-#include <array>
-#include <exception>
-#include <memory>
-#include <string>
+#include <atomic>
 #include <tuple>
-#include <utility>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
-#include <boost/asio/write.hpp>
 #include <fmt/format.h>
-#include <fmt/ostream.h>
 #include <unistd.h>
 
 #include "base/log.h"
-#include "http/input_buffer.h"
-#include "http/request_reader.h"
-#include "http/response_head.h"
+#include "http/socket.h"
 
 namespace sluice::http {
 namespace {
 
-using boost::asio::ip::tcp;
-using boost::system::error_code;
-
-// Naming the executor's type spares each operation a type-erased copy of it.
-using Stream = boost::asio::basic_stream_socket<tcp, boost::asio::io_context::executor_type>;
-
-// How long a connection keeps a grown input buffer that nothing arrives in.
-constexpr Millis shrink_delay = Seconds{1};
+std::atomic<std::size_t> open_sockets = 0;
 
 }  // namespace
 
-// idle -> receiving -> handling -> sending -> idle, or draining, or closed.
-//
-// A read is pending in every state, which is how a hang-up is noticed. It lives until its last read, write and handler
-// have ended.
-class Connections::Connection : public std::enable_shared_from_this<Connection> {
- public:
-  Connection(Connections& group, Stream stream)
-      : group_(group), loop_(group.loop_), options_(group.options_), stream_(std::move(stream)), reader_(options_) {
-    group_.open_.insert(this);
-  }
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
-  ~Connection() {
-    loop_.cancel(timer_);
-    group_.forget(this);
-  }
+Connection::Connection(Connections& group) : group_(group) { group_.members_.insert(this); }
 
-  void start() {
-    error_code already_gone;  // The first read will say so too.
-    std::ignore = stream_.set_option(tcp::no_delay(true), already_gone);
-    local_address_ = fmt::to_string(fmt::streamed(stream_.local_endpoint(already_gone)));
-    reader_.request().local_address = local_address_;
-    enter(State::idle, options_.idle_timeout);
-    advance();
-  }
-
-  void stop() {
-    if (state_ == State::idle) return close();
-    if (state_ == State::handling) return reader_.request().cancellation.cancel(Cancellation::Reason::stopping);
-    deadline_ = std::min(deadline_, loop_.now() + options_.closing_timeout);
-    check_by(deadline_);
-  }
-
- private:
-  enum class State { idle, receiving, handling, sending, draining, closed };
-
-  [[nodiscard]] bool stopping() const { return group_.stopped_.has_value(); }
-  [[nodiscard]] bool wants_request() const { return state_ == State::idle || state_ == State::receiving; }
-
-  // Does what the input so far allows.
-  void advance() {
-    if (wants_request()) parse();
-    if (state_ == State::draining) input_.consume(input_.unread().size());
-    if (input_ended_ && (wants_request() || state_ == State::draining)) close();
-    read();
-  }
-
-  void read() {
-    if (reading_ || input_ended_ || state_ == State::closed) return;
-    if (input_.unread().size() > options_.header_bytes_max) return;  // Pipelined requests wait in the kernel.
-    reading_ = true;
-    const std::span<char> room = input_.make_room();
-    if (input_.capacity() > InputBuffer::resting_bytes) {
-      shrink_at_ = loop_.now() + shrink_delay;
-      check_by(shrink_at_);
-    }
-    stream_.async_read_some(
-        boost::asio::buffer(room.data(), room.size()),
-        [self = shared_from_this()](const error_code& error, std::size_t count) { self->on_read(error, count); });
-  }
-
-  void on_read(const error_code& error, std::size_t count) {
-    reading_ = false;
-    input_.commit(count);
-    if (error && error != boost::asio::error::operation_aborted) {
-      // The client may have closed only its own half, so it is still sent its answers.
-      input_ended_ = true;
-      if (state_ == State::handling) reader_.request().cancellation.cancel(Cancellation::Reason::hung_up);
-    }
-    advance();
-  }
-
-  void parse() {
-    std::string_view rest = input_.unread();
-    const RequestReader::Progress progress = reader_.read(rest);
-    input_.consume(input_.unread().size() - rest.size());
-    switch (progress) {
-      case RequestReader::Progress::idle: return;
-      case RequestReader::Progress::partial:
-        if (state_ == State::idle) enter(State::receiving, options_.transfer_timeout);
-        return;
-      case RequestReader::Progress::wants_continue:
-        head_ = "HTTP/1.1 100 Continue\r\n\r\n";
-        return send(State::receiving);
-      case RequestReader::Progress::complete: spawn(handle(shared_from_this())); return;
-      case RequestReader::Progress::refused: return refuse(reader_.refusal());
-    }
-  }
-
-  Task<> handle([[maybe_unused]] std::shared_ptr<Connection> keep_alive) {
-    state_ = State::handling;
-    deadline_ = never;
-    Request& request = reader_.request();
-    if (stopping()) request.cancellation.cancel(Cancellation::Reason::stopping);
-    if (input_ended_) request.cancellation.cancel(Cancellation::Reason::hung_up);
-    Response response;
-    try {
-      response = co_await group_.handler_(request);
-    } catch (const std::exception& error) {
-      log_error(fmt::format("A {} request failed: {}", request.method, error.what()));
-      response = plain_response(500, "The server failed to handle the request. Its log has the cause.");
-    }
-    const Persistence persistence = stopping() ? Persistence::close : reader_.persistence();
-    prepare(std::move(response), persistence);
-    reader_.reset();
-    send(persistence == Persistence::close ? State::closed : State::idle);
-  }
-
-  void refuse(Response response) {
-    prepare(std::move(response), Persistence::close);
-    reader_.reset();
-    send(State::draining);
-  }
-
-  void prepare(Response response, Persistence persistence) {
-    write_head(response, persistence, head_);
-    if (status_allows_body(response.status) && reader_.request().method != "HEAD") body_ = std::move(response.body);
-  }
-
-  void send(State next) {
-    enter(State::sending, options_.transfer_timeout);
-    const std::array<boost::asio::const_buffer, 2> parts{boost::asio::buffer(head_), boost::asio::buffer(body_)};
-    boost::asio::async_write(stream_, parts, [self = shared_from_this(), next](const error_code& error, std::size_t) {
-      self->on_sent(error, next);
-    });
-  }
-
-  void on_sent(const error_code& error, State next) {
-    std::string().swap(body_);
-    if (error || state_ == State::closed) return close();
-    if (next == State::idle && stopping()) next = State::closed;
-    if (next == State::closed && input_.unread().empty()) return close();
-
-    if (next == State::idle) {
-      enter(State::idle, options_.idle_timeout);
-    } else if (next == State::receiving) {
-      enter(State::receiving, options_.transfer_timeout);
-    } else {
-      // Closing while the client still sends would reset the connection, and could take our answer with it.
-      error_code already_gone;
-      std::ignore = stream_.shutdown(tcp::socket::shutdown_send, already_gone);
-      enter(State::draining, options_.closing_timeout);
-    }
-    advance();
-  }
-
-  void close() {
-    state_ = State::closed;
-    deadline_ = shrink_at_ = never;
-    error_code already_gone;
-    std::ignore = stream_.close(already_gone);
-  }
-
-  void enter(State state, Millis timeout) {
-    state_ = state;
-    deadline_ = loop_.now() + (stopping() ? std::min(timeout, options_.closing_timeout) : timeout);
-    check_by(deadline_);
-  }
-
-  // A request only pushes its deadlines back, which leaves the timer alone: it looks again when it rings.
-  void check_by(Instant when) {
-    if (when >= timer_.first) return;
-    loop_.cancel(timer_);
-    timer_ = loop_.run_at(when, [this] { check_deadlines(); });
-  }
-
-  void check_deadlines() {
-    timer_ = {never, 0};
-    const Instant now = loop_.now();
-    if (now >= deadline_) {
-      if (state_ != State::receiving || stopping()) return close();
-      refuse(plain_response(408, "The request took too long to arrive."));
-    }
-    if (now >= shrink_at_) shrink_input(now);
-    check_by(std::min(deadline_, shrink_at_));
-  }
-
-  // The pending read holds the buffer, so it is cancelled and starts again. That would cancel a write too.
-  void shrink_input(Instant now) {
-    shrink_at_ = state_ == State::sending ? now + shrink_delay : never;
-    if (state_ == State::sending || !input_.unread().empty()) return;
-    input_.shrink_at_next_read();
-    error_code already_gone;
-    std::ignore = stream_.cancel(already_gone);
-  }
-
-  Connections& group_;
-  EventLoop& loop_;
-  const ServerOptions& options_;
-  Stream stream_;
-  std::string local_address_;
-  State state_ = State::idle;
-
-  InputBuffer input_;
-  RequestReader reader_;
-  bool reading_ = false;
-  bool input_ended_ = false;
-
-  std::string head_;
-  std::string body_;
-
-  Instant deadline_ = never;
-  Instant shrink_at_ = never;
-  Loop::Timer timer_{never, 0};
-};
+Connection::~Connection() {
+  group_.members_.erase(this);
+  --open_sockets;
+  if (group_.stopped_ && group_.members_.empty()) group_.stopped_->set_value();
+}
 
 void Connections::adopt(int descriptor, bool ipv6) {
-  ++size_;
+  ++open_sockets;
   loop_.post([this, descriptor, ipv6] {
-    Stream stream(loop_.context());
-    error_code error;
-    if (stream.assign(ipv6 ? tcp::v6() : tcp::v4(), descriptor, error)) {
+    using boost::asio::ip::tcp;
+    Socket socket(loop_.context());
+    boost::system::error_code error;
+    if (socket.assign(ipv6 ? tcp::v6() : tcp::v4(), descriptor, error)) {
       log_warning(fmt::format("Dropped a new connection: {}", error.message()));
       ::close(descriptor);
-      --size_;
+      --open_sockets;
       return;
     }
-    std::make_shared<Connection>(*this, std::move(stream))->start();
+    std::ignore = socket.set_option(tcp::no_delay(true), error);  // If it is already gone, the first read says so too.
+    open_(*this, std::move(socket));
   });
 }
+
+std::size_t Connections::total() { return open_sockets; }
 
 std::future<void> Connections::stop() {
   std::promise<void> stopped;
   std::future<void> future = stopped.get_future();
   loop_.post([this, stopped = std::move(stopped)]() mutable {
     stopped_ = std::move(stopped);
-    if (open_.empty()) stopped_->set_value();
-    // None ends during this loop, because each has a read or a write still to complete.
-    for (Connection* connection : open_) connection->stop();
+    if (members_.empty()) stopped_->set_value();
+    for (Connection* connection : members_) connection->stop();
   });
   return future;
-}
-
-void Connections::forget(Connection* connection) {
-  open_.erase(connection);
-  --size_;
-  if (stopped_ && open_.empty()) stopped_->set_value();
 }
 
 }  // namespace sluice::http

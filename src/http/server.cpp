@@ -1,146 +1,235 @@
 #include "http/server.h"
 
 #include <algorithm>
-#include <cstdint>
-#include <future>
-#include <stdexcept>
+#include <array>
+#include <exception>
+#include <memory>
+#include <string>
+#include <tuple>
 #include <utility>
 
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/ip/tcp.hpp>
+#include <boost/asio/write.hpp>
 #include <fmt/format.h>
 #include <fmt/ostream.h>
-#include <sys/resource.h>
 
-#include "base/check.h"
 #include "base/log.h"
-#include "http/authority.h"
-#include "http/connections.h"
+#include "http/input_buffer.h"
+#include "http/request_reader.h"
+#include "http/response_head.h"
+#include "http/socket.h"
 
 namespace sluice::http {
 namespace {
 
 using boost::asio::ip::tcp;
+using boost::system::error_code;
 
-constexpr Millis accept_retry_delay{50};
-constexpr Millis accept_warning_interval = Seconds{60};
+// How long a connection keeps a grown input buffer that nothing arrives in.
+constexpr Millis shrink_delay = Seconds{1};
 
-std::size_t connections_that_fit() {
-  constexpr rlim_t reserved_files_max = 4096;
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  return files.rlim_cur - std::min(files.rlim_cur / 4, reserved_files_max);
-}
-
-tcp::acceptor listen_on(boost::asio::io_context& context, const std::string& address) {
-  const auto failure = [&](std::string_view cause) {
-    return std::runtime_error(fmt::format("Cannot listen on {}: {}", address, cause));
-  };
-  const std::optional<Authority> authority = parse_authority(address);
-  if (!authority || !authority->port) throw failure("expected host:port, such as 127.0.0.1:9324 or [::1]:9324");
-  try {
-    const auto found = tcp::resolver(context).resolve(authority->host, std::to_string(*authority->port),
-                                                      tcp::resolver::numeric_service);
-    return {context, found.begin()->endpoint()};
-  } catch (const boost::system::system_error& error) {
-    throw failure(error.code().message());
-  }
-}
-
-}  // namespace
-
-// Accepts on the first loop, and deals the connections out in turn.
-class Server::Listener {
+// idle -> receiving -> handling -> sending -> idle, or draining, or closed.
+//
+// A read is pending in every state, which is how a hang-up is noticed. It lives until its last read, write and handler
+// have ended.
+class HttpConnection final : public Connection, public std::enable_shared_from_this<HttpConnection> {
  public:
-  Listener(std::vector<EventLoop*> loops, ServerOptions options)
-      : loops_(std::move(loops)),
-        options_(std::move(options)),
-        acceptor_(listen_on(loops_.at(0)->context(), options_.listen)),
-        endpoint_(acceptor_.local_endpoint()) {
-    if (options_.connections_max == 0) options_.connections_max = connections_that_fit();
+  HttpConnection(Connections& group, Socket stream, const ServerOptions& options, const Handler& handler)
+      : Connection(group), options_(options), handler_(handler), stream_(std::move(stream)), reader_(options_) {}
+  ~HttpConnection() override { loop().cancel(timer_); }
+
+  void start() {
+    error_code already_gone;  // The first read will say so too.
+    local_address_ = fmt::to_string(fmt::streamed(stream_.local_endpoint(already_gone)));
+    reader_.request().local_address = local_address_;
+    enter(State::idle, options_.idle_timeout);
+    advance();
   }
 
-  [[nodiscard]] const tcp::endpoint& endpoint() const { return endpoint_; }
-
-  void start(Handler handler) {
-    require(groups_.empty());
-    handler_ = std::move(handler);
-    for (EventLoop* loop : loops_) groups_.push_back(std::make_unique<Connections>(*loop, options_, handler_));
-    home().post([this] { accept(); });
-  }
-
-  void stop() {
-    if (groups_.empty()) return;
-    home().post([this] { acceptor_.close(); });
-    accepting_ended_.get_future().wait();
-    wait_for_loops();
-
-    std::vector<std::future<void>> closed;
-    closed.reserve(groups_.size());
-    for (const auto& group : groups_) closed.push_back(group->stop());
-    for (const auto& future : closed) future.wait();
-    wait_for_loops();
-    groups_.clear();
+  void stop() override {
+    if (state_ == State::idle) return close();
+    if (state_ == State::handling) return reader_.request().cancellation.cancel(Cancellation::Reason::stopping);
+    deadline_ = std::min(deadline_, loop().now() + options_.closing_timeout);
+    check_by(deadline_);
   }
 
  private:
-  EventLoop& home() { return *loops_.front(); }
+  enum class State { idle, receiving, handling, sending, draining, closed };
 
-  // Returns once each loop has finished what it was doing, and what had been posted to it.
-  void wait_for_loops() {
-    for (EventLoop* loop : loops_) {
-      std::promise<void> reached;
-      const std::future<void> future = reached.get_future();
-      loop->post([reached = std::move(reached)]() mutable { reached.set_value(); });
-      future.wait();
+  [[nodiscard]] bool wants_request() const { return state_ == State::idle || state_ == State::receiving; }
+
+  // Does what the input so far allows.
+  void advance() {
+    if (wants_request()) parse();
+    if (state_ == State::draining) input_.consume(input_.unread().size());
+    if (input_ended_ && (wants_request() || state_ == State::draining)) close();
+    read();
+  }
+
+  void read() {
+    if (reading_ || input_ended_ || state_ == State::closed) return;
+    if (input_.unread().size() > options_.header_bytes_max) return;  // Pipelined requests wait in the kernel.
+    reading_ = true;
+    const std::span<char> room = input_.make_room();
+    if (input_.capacity() > InputBuffer::resting_bytes) {
+      shrink_at_ = loop().now() + shrink_delay;
+      check_by(shrink_at_);
+    }
+    stream_.async_read_some(
+        boost::asio::buffer(room.data(), room.size()),
+        [self = shared_from_this()](const error_code& error, std::size_t count) { self->on_read(error, count); });
+  }
+
+  void on_read(const error_code& error, std::size_t count) {
+    reading_ = false;
+    input_.commit(count);
+    if (error && error != boost::asio::error::operation_aborted) {
+      // The client may have closed only its own half, so it is still sent its answers.
+      input_ended_ = true;
+      if (state_ == State::handling) reader_.request().cancellation.cancel(Cancellation::Reason::hung_up);
+    }
+    advance();
+  }
+
+  void parse() {
+    std::string_view rest = input_.unread();
+    const RequestReader::Progress progress = reader_.read(rest);
+    input_.consume(input_.unread().size() - rest.size());
+    switch (progress) {
+      case RequestReader::Progress::idle: return;
+      case RequestReader::Progress::partial:
+        if (state_ == State::idle) enter(State::receiving, options_.transfer_timeout);
+        return;
+      case RequestReader::Progress::wants_continue:
+        head_ = "HTTP/1.1 100 Continue\r\n\r\n";
+        return send(State::receiving);
+      case RequestReader::Progress::complete: spawn(handle(shared_from_this())); return;
+      case RequestReader::Progress::refused: return refuse(reader_.refusal());
     }
   }
 
-  void accept() {
-    if (!acceptor_.is_open()) return accepting_ended_.set_value();
-    std::size_t open = 0;
-    for (const auto& group : groups_) open += group->size();
-    if (open >= options_.connections_max) return pause(fmt::format("{} are open, which is the limit", open));
+  Task<> handle([[maybe_unused]] std::shared_ptr<HttpConnection> keep_alive) {
+    state_ = State::handling;
+    deadline_ = never;
+    Request& request = reader_.request();
+    if (stopping()) request.cancellation.cancel(Cancellation::Reason::stopping);
+    if (input_ended_) request.cancellation.cancel(Cancellation::Reason::hung_up);
+    Response response;
+    try {
+      response = co_await handler_(request);
+    } catch (const std::exception& error) {
+      log_error(fmt::format("A {} request failed: {}", request.method, error.what()));
+      response = plain_response(500, "The server failed to handle the request. Its log has the cause.");
+    }
+    const Persistence persistence = stopping() ? Persistence::close : reader_.persistence();
+    prepare(std::move(response), persistence);
+    reader_.reset();
+    send(persistence == Persistence::close ? State::closed : State::idle);
+  }
 
-    acceptor_.async_accept([this](const boost::system::error_code& error, tcp::socket socket) {
-      if (error && acceptor_.is_open()) return pause(error.message());
-      if (!error) groups_[accepted_++ % groups_.size()]->adopt(socket.release(), endpoint_.address().is_v6());
-      accept();
+  void refuse(Response response) {
+    prepare(std::move(response), Persistence::close);
+    reader_.reset();
+    send(State::draining);
+  }
+
+  void prepare(Response response, Persistence persistence) {
+    write_head(response, persistence, head_);
+    if (status_allows_body(response.status) && reader_.request().method != "HEAD") body_ = std::move(response.body);
+  }
+
+  void send(State next) {
+    enter(State::sending, options_.transfer_timeout);
+    const std::array<boost::asio::const_buffer, 2> parts{boost::asio::buffer(head_), boost::asio::buffer(body_)};
+    boost::asio::async_write(stream_, parts, [self = shared_from_this(), next](const error_code& error, std::size_t) {
+      self->on_sent(error, next);
     });
   }
 
-  // Clients wait in the kernel's backlog meanwhile.
-  void pause(std::string_view cause) {
-    const Instant now = home().now();
-    if (now >= next_warning_at_) {
-      log_warning(fmt::format("New connections must wait: {}", cause));
-      next_warning_at_ = now + accept_warning_interval;
+  void on_sent(const error_code& error, State next) {
+    std::string().swap(body_);
+    if (error || state_ == State::closed) return close();
+    if (next == State::idle && stopping()) next = State::closed;
+    if (next == State::closed && input_.unread().empty()) return close();
+
+    if (next == State::idle) {
+      enter(State::idle, options_.idle_timeout);
+    } else if (next == State::receiving) {
+      enter(State::receiving, options_.transfer_timeout);
+    } else {
+      // Closing while the client still sends would reset the connection, and could take our answer with it.
+      error_code already_gone;
+      std::ignore = stream_.shutdown(tcp::socket::shutdown_send, already_gone);
+      enter(State::draining, options_.closing_timeout);
     }
-    home().run_at(now + accept_retry_delay, [this] { accept(); });
+    advance();
   }
 
-  std::vector<EventLoop*> loops_;
-  ServerOptions options_;
-  Handler handler_;
-  tcp::acceptor acceptor_;
-  tcp::endpoint endpoint_;
-  std::vector<std::unique_ptr<Connections>> groups_;  // One for each loop, while serving.
-  std::uint64_t accepted_ = 0;
-  Instant next_warning_at_;
-  std::promise<void> accepting_ended_;
+  void close() {
+    state_ = State::closed;
+    deadline_ = shrink_at_ = never;
+    error_code already_gone;
+    std::ignore = stream_.close(already_gone);
+  }
+
+  void enter(State state, Millis timeout) {
+    state_ = state;
+    deadline_ = loop().now() + (stopping() ? std::min(timeout, options_.closing_timeout) : timeout);
+    check_by(deadline_);
+  }
+
+  // A request only pushes its deadlines back, which leaves the timer alone: it looks again when it rings.
+  void check_by(Instant when) {
+    if (when >= timer_.first) return;
+    loop().cancel(timer_);
+    timer_ = loop().run_at(when, [this] { check_deadlines(); });
+  }
+
+  void check_deadlines() {
+    timer_ = {never, 0};
+    const Instant now = loop().now();
+    if (now >= deadline_) {
+      if (state_ != State::receiving || stopping()) return close();
+      refuse(plain_response(408, "The request took too long to arrive."));
+    }
+    if (now >= shrink_at_) shrink_input(now);
+    check_by(std::min(deadline_, shrink_at_));
+  }
+
+  // The pending read holds the buffer, so it is cancelled and starts again. That would cancel a write too.
+  void shrink_input(Instant now) {
+    shrink_at_ = state_ == State::sending ? now + shrink_delay : never;
+    if (state_ == State::sending || !input_.unread().empty()) return;
+    input_.shrink_at_next_read();
+    error_code already_gone;
+    std::ignore = stream_.cancel(already_gone);
+  }
+
+  const ServerOptions& options_;
+  const Handler& handler_;
+  Socket stream_;
+  std::string local_address_;
+  State state_ = State::idle;
+
+  InputBuffer input_;
+  RequestReader reader_;
+  bool reading_ = false;
+  bool input_ended_ = false;
+
+  std::string head_;
+  std::string body_;
+
+  Instant deadline_ = never;
+  Instant shrink_at_ = never;
+  Loop::Timer timer_{never, 0};
 };
 
-Server::Server(std::vector<EventLoop*> loops, ServerOptions options)
-    : listener_(std::make_unique<Listener>(std::move(loops), std::move(options))) {}
+}  // namespace
 
-Server::~Server() { stop(); }
-
-std::string Server::address() const { return fmt::to_string(fmt::streamed(listener_->endpoint())); }
-
-bool Server::loopback() const { return listener_->endpoint().address().is_loopback(); }
-
-void Server::start(Handler handler) { listener_->start(std::move(handler)); }
-
-void Server::stop() { listener_->stop(); }
+void Server::start(Handler handler) {
+  handler_ = std::move(handler);
+  accept_with([this](Connections& group, Socket socket) {
+    std::make_shared<HttpConnection>(group, std::move(socket), options_, handler_)->start();
+  });
+}
 
 }  // namespace sluice::http

@@ -15,6 +15,10 @@ Error missing_parameter(std::string_view name) {
 // Never 429 or 5xx: those trip the SDKs' circuit breakers, which then block the calls that would make room.
 Error limit_exceeded(const std::string& message) { return {400, "LimitExceeded", message}; }
 
+Error channel_full(std::string_view channel) {
+  return limit_exceeded(fmt::format("Channel {} has used its share of the queue.", channel));
+}
+
 Error not_found(std::string_view noun) {
   return {404, "NotAuthorizedOrNotFound", fmt::format("There is no such {}.", noun)};
 }

@@ -26,6 +26,7 @@ class Error : public std::runtime_error {
 Error invalid_parameter(std::string_view name, std::string_view requirement);
 Error missing_parameter(std::string_view name);
 Error limit_exceeded(const std::string& message);
+Error channel_full(std::string_view channel);
 Error not_found(std::string_view noun);
 Error internal_error();
 

@@ -55,7 +55,7 @@ void check_put(const std::vector<Sent>& results, const Fields& body) {
   if (const auto metadata = body.batch("messages").at(refused - results.begin()).object("metadata")) {
     read_metadata(*metadata, message);
   }
-  throw limit_exceeded(fmt::format("Channel {} has used its share of the queue.", message.channel));
+  throw channel_full(message.channel);
 }
 
 json::object describe_sent(const std::vector<Sent>& results) {

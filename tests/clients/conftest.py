@@ -13,7 +13,7 @@ os.environ.update(OFFLINE_ENVIRONMENT)
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """A durable server that tests share, each on queues of its own."""
-    with Server(tmp_path_factory.mktemp("shared")) as running:
+    with Server(tmp_path_factory.mktemp("shared"), "--stomp-listen", "127.0.0.1:0") as running:
         yield running
 
 

@@ -26,6 +26,10 @@ class Server:
         return f"http://127.0.0.1:{self.port}"
 
     @property
+    def stomp_port(self):
+        return int(re.search(r"STOMP is on 127\.0\.0\.1:(\d+)\s", self.output)[1])
+
+    @property
     def output(self):
         return (self.directory / "server.log").read_text()
 

@@ -1,0 +1,1 @@
+sluice_library(stomp sluice_broker sluice_http sluice_oci)

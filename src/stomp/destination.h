@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "broker/broker.h"
+#include "oci/address.h"
+#include "stomp/frame.h"
+
+namespace sluice::stomp {
+
+// A destination header: a queue's OCID, perhaps followed by a slash and a channel.
+struct Destination {
+  std::string ocid;
+  oci::Address address;
+  std::string channel;
+};
+
+// These throw ProtocolError or oci::Error.
+Destination read_destination(const Frame& frame, const Catalog& catalog);
+
+struct Publication {
+  QueuePtr queue;
+  Outgoing message;
+};
+Publication read_publication(Frame send, const Catalog& catalog);
+
+}  // namespace sluice::stomp

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "stomp/frame.h"
+
+namespace sluice::stomp {
+
+// Turns a client's bytes into frames, looking at each byte once however they are split. It does no I/O.
+class FrameReader {
+ public:
+  // Removes what it has used from the front of `input`: all of it, unless a frame ends. Throws ProtocolError.
+  std::optional<Frame> read(std::string_view& input, Version version);
+
+  // What has been read of the frame that is under way.
+  [[nodiscard]] const Frame& partial() const { return frame_; }
+  [[nodiscard]] bool between_frames() const { return frame_.command.empty() && (line_.empty() || line_ == "\r"); }
+
+ private:
+  void read_head(std::string_view& input, Version version);
+  void take_line(std::string_view line, Version version);
+  void begin_body();
+  bool read_body(std::string_view& input);
+
+  Frame frame_;
+  std::string line_;
+  std::size_t head_bytes_ = 0;
+  bool in_body_ = false;
+  std::optional<std::size_t> content_length_;
+};
+
+}  // namespace sluice::stomp

@@ -1,0 +1,189 @@
+#include "stomp/server.h"
+
+#include <algorithm>
+#include <memory>
+#include <tuple>
+
+#include "http/input_buffer.h"
+#include "http/socket.h"
+#include "stomp/limits.h"
+#include "stomp/session.h"
+
+namespace sluice::stomp {
+namespace {
+
+using boost::system::error_code;
+
+// Beyond twice the agreed interval, so that a brief stall at either end drops nobody.
+constexpr Millis heart_beat_grace = Seconds{1};
+
+// Moves bytes between a socket and a session, and keeps the time. It lives until its last read, write and task end.
+class StompConnection final : public http::Connection, public Wire {
+ public:
+  StompConnection(http::Connections& group, http::Socket socket, Broker& broker, const ServerOptions& options)
+      : Connection(group), options_(options), socket_(std::move(socket)), session_(broker, *this) {
+    error_code already_gone;  // Keep-alives find the dead among clients that promise no heart-beats.
+    std::ignore = socket_.set_option(http::Socket::keep_alive(true), already_gone);
+  }
+  ~StompConnection() override { loop().cancel(timer_); }
+
+  void stop() override { session_.end("The server is stopping."); }
+
+  void write(std::string_view bytes) override {
+    if (!output_ended_) queued_.append(bytes);
+    review();
+  }
+
+  [[nodiscard]] bool congested() const override { return queued_.size() + sending_.size() - sent_ > unsent_bytes_max; }
+
+  // Deferred, so that the session is never re-entered, and what it writes in one step leaves together.
+  void review() override {
+    if (std::exchange(review_due_, true)) return;
+    loop().post([this, self = shared_from_this()] {
+      advance();
+      review_due_ = false;
+    });
+  }
+
+ private:
+  void advance() {
+    if (!socket_.is_open()) return;
+    take_frames();
+    send();
+    if (session_.finished()) {
+      closing_since_ = std::min(closing_since_, loop().now());
+      if (sending_.empty() && input_ended_) return close();
+      // Closing while the client still sends would reset the connection, and could take our last frames with it.
+      error_code already_gone;
+      if (sending_.empty()) std::ignore = socket_.shutdown(http::Socket::shutdown_send, already_gone);
+    }
+    receive();
+    set_timer();
+  }
+
+  void take_frames() {
+    std::string_view rest = input_.unread();
+    if (!rest.empty()) heard_at_ = loop().now();  // Time that we keep a client waiting is not its silence.
+    session_.read(rest);
+    if (session_.ending()) rest = {};
+    input_.consume(input_.unread().size() - rest.size());
+    if (input_ended_ && rest.empty()) session_.end();
+  }
+
+  void receive() {
+    if (receiving_ || input_ended_ || !input_.unread().empty()) return;
+    receiving_ = true;
+    const std::span<char> room = input_.make_room();
+    socket_.async_read_some(boost::asio::buffer(room.data(), room.size()),
+                            [this, self = shared_from_this()](const error_code& error, std::size_t count) {
+                              receiving_ = false;
+                              input_.commit(count);
+                              if (error) input_ended_ = true;
+                              review();
+                            });
+  }
+
+  void send() {
+    if (writing_) return;
+    if (sending_.empty()) sending_ = std::exchange(queued_, {});
+    if (sending_.empty()) return;
+    writing_ = true;
+    wrote_at_ = loop().now();
+    socket_.async_write_some(
+        boost::asio::buffer(sending_) + sent_,
+        [this, self = shared_from_this()](const error_code& error, std::size_t count) { on_sent(error, count); });
+  }
+
+  // After a failure the frames that the client had already sent are still acted on.
+  void on_sent(const error_code& error, std::size_t count) {
+    const bool was_congested = congested();
+    writing_ = false;
+    sent_ += count;
+    if (error) {
+      output_ended_ = true;
+      queued_.clear();
+    }
+    if (error || sent_ == sending_.size()) {
+      std::string().swap(sending_);
+      sent_ = 0;
+    }
+    if (was_congested && !congested()) session_.resume();
+    review();
+  }
+
+  void close() {
+    output_ended_ = true;
+    session_.end();
+    loop().cancel(timer_);
+    error_code already_gone;
+    std::ignore = socket_.close(already_gone);
+  }
+
+  [[nodiscard]] Instant beat_due() const {
+    const Millis interval = session_.terms().value_or(Terms()).server_beat;
+    const bool beats = interval != Millis{0} && !writing_ && !output_ended_ && !session_.ending();
+    return beats ? wrote_at_ + interval * 3 / 4 : never;
+  }
+
+  [[nodiscard]] Instant silence_deadline() const {
+    if (!receiving_ || session_.ending()) return never;
+    const std::optional<Terms>& terms = session_.terms();
+    if (!terms) return opened_at_ + options_.transfer_timeout;
+    const Instant for_frame = session_.between_frames() ? never : heard_at_ + options_.transfer_timeout;
+    if (terms->client_beat == Millis{0}) return for_frame;
+    return std::min(for_frame, heard_at_ + 2 * terms->client_beat + heart_beat_grace);
+  }
+
+  [[nodiscard]] Instant closing_deadline() const {
+    if (closing_since_ != never) return closing_since_ + options_.closing_timeout;
+    return writing_ ? wrote_at_ + options_.transfer_timeout : never;
+  }
+
+  // Traffic only pushes deadlines back, which leaves the timer alone: it looks again when it rings.
+  void set_timer() {
+    const Instant next = std::min({beat_due(), silence_deadline(), closing_deadline()});
+    if (next >= timer_.first) return;
+    loop().cancel(timer_);
+    timer_ = loop().run_at(next, [this] { on_timer(); });
+  }
+
+  void on_timer() {
+    timer_ = {never, 0};
+    const Instant now = loop().now();
+    if (now >= closing_deadline()) return close();
+    if (now >= silence_deadline()) session_.end("The client was silent for too long.");
+    if (now >= beat_due()) write("\n");
+    review();
+  }
+
+  const ServerOptions& options_;
+  http::Socket socket_;
+  Session session_;
+  bool review_due_ = false;
+
+  http::InputBuffer input_;
+  bool receiving_ = false;
+  bool input_ended_ = false;
+
+  std::string queued_;
+  std::string sending_;
+  std::size_t sent_ = 0;  // Of sending_.
+  bool writing_ = false;
+  bool output_ended_ = false;
+
+  Instant opened_at_ = loop().now();
+  Instant heard_at_ = opened_at_;
+  Instant wrote_at_ = opened_at_;
+  Instant closing_since_ = never;
+  Loop::Timer timer_{never, 0};
+};
+
+}  // namespace
+
+void Server::start(Broker& broker) {
+  accept_with([this, &broker](http::Connections& group, http::Socket socket) {
+    std::make_shared<StompConnection>(group, std::move(socket), broker, options_)->review();
+  });
+}
+
+}  // namespace sluice::stomp

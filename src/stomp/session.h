@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "broker/broker.h"
+#include "stomp/frame_reader.h"
+#include "stomp/handshake.h"
+#include "stomp/subscription.h"
+#include "stomp/wire.h"
+
+namespace sluice::stomp {
+
+// What one client's frames mean. They reach the broker in order without waiting for each other, so that they share
+// commits, and are answered in order. It belongs to one loop, and knows no socket.
+class Session {
+ public:
+  Session(Broker& broker, Wire& wire) : broker_(broker), wire_(wire) {}
+
+  // Takes frames from the front of `input` for as long as it wants them.
+  void read(std::string_view& input);
+
+  // Takes no more frames or messages. The frames under way are still answered, and then any complaint is sent.
+  void end(std::optional<std::string> complaint = std::nullopt);
+
+  // The wire is no longer congested.
+  void resume();
+
+  [[nodiscard]] bool wants_frames() const;
+  [[nodiscard]] bool between_frames() const { return reader_.between_frames(); }
+  [[nodiscard]] bool ending() const { return ending_; }
+  [[nodiscard]] bool finished() const { return ending_ && answers_.empty(); }
+
+  // Present once connected.
+  [[nodiscard]] const std::optional<Terms>& terms() const { return terms_; }
+
+ private:
+  struct Answer {
+    std::optional<std::string> receipt;
+    std::optional<std::string> complaint;
+    bool ready = false;
+  };
+
+  [[nodiscard]] Version version() const { return terms_ ? terms_->version : Version::v1_0; }
+
+  Answer& owe_answer(const Frame& frame);
+  Task<> handle(Frame frame);
+  Task<> dispatch(Frame frame);
+  void connect(const Frame& frame);
+  Task<> publish(Frame frame);
+  Task<> settle(Frame frame);
+  void subscribe(const Frame& frame);
+  void unsubscribe(const Frame& frame);
+  Task<> serve(std::shared_ptr<Subscription> subscription);
+  void send_ready_answers();
+
+  Broker& broker_;
+  Wire& wire_;
+  FrameReader reader_;
+  std::optional<Terms> terms_;
+  std::map<std::string, std::shared_ptr<Subscription>, std::less<>> subscriptions_;
+  std::deque<Answer> answers_;  // One for each frame under way.
+  std::size_t bytes_underway_ = 0;
+  bool ending_ = false;
+  bool complained_ = false;
+};
+
+}  // namespace sluice::stomp

@@ -1,0 +1,108 @@
+#include "stomp/subscription.h"
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include <fmt/format.h>
+
+#include "base/await.h"
+#include "base/text.h"
+#include "oci/fields.h"
+#include "stomp/destination.h"
+#include "stomp/limits.h"
+
+namespace sluice::stomp {
+namespace {
+
+constexpr Seconds poll_wait{oci::timeout_range.max};
+
+std::optional<std::uint32_t> number_header(const Frame& frame, std::string_view name, oci::Range range) {
+  const auto text = frame.header(name);
+  if (!text) return std::nullopt;
+  return oci::number_within(name, parse_number<std::int64_t>(*text), range);
+}
+
+}  // namespace
+
+Subscription::Subscription(Broker& broker, Wire& wire, Version version, const Frame& subscribe)
+    : broker_(broker),
+      wire_(wire),
+      version_(version),
+      id_(subscribe.required_header("id")),
+      visibility_seconds_(number_header(subscribe, "visibility", oci::queue_visibility_range)),
+      prefetch_(number_header(subscribe, "prefetch-count", prefetch_range).value_or(default_prefetch)) {
+  if (subscribe.header("ack") != "client-individual") throw ProtocolError("ack must be client-individual.");
+  Destination destination = read_destination(subscribe, broker.catalog());
+  ocid_ = std::move(destination.ocid);
+  queue_ = oci::source_at(broker.catalog(), destination.address)->id();
+  selector_ = parse_selector(destination.channel);
+  if (selector_.text().size() > oci::channel_bytes_max) {
+    throw ProtocolError(fmt::format("The destination's channel must have at most {} bytes.", oci::channel_bytes_max));
+  }
+}
+
+Task<> Subscription::run() {
+  while (!ended_.cancelled()) {
+    const Millis until_lapse = release_lapsed();
+    const QueuePtr queue = broker_.catalog().find(queue_);
+    if (!queue) throw Refusal(pb::NO_SUCH_QUEUE);
+    if (unacknowledged_.size() >= prefetch_ || wire_.congested()) {
+      nap_ = {};
+      co_await sleep_for(until_lapse, nap_);
+      continue;
+    }
+    Poll poll = next_poll(*queue);
+    std::vector<Delivery> deliveries = co_await broker_.receive(queue, std::move(poll), ended_);
+    for (Delivery& delivery : deliveries) deliver(std::move(delivery));
+  }
+}
+
+void Subscription::end() {
+  ended_.cancel(Cancellation::Reason::hung_up);
+  wake();
+}
+
+void Subscription::release(std::string_view receipt) {
+  const auto held = unacknowledged_.find(receipt);
+  if (held == unacknowledged_.end()) return;
+  unacknowledged_.erase(held);
+  wake();
+}
+
+Millis Subscription::release_lapsed() {
+  const Instant now = Loop::current().now();
+  std::erase_if(unacknowledged_, [&](const auto& held) { return held.second <= now; });
+  Millis soonest = poll_wait;
+  for (const auto& [receipt, lease_end] : unacknowledged_) soonest = std::min(soonest, lease_end - now);
+  return soonest;
+}
+
+Poll Subscription::next_poll(const Queue& queue) const {
+  // SQS lets a queue's visibility be 0, which would deliver one message without end.
+  const std::uint32_t seconds = visibility_seconds_.value_or(std::max(queue.settings().visibility_seconds(), 1U));
+  return {.selector = selector_,
+          .limit = std::min(prefetch_ - static_cast<std::uint32_t>(unacknowledged_.size()), oci::batch_entries_max),
+          .bytes_max = receive_bytes_max,
+          .wait = poll_wait,
+          .visibility = Seconds{seconds}};
+}
+
+void Subscription::deliver(Delivery delivery) {
+  const std::string id = std::to_string(delivery.id);
+  Frame message{"MESSAGE",
+                {{"subscription", id_},
+                 {"destination", delivery.channel.empty() ? ocid_ : fmt::format("{}/{}", ocid_, delivery.channel)},
+                 {"message-id", version_ == Version::v1_2 ? id : delivery.receipt},
+                 {"oci-message-id", id},
+                 {"delivery-count", std::to_string(delivery.receives)},
+                 {"expire-after", std::to_string(to_millis(delivery.expires_at))},
+                 {"visible-after", std::to_string(to_millis(delivery.hidden_until))},
+                 {"content-length", std::to_string(delivery.body.text().size())}}};
+  if (version_ == Version::v1_2) message.headers.emplace_back("ack", delivery.receipt);
+  message.body = std::move(*delivery.body.mutable_text());
+  unacknowledged_.emplace(std::move(delivery.receipt), delivery.hidden_until);
+  wire_.write(encode(message, version_));
+}
+
+}  // namespace sluice::stomp
