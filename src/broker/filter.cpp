@@ -35,9 +35,8 @@ bool Filter::matches(const pb::Body& body) const {
   if (kind == Kind::any_of) return std::ranges::any_of(parts, holds);
   if (kind == Kind::none_of) return std::ranges::none_of(parts, holds);
 
-  const auto attribute =
-      std::partition_point(body.attributes().begin(), body.attributes().end(),
-                           [&](const pb::Attribute& candidate) { return candidate.name() < key; });
+  const auto attribute = std::partition_point(body.attributes().begin(), body.attributes().end(),
+                                              [&](const pb::Attribute& candidate) { return candidate.name() < key; });
   if (attribute == body.attributes().end() || attribute->name() != key) return false;
   if (kind == Kind::present) return true;
   if (attribute->type().starts_with("Binary")) return value_passes(*this, to_base64(attribute->value()));

@@ -40,7 +40,8 @@ std::string check_region(const std::string& text) {
 
 void add_addressing_flags(CLI::App& command, ServeOptions& options) {
   command.add_option("--listen", options.listen, "The address of the one HTTP port")->type_name("HOST:PORT");
-  command.add_option("--stomp-listen", options.stomp_listen, "Also serve STOMP, on this address")->type_name("HOST:PORT");
+  command.add_option("--stomp-listen", options.stomp_listen, "Also serve STOMP, on this address")
+      ->type_name("HOST:PORT");
   command.add_option("--public-url", options.public_url, "How queue URLs begin, if not as each request did")
       ->transform(CLI::Validator(check_public_url, ""))
       ->type_name("URL");

@@ -42,7 +42,8 @@ std::string Ids::default_compartment() const { return "ocid1.compartment.oc1.." 
 
 bool same_resource(std::string_view left, std::string_view right) {
   const std::size_t letters_at = right.rfind('.');
-  return left.ends_with(right.substr(letters_at)) && left.starts_with(right.substr(0, right.rfind('.', letters_at - 1) + 1));
+  return left.ends_with(right.substr(letters_at)) &&
+         left.starts_with(right.substr(0, right.rfind('.', letters_at - 1) + 1));
 }
 
 }  // namespace sluice::oci

@@ -28,7 +28,8 @@ Publication read_publication(Frame send, const Catalog& catalog) {
     throw oci::invalid_parameter("The destination's channel", oci::channel_id_requirement);
   }
   if (const std::size_t limit = publication.queue->settings().message_bytes_max(); send.body.size() > limit) {
-    throw ProtocolError(fmt::format("The body has {} bytes, and this queue takes at most {}.", send.body.size(), limit));
+    throw ProtocolError(
+        fmt::format("The body has {} bytes, and this queue takes at most {}.", send.body.size(), limit));
   }
   if (!oci::is_utf8(send.body)) throw ProtocolError("The body is not UTF-8 text.");
   publication.message.channel = std::move(destination.channel);

@@ -31,10 +31,13 @@ std::string current_complaint() {
   }
 }
 
-// Some clients show only the header, and others only the body.
+// Some clients show only the header, and others only the body. Without the charset, stompit throws an error that
+// its user cannot catch.
 Frame error_frame(const std::string& complaint, bool connected) {
   Frame error{"ERROR",
-              {{"message", complaint}, {"content-type", "text/plain"}, {"content-length", std::to_string(complaint.size())}},
+              {{"message", complaint},
+               {"content-type", "text/plain;charset=utf-8"},
+               {"content-length", std::to_string(complaint.size())}},
               complaint};
   if (!connected) error.headers.emplace_back("version", supported_versions);
   return error;
@@ -56,7 +59,8 @@ void Session::read(std::string_view& input) {
 }
 
 void Session::end(std::optional<std::string> complaint) {
-  if (!std::exchange(ending_, true) && complaint) answers_.push_back({.complaint = std::move(complaint), .ready = true});
+  if (!std::exchange(ending_, true) && complaint)
+    answers_.push_back({.complaint = std::move(complaint), .ready = true});
   for (const auto& [id, subscription] : std::exchange(subscriptions_, {})) subscription->end();
   send_ready_answers();
 }

@@ -1,16 +1,16 @@
 """Runs a file of node:test cases from tests/clients/node against a server."""
 
-import os
 import subprocess
 
+from harness.oci_sdk import client_environment
 from harness.server import ROOT
 
 
-def run_node_tests(name, server):
+def run_node_tests(name, server, **variables):
     result = subprocess.run(
         ["node", "--test", name],
         cwd=ROOT / "tests/clients/node",
-        env={**os.environ, "ENDPOINT": server.url},
+        env={**client_environment(server), **variables},
         capture_output=True,
         text=True,
         timeout=150,

@@ -4,6 +4,8 @@ import contextlib
 import functools
 import http.client
 import json
+import os
+import time
 import uuid
 
 import pytest
@@ -12,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from oci.queue import QueueAdminClient, QueueClient, models
 
 import oci
+from harness.polls import PROMPTLY
 
 COMPARTMENT = "ocid1.compartment.oc1..tests"
 
@@ -28,6 +31,12 @@ def sdk_config():
         "key_content": key.decode(),
         "region": "us-ashburn-1",
     }
+
+
+def client_environment(server):
+    """The same identity for clients in other processes, in the variables that the oci CLI reads."""
+    identity = {f"OCI_CLI_{name.upper()}": value for name, value in sdk_config().items()}
+    return {**os.environ, **identity, "ENDPOINT": server.url, "OCI_CLI_ENDPOINT": server.url}
 
 
 def make_client(kind, endpoint):
@@ -52,6 +61,14 @@ def entry(content, channel=None, properties=None):
     return models.PutMessagesDetailsEntry(content=content, metadata=metadata if channel or properties else None)
 
 
+def eventually(read, expected, seconds=PROMPTLY):
+    """For what follows a call without being part of it, such as a move to the dead-letter queue."""
+    deadline = time.monotonic() + seconds
+    while (found := read()) != expected and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert found == expected
+
+
 class Oci:
     """Both of the SDK's clients for one server."""
 
@@ -69,6 +86,9 @@ class Oci:
         work = self.admin.get_work_request(self.start_creating(**details)).data
         return OciQueue(self, work.resources[0].identifier)
 
+    def create_grouped_queue(self, **details):
+        return self.create_queue(capabilities=[models.ConsumerGroupsCapabilityDetails()], **details)
+
     def find_queue(self, display_name):
         [summary] = self.admin.list_queues(display_name=display_name).data.items
         return OciQueue(self, summary.id)
@@ -82,11 +102,39 @@ class Oci:
 
 
 class OciQueue:
-    def __init__(self, sdk, queue_id):
-        self.admin, self.client, self.id = sdk.admin, sdk.client, queue_id
+    """A queue, or its dead letters, as one consumer group sees it."""
+
+    def __init__(self, sdk, queue_id, group_id=None):
+        self.sdk, self.admin, self.client, self.id = sdk, sdk.admin, sdk.client, queue_id
+        self.group_id = group_id
+        self.scope = {"consumer_group_id": group_id} if group_id else {}
+
+    @property
+    def dead_letters(self):
+        return OciQueue(self.sdk, f"{self.id}-dlq", self.group_id)
 
     def model(self):
         return self.admin.get_queue(self.id).data
+
+    def change(self, **details):
+        return self.admin.update_queue(self.id, models.UpdateQueueDetails(**details))
+
+    def purge(self, purge_type="NORMAL", **details):
+        details = models.PurgeQueueDetails(purge_type=purge_type, **{**self.scope, **details})
+        return self.admin.purge_queue(self.id, details)
+
+    def add_group(self, display_name=None, **details):
+        details = models.CreateConsumerGroupDetails(
+            queue_id=self.id, display_name=display_name or uuid.uuid4().hex, **details
+        )
+        work = self.admin.get_work_request(self.admin.create_consumer_group(details).headers["opc-work-request-id"])
+        return OciQueue(self.sdk, self.id, work.data.resources[0].identifier)
+
+    def group_model(self):
+        return self.admin.get_consumer_group(self.group_id or self.id).data
+
+    def change_group(self, **details):
+        return self.admin.update_consumer_group(self.group_id or self.id, models.UpdateConsumerGroupDetails(**details))
 
     def put(self, *entries):
         """Each is an entry(), or just its content."""
@@ -94,22 +142,29 @@ class OciQueue:
         return self.client.put_messages(self.id, models.PutMessagesDetails(messages=messages)).data.messages
 
     def get(self, **query):
-        return self.client.get_messages(self.id, **{"timeout_in_seconds": 0, **query}).data.messages
+        return self.client.get_messages(self.id, **{"timeout_in_seconds": 0, **self.scope, **query}).data.messages
 
     def contents(self, **query):
         return [message.content for message in self.get(**query)]
 
     def delete(self, receipt):
-        return self.client.delete_message(self.id, receipt)
+        return self.client.delete_message(self.id, receipt, **self.scope)
 
     def update(self, receipt, seconds):
         details = models.UpdateMessageDetails(visibility_in_seconds=seconds)
-        return self.client.update_message(self.id, receipt, details).data
+        return self.client.update_message(self.id, receipt, details, **self.scope).data
+
+    def stats(self, **query):
+        return self.client.get_stats(self.id, **{**self.scope, **query}).data
 
     def counts(self, **query):
         """Visible, then in flight."""
-        stats = self.client.get_stats(self.id, **query).data.queue
+        stats = self.stats(**query).queue
         return stats.visible_messages, stats.in_flight_messages
 
+    def dead_count(self, **query):
+        stats = self.stats(**query).dlq
+        return stats.visible_messages + stats.in_flight_messages
+
     def channels(self, **query):
-        return self.client.list_channels(self.id, **query).data.items
+        return self.client.list_channels(self.id, **self.scope, **query).data.items

@@ -1,13 +1,13 @@
-// Oracle's unmodified SDK, pointed at the server under test with a throw-away key and no retries.
-import { generateKeyPairSync, randomUUID } from "node:crypto";
+// Oracle's unmodified SDK, pointed at the server under test with the harness's key and no retries.
+import { randomUUID } from "node:crypto";
 
 import common from "oci-common";
 import queue from "oci-queue";
 
 process.env.OCI_SDK_DEFAULT_RETRY_ENABLED = "false";
 
-const key = generateKeyPairSync("rsa", { modulusLength: 2048 }).privateKey.export({ type: "pkcs8", format: "pem" });
-const authenticationDetailsProvider = new common.SimpleAuthenticationDetailsProvider("t", "u", "f", key, null);
+const identity = ["TENANCY", "USER", "FINGERPRINT", "KEY_CONTENT"].map((name) => process.env[`OCI_CLI_${name}`]);
+const authenticationDetailsProvider = new common.SimpleAuthenticationDetailsProvider(...identity, null);
 
 export function connect(Client, endpoint = process.env.ENDPOINT) {
   const circuitBreaker = new common.CircuitBreaker({ disableClientCircuitBreaker: true });
@@ -19,10 +19,14 @@ export function connect(Client, endpoint = process.env.ENDPOINT) {
 export const admin = connect(queue.QueueAdminClient);
 export const client = connect(queue.QueueClient);
 
-export async function createQueue(displayName = randomUUID()) {
-  const { opcWorkRequestId } = await admin.createQueue({ createQueueDetails: { displayName, compartmentId: "tests" } });
-  const { workRequest } = await admin.createWaiters().forWorkRequest({ workRequestId: opcWorkRequestId });
-  return workRequest.resources[0].identifier;
+export async function finished(call) {
+  const { opcWorkRequestId } = await call;
+  return (await admin.createWaiters().forWorkRequest({ workRequestId: opcWorkRequestId })).workRequest;
+}
+
+export async function createQueue(displayName = randomUUID(), details = {}) {
+  const createQueueDetails = { displayName, compartmentId: "tests", ...details };
+  return (await finished(admin.createQueue({ createQueueDetails }))).resources[0].identifier;
 }
 
 export async function put(queueId, ...messages) {
