@@ -29,6 +29,7 @@ void pack(pb::Import::Entry& entry, const Leaving& leaving, const std::string& s
       body.mutable_origin()->set_message_id(message_id(shard, leaving.sequence));
       body.mutable_origin()->set_sent_at(to_millis(leaving.message.retained_from));
     }
+    if (!body.deduplication_id().empty()) body.set_deduplicated_as(body.origin().message_id());
     if (source) body.mutable_origin()->set_queue_name(source->name());
     if (!source || !source->settings().fifo()) entry.set_retained_from(to_millis(leaving.message.retained_from));
     entry.set_receives(leaving.message.receives);

@@ -10,8 +10,12 @@ Task<http::Response> answer_health_check() {
 
 }  // namespace
 
-Router::Router(Broker& broker, const ServeOptions& options)
-    : sqs_(broker, {.account = options.account, .region = options.region, .public_url = options.public_url}),
+Router::Router(Broker& broker, MoveTasks& move_tasks, const ServeOptions& options)
+    : sqs_(broker, move_tasks,
+           {.account = options.account,
+            .region = options.region,
+            .public_url = options.public_url,
+            .cooldowns = options.aws_cooldowns}),
       oci_(broker, {.region = options.region, .public_url = options.public_url}) {}
 
 Task<http::Response> Router::handle(http::Request& request) {

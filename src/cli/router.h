@@ -10,7 +10,7 @@ namespace sluice {
 // Hands each request on the one HTTP port to its front end.
 class Router {
  public:
-  Router(Broker& broker, const ServeOptions& options);
+  Router(Broker& broker, MoveTasks& move_tasks, const ServeOptions& options);
 
   Task<http::Response> handle(http::Request& request);
 

@@ -12,6 +12,7 @@
 
 #include "base/crypto.h"
 #include "base/log.h"
+#include "broker/move_tasks.h"
 #include "broker/node.h"
 #include "cli/router.h"
 #include "http/server.h"
@@ -107,7 +108,9 @@ void serve(const ServeOptions& options) {
   block_on(main_loop, node.start(options.shards == 0 ? options.threads : options.shards));
 
   Broker broker(node);
-  Router router(broker, options);
+  MoveTasks move_tasks(broker, main_loop);
+  const absl::Cleanup stop_move_tasks = [&] { block_on(main_loop, move_tasks.stop()); };
+  Router router(broker, move_tasks, options);
   server.start([&router](http::Request& request) { return router.handle(request); });
   if (stomp_server) {
     stomp_server->start(broker);

@@ -85,6 +85,7 @@ void add_serve_command(CLI::App& app) {
   command.option_defaults()->always_capture_default();
   add_addressing_flags(command, *options);
   add_storage_flags(command, *options);
+  command.add_flag("--aws-cooldowns", options->aws_cooldowns, "Keep SQS's 60 s waits after a purge or delete");
   command.add_option("--config", options->config, "A TOML file with any of these flags as keys")->type_name("FILE");
   name_variables(command);
 

@@ -18,6 +18,7 @@ struct ServeOptions {
   std::string account = "000000000000";
   std::string region = "us-east-1";
   bool allow_anonymous = false;
+  bool aws_cooldowns = false;
 
   unsigned threads = 0;
   std::uint32_t shards = 0;  // 0 is one for each thread.

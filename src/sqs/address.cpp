@@ -1,5 +1,7 @@
 #include "sqs/address.h"
 
+#include <algorithm>
+
 #include <boost/url/encode.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
@@ -11,6 +13,7 @@
 namespace sluice::sqs {
 namespace {
 
+constexpr std::size_t queue_name_characters_max = 80;
 constexpr char channel_mark = '~';
 constexpr std::string_view fifo_suffix = ".fifo";
 constexpr auto unescaped_in_names = boost::urls::unreserved_chars + boost::urls::grammar::lut_chars('*');
@@ -58,6 +61,25 @@ Address resolve_url(const Call& call, std::string_view url) {
 }
 
 }  // namespace
+
+std::optional<Arn> parse_arn(std::string_view text) {
+  constexpr std::string_view prefix = "arn:aws:sqs:";
+  if (!text.starts_with(prefix) || std::ranges::count(text, ':') != 5) return std::nullopt;
+  const std::size_t region_end = text.find(':', prefix.size());
+  const std::size_t account_end = text.rfind(':');
+  const Arn arn{.region = text.substr(prefix.size(), region_end - prefix.size()),
+                .account = text.substr(region_end + 1, account_end - region_end - 1),
+                .name = text.substr(account_end + 1)};
+  if (!is_identifier(arn.region) || !is_account(arn.account) || !is_queue_name(arn.name)) return std::nullopt;
+  return arn;
+}
+
+bool is_queue_name(std::string_view name) {
+  return name.size() <= queue_name_characters_max &&
+         is_identifier(name.substr(0, name.size() - (is_fifo_name(name) ? fifo_suffix.size() : 0)));
+}
+
+bool is_fifo_name(std::string_view name) { return name.ends_with(fifo_suffix); }
 
 bool is_channel_name(std::string_view name) { return name.find(channel_mark) != std::string_view::npos; }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,21 @@ struct Address {
   [[nodiscard]] bool names_channels() const { return selector.kind() != Selector::ANY; }
 };
 
+struct Arn {
+  std::string_view region;
+  std::string_view account;
+  std::string_view name;
+
+  [[nodiscard]] bool is_local(const Options& options) const {
+    return region == options.region && account == options.account;
+  }
+};
+
+// Nothing unless it has the form of a queue's.
+std::optional<Arn> parse_arn(std::string_view text);
+
+bool is_queue_name(std::string_view name);
+bool is_fifo_name(std::string_view name);
 bool is_channel_name(std::string_view name);
 
 // Throws if the queue does not exist. Its channels need not.

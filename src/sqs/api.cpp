@@ -11,6 +11,7 @@
 #include "sqs/errors.h"
 #include "sqs/input.h"
 #include "sqs/json_protocol.h"
+#include "sqs/query_protocol.h"
 #include "sqs/uuid.h"
 
 namespace sluice::sqs {
@@ -21,27 +22,33 @@ constexpr std::size_t tree_overhead_bytes = 2048;
 
 }  // namespace
 
-Api::Api(Broker& broker, Options options) : broker_(broker), options_(std::move(options)) {}
+Api::Api(Broker& broker, MoveTasks& move_tasks, Options options)
+    : broker_(broker), move_tasks_(move_tasks), options_(std::move(options)) {}
 
 Task<http::Response> Api::handle(http::Request& request) {
+  const Uuid request_id = random_uuid();
+  const auto target = request.header("X-Amz-Target");
+  const auto refuse = [&](const Error& error) {
+    return target ? json_response(error) : xml_response(error, request_id.text());
+  };
   http::Response response;
   try {
     json::monotonic_resource memory(request.body.size() + tree_overhead_bytes);
-    const Call call{broker_, options_, request, &memory};
-    const Action& action = find_action(json_action_name(request));
-    const json::object input = parse_json_input(request.body, call.memory);
-    check_types(input);
-    const json::object output = co_await action.run(call, input);
-    response = json_response(output);
+    const Call call{broker_, move_tasks_, options_, request, &memory, !target};
+    const ActionRequest asked =
+        target ? parse_json_request(request, *target, call.memory) : parse_query_request(request, call.memory);
+    check_types(asked.input);
+    const json::object output = co_await asked.action.run(call, asked.input);
+    response = target ? json_response(output) : xml_response(asked.action, output, request_id.text());
   } catch (const Error& error) {
-    response = json_response(error);
+    response = refuse(error);
   } catch (const Refusal& refusal) {
-    response = json_response(to_error(refusal.outcome()));
+    response = refuse(to_error(refusal.outcome()));
   } catch (const std::exception& failure) {
     log_error(fmt::format("An SQS request failed: {}", failure.what()));
-    response = json_response(Error(errors::internal_failure, "The request failed. The server's log has the cause."));
+    response = refuse(Error(errors::internal_failure, "The request failed. The server's log has the cause."));
   }
-  response.headers.emplace_back("x-amzn-RequestId", random_uuid().text());
+  response.headers.emplace_back("x-amzn-RequestId", request_id.text());
   co_return response;
 }
 

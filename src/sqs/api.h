@@ -4,6 +4,7 @@
 
 #include "base/task.h"
 #include "broker/broker.h"
+#include "broker/move_tasks.h"
 #include "http/message.h"
 
 namespace sluice::sqs {
@@ -12,18 +13,20 @@ struct Options {
   std::string account = "000000000000";
   std::string region = "us-east-1";
   std::string public_url;  // Scheme and host, with no path. If empty, queue URLs start as the request did.
+  bool cooldowns = false;
 };
 
 // Amazon SQS, translated to the broker's calls.
 class Api {
  public:
-  Api(Broker& broker, Options options);
+  Api(Broker& broker, MoveTasks& move_tasks, Options options);
 
   // Callable from any loop. Every failure becomes one of SQS's error responses.
   Task<http::Response> handle(http::Request& request);
 
  private:
   Broker& broker_;
+  MoveTasks& move_tasks_;
   Options options_;
 };
 

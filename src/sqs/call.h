@@ -13,9 +13,11 @@ namespace json = boost::json;
 // What an action has to work with, besides its input.
 struct Call {
   Broker& broker;
+  MoveTasks& move_tasks;
   const Options& options;
   http::Request& request;
   json::storage_ptr memory;  // Freed all at once, when the request ends.
+  bool answers_in_xml = false;
 
   [[nodiscard]] json::object new_object(std::size_t members = 0) const { return json::object(members, memory); }
 };

@@ -1,6 +1,7 @@
 #include "sqs/characters.h"
 
 #include <algorithm>
+#include <locale>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
@@ -60,6 +61,23 @@ std::optional<std::uint32_t> find_forbidden_character(std::string_view text) {
   return std::nullopt;
 }
 
+std::string replace_forbidden_characters(std::string_view text) {
+  std::string replaced;
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data(); next != end;) {
+    const char* const start = next;
+    const bool allowed = is_xml_character(take_character(next, end));
+    replaced += allowed ? std::string_view(start, next) : "\uFFFD";
+  }
+  return replaced;
+}
+
+bool is_utf8(std::string_view text) {
+  return all_characters(text, [](std::uint32_t character) { return character <= 0x10FFFF; });
+}
+
+bool is_account(std::string_view text) { return text.size() == 12 && std::ranges::all_of(text, absl::ascii_isdigit); }
+
 bool is_identifier(std::string_view text) {
   return !text.empty() && text.size() <= 80 && std::ranges::all_of(text, is_identifier_byte);
 }
@@ -76,6 +94,15 @@ bool has_attribute_name_characters(std::string_view text) {
   return all_characters(text, [](std::uint32_t character) {
     if (character < 0x80) return is_identifier_byte(static_cast<char>(character)) || character == '.';
     return character >= U'À' && character <= U'ɏ' && character != U'×' && character != U'÷';
+  });
+}
+
+bool has_tag_characters(std::string_view text) {
+  static const std::locale unicode("C.UTF-8");
+  return all_characters(text, [](std::uint32_t number) {
+    const auto character = static_cast<wchar_t>(number);
+    return is_xml_character(number) && (std::isalnum(character, unicode) || std::isspace(character, unicode) ||
+                                        std::wstring_view(L"_.:/=+-@").find(character) != std::wstring_view::npos);
   });
 }
 

@@ -17,6 +17,7 @@ struct ErrorKind {
   int status = 400;
 
   [[nodiscard]] constexpr bool sender_fault() const { return status < 500; }
+  bool operator==(const ErrorKind&) const = default;
 };
 
 namespace errors {
@@ -31,6 +32,11 @@ constexpr ErrorKind missing_action{invalid_action.json_type, invalid_action.quer
 constexpr ErrorKind queue_does_not_exist{"com.amazonaws.sqs#QueueDoesNotExist",
                                          "AWS.SimpleQueueService.NonExistentQueue"};
 constexpr ErrorKind queue_name_exists{"com.amazonaws.sqs#QueueNameExists", "QueueAlreadyExists"};
+constexpr ErrorKind queue_deleted_recently{"com.amazonaws.sqs#QueueDeletedRecently",
+                                           "AWS.SimpleQueueService.QueueDeletedRecently"};
+constexpr ErrorKind purge_in_progress{"com.amazonaws.sqs#PurgeQueueInProgress",
+                                      "AWS.SimpleQueueService.PurgeQueueInProgress", 403};
+constexpr ErrorKind resource_not_found{"com.amazonaws.sqs#ResourceNotFoundException", "ResourceNotFoundException", 404};
 constexpr ErrorKind invalid_address{"com.amazonaws.sqs#InvalidAddress", "InvalidAddress", 404};
 constexpr ErrorKind invalid_attribute_name{"com.amazonaws.sqs#InvalidAttributeName", "InvalidAttributeName"};
 constexpr ErrorKind invalid_attribute_value{"com.amazonaws.sqs#InvalidAttributeValue", "InvalidAttributeValue"};

@@ -4,6 +4,7 @@
 #include <array>
 #include <string>
 
+#include "sqs/characters.h"
 #include "sqs/errors.h"
 
 namespace sluice::sqs {
@@ -48,13 +49,23 @@ constexpr auto members = std::to_array<Member>({
     {"QueueOwnerAWSAccountId", json::kind::string},
     {"MaxResults", json::kind::int64},
     {"NextToken", json::kind::string},
+    {"tags", json::kind::object, json::kind::string},
+    {"Tags", json::kind::object, json::kind::string},
+    {"TagKeys", json::kind::array, json::kind::string},
+    {"Label", json::kind::string},
+    {"AWSAccountIds", json::kind::array, json::kind::string},
+    {"Actions", json::kind::array, json::kind::string},
+    {"SourceArn", json::kind::string},
+    {"DestinationArn", json::kind::string},
+    {"MaxNumberOfMessagesPerSecond", json::kind::int64},
+    {"TaskHandle", json::kind::string},
 });
 
 std::string_view kind_name(json::kind kind) { return kind == json::kind::int64 ? "integer" : json::to_string(kind); }
 
 void check_element(const Member& member, const json::value& element) {
   if (element.kind() != member.elements) {
-    throw Error(errors::malformed_input, "Each element of {} must be a JSON {}.", member.name,
+    throw Error(errors::malformed_input, "Each element of {} must be of type {}.", member.name,
                 kind_name(member.elements));
   }
   if (element.is_object()) check_types(element.get_object());
@@ -62,7 +73,7 @@ void check_element(const Member& member, const json::value& element) {
 
 void check_member(const Member& member, const json::value& value) {
   if (value.kind() != member.kind) {
-    throw Error(errors::malformed_input, "{} must be a JSON {}.", member.name, kind_name(member.kind));
+    throw Error(errors::malformed_input, "{} must be of type {}.", member.name, kind_name(member.kind));
   }
   if (const json::array* list = value.if_array()) {
     if (member.elements == json::kind::string && list->size() > list_elements_max) {
@@ -88,6 +99,11 @@ void check_types(const json::object& input) {
   }
 }
 
+json::kind kind_of_member(std::string_view name) {
+  const auto* member = std::ranges::find(members, name, &Member::name);
+  return member == members.end() ? json::kind::null : member->kind;
+}
+
 std::optional<std::string_view> optional_text(const json::object& input, std::string_view name) {
   const json::value* value = find_member(input, name);
   if (!value) return std::nullopt;
@@ -98,6 +114,14 @@ std::string_view required_text(const json::object& input, std::string_view name)
   const std::string_view text = optional_text(input, name).value_or("");
   if (text.empty()) throw missing_parameter(name);
   return text;
+}
+
+std::optional<std::string_view> optional_token(const json::object& input, std::string_view name) {
+  const auto token = optional_text(input, name);
+  if (token && !is_token(*token)) {
+    throw invalid_parameter(name, *token, "It must be 1 to 128 ASCII letters, digits or punctuation marks.");
+  }
+  return token;
 }
 
 std::optional<std::uint32_t> optional_number(const json::object& input, std::string_view name, std::uint32_t low,
@@ -121,6 +145,12 @@ const json::array& list_member(const json::object& input, std::string_view name)
   static const json::array none;
   const json::value* value = find_member(input, name);
   return value ? value->as_array() : none;
+}
+
+const json::array& required_list(const json::object& input, std::string_view name) {
+  const json::array& list = list_member(input, name);
+  if (list.empty()) throw missing_parameter(name);
+  return list;
 }
 
 const json::object& map_member(const json::object& input, std::string_view name) {

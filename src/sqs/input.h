@@ -14,10 +14,17 @@ namespace sluice::sqs {
 // Throws if any member, at any depth, has the wrong type. The readers below rely on it.
 void check_types(const json::object& input);
 
+// Null for an unknown name.
+json::kind kind_of_member(std::string_view name);
+
 std::optional<std::string_view> optional_text(const json::object& input, std::string_view name);
 
-// Throws if it is absent or empty.
+// These throw if it is absent or empty.
+const json::array& required_list(const json::object& input, std::string_view name);
 std::string_view required_text(const json::object& input, std::string_view name);
+
+// Throws unless it is 1 to 128 ASCII characters, with no space or control.
+std::optional<std::string_view> optional_token(const json::object& input, std::string_view name);
 
 // These throw if it is out of range.
 std::optional<std::uint32_t> optional_number(const json::object& input, std::string_view name, std::uint32_t low,

@@ -13,19 +13,6 @@ namespace {
 constexpr std::string_view target_prefix = "AmazonSQS.";
 constexpr std::size_t json_depth_max = 16;  // The deepest input, an attribute in a batch, has 6 levels.
 
-}  // namespace
-
-std::string_view json_action_name(const http::Request& request) {
-  const auto target = request.header("X-Amz-Target");
-  if (!target || request.method != "POST") {
-    throw Error(errors::missing_action, "An SQS request is a POST of JSON, with its action in X-Amz-Target.");
-  }
-  if (!target->starts_with(target_prefix)) {
-    throw Error(errors::invalid_action, "The target {} does not start with {}", excerpt(*target), target_prefix);
-  }
-  return target->substr(target_prefix.size());
-}
-
 json::object parse_json_input(std::string_view body, const json::storage_ptr& memory) {
   if (body.empty()) return json::object(memory);
   json::parse_options options;
@@ -35,6 +22,18 @@ json::object parse_json_input(std::string_view body, const json::storage_ptr& me
   if (error) throw Error(errors::malformed_input, "The request's body is not valid JSON: {}.", error.message());
   if (!input.is_object()) throw Error(errors::malformed_input, "The request's body must be a JSON object.");
   return std::move(input.get_object());
+}
+
+}  // namespace
+
+ActionRequest parse_json_request(const http::Request& request, std::string_view target,
+                                 const json::storage_ptr& memory) {
+  if (request.method != "POST") throw Error(errors::missing_action, "A request with X-Amz-Target must be a POST.");
+  if (!target.starts_with(target_prefix)) {
+    throw Error(errors::invalid_action, "The target {} does not start with {}", excerpt(target), target_prefix);
+  }
+  const Action& action = find_action(target.substr(target_prefix.size()));
+  return {action, parse_json_input(request.body, memory)};
 }
 
 http::Response json_response(const json::object& output) {

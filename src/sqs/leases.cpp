@@ -15,7 +15,7 @@ namespace sluice::sqs {
 namespace {
 
 // On a standard queue every handle that a message ever had still acts on it.
-constexpr pb::Strictness strictness = pb::ANY_DELIVERY;
+pb::Strictness strictness_of(const Queue& queue) { return queue.settings().fifo() ? pb::LIVE_LEASE : pb::ANY_DELIVERY; }
 
 std::string read_receipt(const json::object& fields) { return std::string(required_text(fields, "ReceiptHandle")); }
 
@@ -32,7 +32,13 @@ json::object describe_settled(const Call& call, const Settled& settled) {
 }
 
 json::object report_settled(const Call& call, Batch& batch, const std::vector<Settled>& settled) {
-  return batch.report([&](std::size_t index) { return describe_settled(call, settled[index]); });
+  return batch.report([&](std::size_t index) {
+    // SQS gives this another code in a batch than alone.
+    if (settled[index].outcome == pb::RECEIPT_EXPIRED) {
+      throw Error(errors::receipt_handle_is_invalid, "The receipt handle has expired.");
+    }
+    return describe_settled(call, settled[index]);
+  });
 }
 
 }  // namespace
@@ -41,12 +47,14 @@ Task<json::object> delete_message(const Call& call, const json::object& input) {
   std::vector<std::string> receipts;
   receipts.push_back(read_receipt(input));
   QueuePtr queue = resolve_queue_url(call, input).queue;
+  const pb::Strictness strictness = strictness_of(*queue);
   const auto settled = co_await call.broker.remove(std::move(queue), std::move(receipts), strictness);
   co_return describe_settled(call, settled.front());
 }
 
 Task<json::object> delete_message_batch(const Call& call, const json::object& input) {
   QueuePtr queue = resolve_queue_url(call, input).queue;
+  const pb::Strictness strictness = strictness_of(*queue);
   Batch batch(call, input);
   std::vector<std::string> receipts = batch.read(read_receipt);
   std::vector<Settled> settled;
@@ -58,12 +66,14 @@ Task<json::object> change_message_visibility(const Call& call, const json::objec
   std::vector<VisibilityChange> changes;
   changes.push_back(read_visibility_change(input));
   QueuePtr queue = resolve_queue_url(call, input).queue;
+  const pb::Strictness strictness = strictness_of(*queue);
   const auto settled = co_await call.broker.change_visibility(std::move(queue), std::move(changes), strictness);
   co_return describe_settled(call, settled.front());
 }
 
 Task<json::object> change_message_visibility_batch(const Call& call, const json::object& input) {
   QueuePtr queue = resolve_queue_url(call, input).queue;
+  const pb::Strictness strictness = strictness_of(*queue);
   Batch batch(call, input);
   std::vector<VisibilityChange> changes = batch.read(read_visibility_change);
   std::vector<Settled> settled;

@@ -15,11 +15,10 @@ namespace sluice::sqs {
 pb::QueueDefinition default_definition(std::string_view name);
 
 // Throws on a bad name or value. Whether the values suit each other is for check_settings.
-void write_attributes(const json::object& attributes, pb::QueueDefinition& definition);
-void check_settings(const pb::Settings& settings);
+void write_attributes(const Options& options, const json::object& attributes, pb::QueueDefinition& definition);
 
 // The first of these attributes whose value is not the one in effect.
-std::optional<std::string> find_differing_attribute(const json::object& attributes,
+std::optional<std::string> find_differing_attribute(const Options& options, const json::object& attributes,
                                                     const pb::QueueDefinition& definition);
 
 // Leaves out those that are not set. Throws on an unknown name.

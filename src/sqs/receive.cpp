@@ -4,8 +4,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/crypto.h"
 #include "sqs/actions.h"
 #include "sqs/address.h"
+#include "sqs/characters.h"
 #include "sqs/input.h"
 #include "sqs/limits.h"
 #include "sqs/message_attributes.h"
@@ -23,11 +25,25 @@ Poll read_poll(const Address& address, const json::object& input) {
   poll.limit = optional_number(input, "MaxNumberOfMessages", 1, batch_entries_max).value_or(1);
   poll.wait = optional_seconds(input, "WaitTimeSeconds", wait_seconds_max).value_or(queue_wait);
   poll.visibility = optional_seconds(input, "VisibilityTimeout", visibility_seconds_max);
+  if (address.queue->settings().fifo()) poll.attempt_id = optional_token(input, "ReceiveRequestAttemptId").value_or("");
   return poll;
+}
+
+// Another API may have stored what XML cannot carry. The digests must be of what the client gets.
+void make_fit_for_xml(pb::Body& body) {
+  if (find_forbidden_character(body.text())) {
+    body.set_text(replace_forbidden_characters(body.text()));
+    body.set_text_md5(md5(body.text()));
+  }
+  for (pb::Attribute& attribute : *body.mutable_attributes()) {
+    attribute.set_name(replace_forbidden_characters(attribute.name()));
+    if (!attribute.type().starts_with("Binary")) attribute.set_value(replace_forbidden_characters(attribute.value()));
+  }
 }
 
 json::object describe_delivery(const Call& call, Delivery& delivery, const SystemAttributeFilter& system_filter,
                                const json::array& attribute_filter) {
+  if (call.answers_in_xml) make_fit_for_xml(delivery.body);
   json::object message = call.new_object(7);
   message.emplace("MessageId", message_uuid(call.broker.catalog(), delivery.id).text());
   message.emplace("ReceiptHandle", delivery.receipt);

@@ -1,5 +1,6 @@
 // SendMessage and SendMessageBatch.
 
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -44,24 +45,45 @@ void check_contents(const Queue& queue, const json::object& fields) {
 }
 
 std::string_view choose_channel(const Selector& selector, const json::object& fields) {
-  const auto group = optional_text(fields, "MessageGroupId");
-  if (group && !is_token(*group)) {
-    throw invalid_parameter("MessageGroupId", *group,
-                            "It must be 1 to 128 ASCII letters, digits or punctuation marks.");
-  }
+  const auto group = optional_token(fields, "MessageGroupId");
   if (group && matches(selector, *group)) return *group;
   return selector.text();
 }
 
-Outgoing read_message(const Call& call, const Address& address, const json::object& fields, SentDigests& digests) {
-  check_contents(*address.queue, fields);
-  if (const auto id = optional_text(fields, "MessageDeduplicationId")) {
-    throw invalid_parameter("MessageDeduplicationId", *id, "It is not valid for this queue type.");
+// What a message for a FIFO queue cannot do without. In a batch, its lack fails the whole request.
+void check_fifo_ids_present(const Address& address, const json::object& fields, const ErrorKind& without_group) {
+  if (!address.queue->settings().fifo()) return;
+  if (address.selector.text().empty() && !optional_text(fields, "MessageGroupId")) {
+    throw Error(without_group, "The request must contain the parameter MessageGroupId.");
   }
+  if (!address.queue->settings().deduplicate_by_content() && !optional_text(fields, "MessageDeduplicationId")) {
+    throw Error(errors::invalid_parameter_value,
+                "The queue should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided "
+                "explicitly.");
+  }
+}
+
+std::optional<Seconds> read_delay(const pb::Settings& settings, const json::object& fields) {
+  const auto delay = optional_seconds(fields, "DelaySeconds", delay_seconds_max(settings));
+  if (!settings.fifo()) return delay;
+  if (delay > Seconds{0}) {
+    throw invalid_parameter("DelaySeconds", std::to_string(delay->count()), "It is not valid for this queue type.");
+  }
+  return std::nullopt;
+}
+
+Outgoing read_message(const Call& call, const Address& address, const json::object& fields, SentDigests& digests) {
+  const pb::Settings& settings = address.queue->settings();
+  check_contents(*address.queue, fields);
 
   Outgoing message;
+  if (const auto id = optional_token(fields, "MessageDeduplicationId")) {
+    if (!settings.fifo())
+      throw invalid_parameter("MessageDeduplicationId", *id, "It is not valid for this queue type.");
+    message.body.set_deduplication_id(id->data(), id->size());
+  }
   message.channel = choose_channel(address.selector, fields);
-  message.delay = optional_seconds(fields, "DelaySeconds", delay_seconds_max);
+  message.delay = read_delay(settings, fields);
   if (const json::object& sent = map_member(fields, "MessageAttributes"); !sent.empty()) {
     MessageAttributes& attributes = *message.body.mutable_attributes() = parse_message_attributes(sent);
     digests.attributes = md5_of(attributes);
@@ -73,13 +95,14 @@ Outgoing read_message(const Call& call, const Address& address, const json::obje
   return message;
 }
 
-json::object describe_sent(const Call& call, const Sent& sent, const SentDigests& digests) {
+json::object describe_sent(const Call& call, bool fifo, const Sent& sent, const SentDigests& digests) {
   throw_unless_ok(sent.outcome);
   json::object output = call.new_object(4);
   output.emplace("MessageId", message_uuid(call.broker.catalog(), sent.id).text());
   put_digest(output, "MD5OfMessageBody", sent.text_md5);
   put_digest(output, "MD5OfMessageAttributes", digests.attributes);
   put_digest(output, "MD5OfMessageSystemAttributes", digests.system_attributes);
+  if (fifo) output.emplace("SequenceNumber", sequence_number(sent.id));
   return output;
 }
 
@@ -101,17 +124,23 @@ Task<std::vector<Sent>> send_each(const Call& call, Address&& address, std::vect
 Task<json::object> send_message(const Call& call, const json::object& input) {
   required_text(input, "MessageBody");
   Address address = resolve_queue_url(call, input);
+  const bool fifo = address.queue->settings().fifo();
+  check_fifo_ids_present(address, input, errors::missing_parameter);
   SentDigests digests;
   std::vector<Outgoing> messages;
   messages.push_back(read_message(call, address, input, digests));
   const std::vector<Sent> sent = co_await send_each(call, std::move(address), std::move(messages));
-  co_return describe_sent(call, sent.front(), digests);
+  co_return describe_sent(call, fifo, sent.front(), digests);
 }
 
 Task<json::object> send_message_batch(const Call& call, const json::object& input) {
   Address address = resolve_queue_url(call, input);
   Batch batch(call, input);
   check_batch_size(batch);
+  const bool fifo = address.queue->settings().fifo();
+  for (const json::value& entry : batch.entries()) {
+    check_fifo_ids_present(address, entry.get_object(), errors::invalid_parameter_value);
+  }
   boost::container::static_vector<SentDigests, batch_entries_max> digests;
   std::vector<Outgoing> messages = batch.read([&](const json::object& entry) {
     SentDigests of_entry;
@@ -121,7 +150,7 @@ Task<json::object> send_message_batch(const Call& call, const json::object& inpu
   });
   std::vector<Sent> sent;
   if (!messages.empty()) sent = co_await send_each(call, std::move(address), std::move(messages));
-  co_return batch.report([&](std::size_t index) { return describe_sent(call, sent[index], digests[index]); });
+  co_return batch.report([&](std::size_t index) { return describe_sent(call, fifo, sent[index], digests[index]); });
 }
 
 }  // namespace sluice::sqs

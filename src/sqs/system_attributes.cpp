@@ -7,10 +7,12 @@
 
 #include <absl/strings/ascii.h>
 
+#include "sqs/address.h"
 #include "sqs/characters.h"
 #include "sqs/errors.h"
 #include "sqs/input.h"
 #include "sqs/message_attributes.h"
+#include "sqs/uuid.h"
 
 namespace sluice::sqs {
 namespace {
@@ -22,6 +24,21 @@ struct SystemAttribute {
   std::string_view name;
   std::string (*read)(const Call&, const Delivery&);  // Empty if the message has none.
 };
+
+// Every message of a FIFO queue has one, and no other.
+std::string read_deduplication_id(const Call& call, const Delivery& delivery) {
+  if (delivery.body.deduplicated_as() == 0) return delivery.body.deduplication_id();
+  return std::string(message_uuid(call.broker.catalog(), delivery.body.deduplicated_as()).text());
+}
+
+std::string read_sequence_number(const Call& /*call*/, const Delivery& delivery) {
+  return delivery.body.deduplication_id().empty() ? "" : sequence_number(delivery.local_id);
+}
+
+std::string read_source_arn(const Call& call, const Delivery& delivery) {
+  const std::string& source = delivery.body.origin().queue_name();
+  return source.empty() ? "" : queue_arn(call.options, source);
+}
 
 constexpr auto system_attributes = std::to_array<SystemAttribute>({
     {"SenderId",
@@ -36,6 +53,9 @@ constexpr auto system_attributes = std::to_array<SystemAttribute>({
      [](const Call&, const Delivery& delivery) { return std::to_string(to_millis(delivery.first_received_at)); }},
     {"MessageGroupId", [](const Call&, const Delivery& delivery) { return delivery.channel; }},
     {trace_attribute, [](const Call&, const Delivery& delivery) { return delivery.body.trace_header(); }},
+    {"MessageDeduplicationId", read_deduplication_id},
+    {"SequenceNumber", read_sequence_number},
+    {"DeadLetterQueueSourceArn", read_source_arn},
 });
 
 bool is_storable_trace(std::string_view header) {
@@ -76,6 +96,8 @@ std::string store_trace_header(const Call& call, const json::object& attributes,
   body.set_trace_header(parsed[0].value());
   return md5_of(parsed);
 }
+
+std::string sequence_number(MessageId id) { return fmt::format("1{:019}", id); }
 
 SystemAttributeFilter::SystemAttributeFilter(const json::object& input) {
   for (const std::string_view list : {"MessageSystemAttributeNames", "AttributeNames"}) {

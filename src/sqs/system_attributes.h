@@ -14,6 +14,9 @@ namespace sluice::sqs {
 // Returns the raw MD5 of what `attributes` held, empty if nothing. Throws if they are invalid.
 std::string store_trace_header(const Call& call, const json::object& attributes, pb::Body& body);
 
+// Twenty digits, so that these sort alike as text and as numbers.
+std::string sequence_number(MessageId id);
+
 // Those that a receive asks for, in either of its two lists.
 class SystemAttributeFilter {
  public:

@@ -89,3 +89,11 @@ def test_oci_reaches_every_partition_of_an_sqs_queue(sdk, sqs, name):
     found.put(*[entry(channel, channel) for channel in channels])
     assert found.channels() == channels
     assert sorted(found.contents(timeout_in_seconds=20, limit=20) for _ in channels) == [[c] for c in channels]
+
+
+def test_an_oci_put_to_a_fifo_queue_is_refused(sdk, sqs, name):
+    sqs.create_queue(QueueName=f"{name}.fifo", Attributes={"FifoQueue": "true"})
+    found = sdk.find_queue(f"{name}.fifo")
+    with refused(400, "InvalidParameter", "FIFO"):
+        found.put(entry("hello", "acme"))
+    assert found.counts() == (0, 0)

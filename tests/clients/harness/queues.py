@@ -1,5 +1,7 @@
 """Short ways to say what most SQS tests do."""
 
+import json
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -19,6 +21,10 @@ class Queue:
     @classmethod
     def create(cls, sqs, name, **attributes):
         return cls(sqs, sqs.create_queue(QueueName=name, Attributes=as_strings(attributes))["QueueUrl"])
+
+    @property
+    def arn(self):
+        return self.attributes("QueueArn")["QueueArn"]
 
     def channel(self, selector):
         return Queue(self.sqs, f"{self.url}~{selector}")
@@ -60,6 +66,19 @@ class Queue:
         """Visible, in flight, delayed."""
         attributes = self.attributes(*COUNTERS)
         return tuple(int(attributes[name]) for name in COUNTERS)
+
+
+def redrive_policy(dead_letters, receives=1):
+    return json.dumps({"deadLetterTargetArn": dead_letters.arn, "maxReceiveCount": receives})
+
+
+def wait_for(condition):
+    """Gives the first true value."""
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return value
 
 
 def as_strings(attributes):

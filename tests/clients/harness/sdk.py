@@ -1,9 +1,15 @@
 """Unmodified SDK clients, pointed at a loopback server with dummy credentials and no retries."""
 
+import functools
+import json
 import os
 
 import boto3
+import botocore.session
 from botocore.config import Config
+from harness.server import ROOT
+
+QUERY_ERA_ENVIRONMENT = ROOT / "build/venv-query"
 
 OFFLINE_ENVIRONMENT = {
     "AWS_ACCESS_KEY_ID": "test",
@@ -18,6 +24,27 @@ OFFLINE_ENVIRONMENT = {
 }
 
 
-def sqs_client(endpoint, **config):
+@functools.cache
+def query_session():
+    """Today's boto3 with the description of SQS that a Query-era one shipped, which makes it speak that protocol."""
+    [path] = QUERY_ERA_ENVIRONMENT.glob("lib/*/site-packages/botocore/data/sqs/2012-11-05/service-2.json")
+    model = json.loads(path.read_text())
+    assert model["metadata"]["protocol"] == "query"
+    # The one parameter that is newer than the description.
+    names = {"type": "list", "member": {"shape": "String", "locationName": "MessageSystemAttributeName"}}
+    model["shapes"]["SystemAttributeNames"] = names | {"flattened": True}
+    model["shapes"]["ReceiveMessageRequest"]["members"]["MessageSystemAttributeNames"] = {"shape": "SystemAttributeNames"}
+
+    session = botocore.session.Session()
+    loader = session.get_component("data_loader")
+    load = loader.load_service_model
+    loader.load_service_model = lambda service, kind, api_version=None: (
+        model if kind == "service-2" else load(service, kind, api_version)
+    )
+    return boto3.Session(botocore_session=session)
+
+
+def sqs_client(endpoint, protocol="json", **config):
     settings = {"retries": {"total_max_attempts": 1}, "max_pool_connections": 64, **config}
-    return boto3.client("sqs", endpoint_url=endpoint, config=Config(**settings))
+    session = query_session() if protocol == "query" else boto3
+    return session.client("sqs", endpoint_url=endpoint, config=Config(**settings))

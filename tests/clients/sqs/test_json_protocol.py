@@ -7,8 +7,14 @@ from urllib.parse import urlsplit
 
 import pytest
 from harness.node import run_node_tests
+from harness.sdk import sqs_client
 
 CORAL = "com.amazon.coral.service#"
+
+
+@pytest.fixture(scope="module")
+def sqs(server):
+    return sqs_client(server.url)
 
 
 @pytest.fixture
@@ -16,7 +22,7 @@ def post(server):
     connection = http.client.HTTPConnection("127.0.0.1", server.port)
 
     def post(action, body, path="/"):
-        headers = {"X-Amz-Target": f"AmazonSQS.{action}"} if action else {}
+        headers = {"X-Amz-Target": f"AmazonSQS.{action}"}
         connection.request("POST", path, body if isinstance(body, bytes) else json.dumps(body), headers)
         response = connection.getresponse()
         assert response.headers["Content-Type"] == "application/x-amz-json-1.0"
@@ -31,7 +37,7 @@ def test_the_javascript_sdk(server):
 
 
 def test_every_response_has_a_request_id_of_its_own(post):
-    ids = [post(action, {})[0].headers["x-amzn-RequestId"] for action in ["ListQueues", "SendMessage", None] * 2]
+    ids = [post(action, {})[0].headers["x-amzn-RequestId"] for action in ["ListQueues", "SendMessage", "Dance"] * 2]
     assert len(set(ids)) == 6
     assert ids == [str(uuid.UUID(id, version=4)) for id in ids]
 
@@ -42,10 +48,10 @@ def test_an_error_is_named_in_both_the_body_and_a_header(post):
     assert output == {"__type": "com.amazonaws.sqs#QueueDoesNotExist", "message": "The specified queue does not exist."}
 
 
-@pytest.mark.parametrize("action, status", [("Dance", 400), ("\xff" * 300, 400), (None, 404)])
-def test_an_unknown_action_is_refused(post, action, status):
+@pytest.mark.parametrize("action", ["Dance", "\xff" * 300, "GetCallerIdentity"])
+def test_an_unknown_action_is_refused(post, action):
     response, output = post(action, {})
-    assert (response.status, output["__type"]) == (status, CORAL + "UnknownOperationException")
+    assert (response.status, output["__type"]) == (400, CORAL + "UnknownOperationException")
     assert response.headers["x-amzn-query-error"] == "InvalidAction;Sender"
 
 

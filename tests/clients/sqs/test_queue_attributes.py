@@ -12,6 +12,8 @@ RANGES = {
     "MaxQueueBytes": (1, 2**50),
     "ChannelConsumptionLimit": (1, 100),
     "ShortPollSample": (1, 64),
+    "MaxDelaySeconds": (1, 1209600),
+    "KmsDataKeyReusePeriodSeconds": (60, 86400),
 }
 OUR_OWN = {"ShortPollSample": 2, "ChannelScheduling": "random", "MaxQueueBytes": 2**33, "ChannelConsumptionLimit": 10}
 
@@ -44,7 +46,7 @@ def test_only_the_attributes_asked_for_come_back(sqs, jobs):
 
 @pytest.mark.parametrize("attribute", RANGES)
 def test_a_number_may_be_at_either_end_of_its_range_and_no_further(make_queue, attribute):
-    queue = make_queue(Partitions=64, MaxQueueBytes=10**6)
+    queue = make_queue(Partitions=64, MaxQueueBytes=10**6, MessageRetentionPeriod=1209600, KmsMasterKeyId="key")
     low, high = RANGES[attribute]
     for value in [low, high]:
         queue.set(**{attribute: value})
@@ -70,6 +72,12 @@ def test_setting_merges_and_moves_the_modified_time(make_queue):
         ({"Colour": "red"}, "InvalidAttributeName"),
         ({"QueueArn": "arn"}, "InvalidAttributeName"),
         ({"FifoQueue": "false"}, "InvalidAttributeName"),
+        ({"ContentBasedDeduplication": "false"}, "InvalidAttributeName"),
+        ({"DeduplicationScope": "queue"}, "InvalidAttributeName"),
+        ({"FifoThroughputLimit": "perQueue"}, "InvalidAttributeName"),
+        ({"KmsMasterKeyId": "key", "SqsManagedSseEnabled": "true"}, "InvalidAttributeName"),
+        ({"KmsMasterKeyId": "k" * 2049}, "InvalidAttributeValue"),
+        ({"MaxDelaySeconds": 345601}, "InvalidAttributeValue"),
         ({"DelaySeconds": ""}, "InvalidAttributeValue"),
         ({"SqsManagedSseEnabled": "yes"}, "InvalidAttributeValue"),
         ({"ChannelScheduling": "fastest"}, "InvalidAttributeValue"),
@@ -117,3 +125,34 @@ def test_partitions_are_fixed_at_creation(make_queue):
             queue.set(Partitions=other)
     with refused("QueueAlreadyExists", "Partitions"):
         make_queue(Partitions=5)
+
+
+def test_a_kms_key_and_managed_encryption_replace_each_other(make_queue):
+    names = ["KmsMasterKeyId", "KmsDataKeyReusePeriodSeconds", "SqsManagedSseEnabled"]
+    queue = make_queue(KmsMasterKeyId="alias/any")
+    assert queue.attributes(*names) == dict(zip(names, ["alias/any", "300", "false"], strict=True))
+    queue.set(KmsMasterKeyId="")
+    assert queue.attributes(*names) == {"SqsManagedSseEnabled": "false"}
+    queue.set(KmsMasterKeyId="other")
+    queue.set(SqsManagedSseEnabled=True)
+    assert queue.attributes(*names) == {"SqsManagedSseEnabled": "true"}
+
+
+def test_max_delay_seconds_lets_delays_pass_fifteen_minutes(make_queue):
+    queue = make_queue(DelaySeconds=3600, MaxDelaySeconds=86400)
+    queue.send()
+    queue.send(DelaySeconds=86400)
+    assert queue.counts() == (0, 0, 2)
+    with refused("InvalidParameterValue", "86400"):
+        queue.send(DelaySeconds=86401)
+    with refused("InvalidAttributeValue", "DelaySeconds"):
+        queue.set(MaxDelaySeconds="")
+
+
+def test_a_new_timeout_or_delay_leaves_earlier_messages_alone(make_queue):
+    queue = make_queue(VisibilityTimeout=600, DelaySeconds=600)
+    queue.send(DelaySeconds=0)
+    queue.receive_one()
+    queue.send()
+    queue.set(VisibilityTimeout=0, DelaySeconds=0)
+    assert queue.counts() == (0, 1, 1)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/task.h"
+#include "broker/catalog.h"
+#include "sqs/call.h"
+
+// AWS's minute of refusals after a queue is deleted or purged. Without Options::cooldowns these do nothing.
+
+namespace sluice::sqs {
+
+void note_deleted(const Call& call, CatalogEdit& edit, std::string_view name);
+void check_not_deleted_recently(const Call& call, const CatalogEdit& edit, std::string_view name);
+
+Task<> note_purged(const Call& call, const Queue& queue);
+void check_not_purged_recently(const Call& call, const Queue& queue);
+
+}  // namespace sluice::sqs

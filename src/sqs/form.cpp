@@ -1,0 +1,68 @@
+#include "sqs/form.h"
+
+#include <algorithm>
+#include <ranges>
+#include <string>
+#include <string_view>
+
+#include <boost/url/pct_string_view.hpp>
+
+#include "sqs/characters.h"
+#include "sqs/errors.h"
+
+namespace sluice::sqs {
+namespace {
+
+constexpr std::ptrdiff_t form_parameters_max = 5000;  // A full batch with every attribute has about 400.
+constexpr std::ptrdiff_t form_depth_max = 16;
+
+// Pairs are split here, not by a URL parser, which would refuse the raw spaces and braces of a hand-written form.
+std::string decode_form_text(std::string_view text, std::string_view name) {
+  const auto escaped = boost::urls::make_pct_string_view(text);
+  if (!escaped)
+    throw Error(errors::malformed_input, "In {}, two hexadecimal digits must follow each %.", excerpt(name));
+  boost::urls::encoding_opts options;
+  options.space_as_plus = true;
+  std::string decoded = escaped->decode(options);
+  if (!is_utf8(decoded)) throw Error(errors::malformed_input, "The parameter {} is not UTF-8.", excerpt(name));
+  return decoded;
+}
+
+void add_form_parameter(json::object& form, std::string_view name, std::string_view value) {
+  if (std::ranges::count(name, '.') >= form_depth_max) {
+    throw Error(errors::malformed_input, "A parameter's name may have at most {} parts.", form_depth_max);
+  }
+  json::object* parent = &form;
+  std::string_view rest = name;
+  for (std::size_t period = 0; parent && (period = rest.find('.')) != std::string_view::npos;) {
+    parent = parent->emplace(rest.substr(0, period), json::object_kind).first->value().if_object();
+    rest.remove_prefix(period + 1);
+  }
+  if (!parent || (parent->contains(rest) && parent->at(rest).is_object())) {
+    throw Error(errors::malformed_input, "The parameter {} has both a value and members.", excerpt(name));
+  }
+  parent->insert_or_assign(rest, value);
+}
+
+void add_form_parameters(json::object& form, std::string_view text) {
+  if (std::ranges::count(text, '&') >= form_parameters_max) {
+    throw Error(errors::invalid_parameter_value, "A request may have at most {} parameters.", form_parameters_max);
+  }
+  for (const auto part : std::views::split(text, '&')) {
+    const std::string_view pair(part.begin(), part.end());
+    const std::string_view name = pair.substr(0, pair.find('='));
+    const std::string_view value = pair.substr(std::min(name.size() + 1, pair.size()));
+    add_form_parameter(form, decode_form_text(name, name), decode_form_text(value, name));
+  }
+}
+
+}  // namespace
+
+json::object parse_form(const http::Request& request, const json::storage_ptr& memory) {
+  json::object form(memory);
+  add_form_parameters(form, request.query);
+  if (request.method == "POST") add_form_parameters(form, request.body);
+  return form;
+}
+
+}  // namespace sluice::sqs

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "broker/queue.h"
+#include "sqs/call.h"
+
+namespace sluice::sqs {
+
+// The part of a list of queues that a request asks for, by MaxResults and NextToken.
+class Page {
+ public:
+  explicit Page(const json::object& input);
+
+  // Fetch up to fetch_limit() queues whose names follow after(), in order.
+  [[nodiscard]] const std::string& after() const { return after_; }
+  [[nodiscard]] std::size_t fetch_limit() const { return size_ + 1; }
+
+  // Their URLs under `member`, and the next page's token.
+  [[nodiscard]] json::object output(const Call& call, std::string_view member, std::vector<QueuePtr> queues) const;
+
+ private:
+  std::size_t size_;
+  bool wants_token_;
+  std::string after_;
+};
+
+}  // namespace sluice::sqs
