@@ -55,6 +55,7 @@ install_python_environment() {
 
 install_client_libraries() {
   install_python_environment build/venv tests/requirements.txt
+  install_python_environment build/venv/query-era tests/requirements-query.txt
   if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
     npm ci --ignore-scripts --loglevel=error >&2
     cp package-lock.json node_modules/.installed-lock.json

@@ -81,7 +81,9 @@ Task<json::object> list_queue_tags(const Call& call, const json::object& input) 
   const auto& stored = queue->definition().sqs().tags();
   const std::map<std::string, std::string> sorted(stored.begin(), stored.end());
   json::object output = call.new_object();
-  if (!sorted.empty()) output.emplace("Tags", json::object(sorted.begin(), sorted.end(), 0, call.memory));
+  if (sorted.empty()) co_return output;
+  json::object& listed = output["Tags"].emplace_object();
+  for (const auto& [key, value] : sorted) listed.emplace(key, value);
   co_return output;
 }
 

@@ -3,13 +3,15 @@
 import functools
 import json
 import os
+import subprocess
 
 import boto3
 import botocore.session
 from botocore.config import Config
+
 from harness.server import ROOT
 
-QUERY_ERA_ENVIRONMENT = ROOT / "build/venv-query"
+QUERY_ERA_ENVIRONMENT = ROOT / "build/venv/query-era"
 
 OFFLINE_ENVIRONMENT = {
     "AWS_ACCESS_KEY_ID": "test",
@@ -33,7 +35,9 @@ def query_session():
     # The one parameter that is newer than the description.
     names = {"type": "list", "member": {"shape": "String", "locationName": "MessageSystemAttributeName"}}
     model["shapes"]["SystemAttributeNames"] = names | {"flattened": True}
-    model["shapes"]["ReceiveMessageRequest"]["members"]["MessageSystemAttributeNames"] = {"shape": "SystemAttributeNames"}
+    model["shapes"]["ReceiveMessageRequest"]["members"]["MessageSystemAttributeNames"] = {
+        "shape": "SystemAttributeNames"
+    }
 
     session = botocore.session.Session()
     loader = session.get_component("data_loader")
@@ -44,7 +48,23 @@ def query_session():
     return boto3.Session(botocore_session=session)
 
 
-def sqs_client(endpoint, protocol="json", **config):
+def aws_client(service, endpoint, session=boto3, **config):
     settings = {"retries": {"total_max_attempts": 1}, "max_pool_connections": 64, **config}
-    session = query_session() if protocol == "query" else boto3
-    return session.client("sqs", endpoint_url=endpoint, config=Config(**settings))
+    return session.client(service, endpoint_url=endpoint, config=Config(**settings))
+
+
+def sqs_client(endpoint, protocol="json", **config):
+    return aws_client("sqs", endpoint, query_session() if protocol == "query" else boto3, **config)
+
+
+def client_environment(server):
+    """For a client that is a program of its own. It takes its keys from here, and its endpoint from ENDPOINT."""
+    return {**os.environ, **OFFLINE_ENVIRONMENT, "ENDPOINT": server.url, "AWS_ENDPOINT_URL": server.url}
+
+
+def run_client(server, *command, cwd=None, **variables):
+    """Expects success, and gives the program's output."""
+    environment = client_environment(server) | variables
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout

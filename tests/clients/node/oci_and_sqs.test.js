@@ -2,11 +2,10 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import test from "node:test";
 
-import { SQS } from "@aws-sdk/client-sqs";
-
 import { admin, createQueue, get, put } from "./oci_clients.js";
+import { connect } from "./sqs_client.js";
 
-const sqs = new SQS({ endpoint: process.env.ENDPOINT, maxAttempts: 1 });
+const sqs = connect();
 const metadata = { channelId: "acme", customProperties: { kind: "order" } };
 const MessageAttributes = { kind: { DataType: "String", StringValue: "order" } };
 

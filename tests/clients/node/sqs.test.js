@@ -2,10 +2,12 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { after, test } from "node:test";
 
-import { QueueDoesNotExist, ReceiptHandleIsInvalid, SQS, paginateListQueues } from "@aws-sdk/client-sqs";
+import { QueueDoesNotExist, ReceiptHandleIsInvalid, paginateListQueues } from "@aws-sdk/client-sqs";
+
+import { connect } from "./sqs_client.js";
 
 // The SDK checks each body's digest itself, on every send and receive.
-const sqs = new SQS({ endpoint: process.env.ENDPOINT, maxAttempts: 1 });
+const sqs = connect();
 after(() => sqs.destroy());
 
 async function createQueue(Attributes, QueueName = randomUUID()) {

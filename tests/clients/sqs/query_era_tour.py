@@ -1,12 +1,13 @@
-"""Run by the Python that has a Query-era boto3, with the endpoint and a queue name as arguments."""
+"""Run by the Python that has a Query-era boto3, with a queue name as its argument."""
 
 import json
+import os
 import sys
 
 import boto3
 
-endpoint, name = sys.argv[1:]
-sqs = boto3.resource("sqs", endpoint_url=endpoint)
+[name] = sys.argv[1:]
+sqs = boto3.resource("sqs", endpoint_url=os.environ["ENDPOINT"])
 client = sqs.meta.client
 assert client.meta.service_model.protocol == "query"
 

@@ -1,7 +1,8 @@
 import hashlib
 
 import pytest
-from harness.queues import Queue, bodies, numbered, outcomes, refused, wait_for
+from harness.polls import ParkedPoll
+from harness.queues import Queue, bodies, numbered, outcomes, refused
 from harness.sdk import sqs_client
 from harness.server import Server
 
@@ -183,6 +184,11 @@ def test_a_channels_url_stands_for_the_group(sqs, fifo, name):
     assert [message["Attributes"]["MessageGroupId"] for message in Queue(sqs, url).receive()] == ["acme"]
 
 
+def segments_dropped(server):
+    ids = [int(path.name[:10]) for path in server.data.glob("shard-0/[0-9]*.log")]
+    return max(ids) - len(ids)
+
+
 def test_order_ids_and_attempts_survive_cleaning_and_a_crash(tmp_path, protocol):
     with Server(tmp_path, "--segment-bytes", "64KiB", "--shards", "1") as server:
         sqs = sqs_client(server.url, protocol)
@@ -191,9 +197,10 @@ def test_order_ids_and_attempts_survive_cleaning_and_a_crash(tmp_path, protocol)
         fifo.delete(fifo.receive_one())
         held = fifo.receive(1, ReceiveRequestAttemptId="try")
 
-        first_segment = min(server.data.glob("shard-0/[0-9]*.log"))
         churn = Queue.create(sqs, "churn")
-        wait_for(lambda: churn.send("x" * 30_000) and churn.delete(churn.receive_one()) or not first_segment.exists())
+        while segments_dropped(server) < 5:
+            churn.send("x" * 30_000)
+            churn.delete(churn.receive_one())
         server.crash_and_restart()
 
         assert send(fifo, "a1")[0]["MessageId"] == sent[0]["MessageId"]
@@ -201,3 +208,35 @@ def test_order_ids_and_attempts_survive_cleaning_and_a_crash(tmp_path, protocol)
         fifo.delete(held[0])
         assert send(fifo, "a5")[0]["SequenceNumber"] > sent[-1]["SequenceNumber"]
         assert bodies(fifo.receive()) == ["a3", "a4", "a5"]
+
+
+def group_of(fifo, group):
+    return Queue(fifo.sqs, fifo.url.removesuffix(".fifo") + f"~{group}.fifo")
+
+
+def test_a_paused_group_waits_and_then_goes_on_in_order(fifo):
+    send(fifo, "a1 b1 a2")
+    group_of(fifo, "a").set(Paused=True)
+    assert bodies(fifo.receive()) == ["b1"]
+    poll = ParkedPoll(fifo, MaxNumberOfMessages=10)
+    group_of(fifo, "a").set(Paused="")
+    assert bodies(poll.messages()) == ["a1", "a2"]
+
+
+def test_max_in_flight_cuts_each_groups_run_short(fifo):
+    send(fifo, "a1 a2 a3 a4 a5 b1 b2 b3")
+    group_of(fifo, "*").set(MaxInFlight=2)
+    first = fifo.receive()
+    assert bodies(first) == ["a1", "a2", "b1", "b2"]
+    fifo.delete(first[0])
+    assert fifo.receive() == []  # There is room under the cap, but a2 still blocks its group.
+    fifo.delete(first[1])
+    assert bodies(fifo.receive()) == ["a3", "a4"]
+
+
+def test_a_poll_wakes_when_a_delete_unblocks_a_group(fifo):
+    send(fifo, "a1 a2")
+    head = fifo.receive_one()
+    poll = ParkedPoll(fifo)
+    fifo.delete(head)
+    assert bodies(poll.messages()) == ["a2"]

@@ -4,15 +4,13 @@ import contextlib
 import hashlib
 import http.client
 import re
-import subprocess
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
-import boto3
 import pytest
 from harness.oci_sdk import Oci, entry
 from harness.queues import Queue, bodies
-from harness.sdk import QUERY_ERA_ENVIRONMENT, sqs_client
+from harness.sdk import QUERY_ERA_ENVIRONMENT, aws_client, run_client, sqs_client
 
 PROLOG = '<?xml version="1.0"?>'
 XMLNS = 'xmlns="http://queue.amazonaws.com/doc/2012-11-05/"'
@@ -31,7 +29,9 @@ def call(server):
         text = form if isinstance(form, str) else urlencode(form)
         target, body = (f"{urlsplit(url).path}?{text}", None) if method == "GET" else (urlsplit(url).path, text)
         with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
-            connection.request(method, target, body, {"Content-Type": "application/x-www-form-urlencoded; charset=utf-8"})
+            connection.request(
+                method, target, body, {"Content-Type": "application/x-www-form-urlencoded; charset=utf-8"}
+            )
             response = connection.getresponse()
             assert response.headers["Content-Type"] == "text/xml"
             return response.status, response.read().decode().replace(response.headers["x-amzn-RequestId"], "ID")
@@ -49,9 +49,7 @@ def code_of(answer):
 
 
 def test_a_query_era_boto3(server, name):
-    tour = [QUERY_ERA_ENVIRONMENT / "bin/python", Path(__file__).with_name("query_era_tour.py"), server.url, name]
-    result = subprocess.run(tour, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    run_client(server, QUERY_ERA_ENVIRONMENT / "bin/python", Path(__file__).with_name("query_era_tour.py"), name)
 
 
 def test_only_an_action_with_output_has_a_result_even_an_empty_one(call, jobs):
@@ -130,5 +128,5 @@ def test_what_xml_cannot_carry_is_replaced_and_the_digest_follows(server, jobs, 
 
 
 def test_sts_names_the_account(server):
-    identity = boto3.client("sts", endpoint_url=server.url).get_caller_identity()
+    identity = aws_client("sts", server.url).get_caller_identity()
     assert (identity["Account"], identity["Arn"]) == ("000000000000", "arn:aws:iam::000000000000:root")
