@@ -34,9 +34,14 @@ def sdk_config():
 
 
 def client_environment(server):
-    """The same identity for clients in other processes, in the variables that the oci CLI reads."""
+    """The same identity for clients in other processes, in the variables that the oci CLI reads.
+
+    The user's own OCI_ variables are dropped: OCI_CLI_USE_INSTANCE_METADATA_SERVICE, whatever its value, and
+    OCI_CLI_AUTH can each send the CLI to the instance metadata service.
+    """
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("OCI_")}
     identity = {f"OCI_CLI_{name.upper()}": value for name, value in sdk_config().items()}
-    return {**os.environ, **identity, "ENDPOINT": server.url, "OCI_CLI_ENDPOINT": server.url}
+    return {**inherited, **identity, "ENDPOINT": server.url, "OCI_CLI_ENDPOINT": server.url}
 
 
 def make_client(kind, endpoint):
