@@ -22,6 +22,7 @@ def test_a_new_queue_has_oracles_defaults(server, sdk, name):
     assert (model.display_name, model.compartment_id, model.lifecycle_state) == (name, COMPARTMENT, "ACTIVE")
     assert model.messages_endpoint == server.url
     assert [getattr(model, setting) for setting in SETTINGS] == [86400, 30, 30, 0, 100]
+    assert model.freeform_tags == model.defined_tags == model.system_tags == {}
 
 
 def test_a_queue_reads_back_as_created(sdk):

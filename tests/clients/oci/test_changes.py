@@ -90,14 +90,8 @@ def test_the_sdks_waiters_follow_every_other_kind_of_work(sdk, name):
     assert done("delete_consumer_group", group) == ("DELETE_CONSUMER_GROUP", "consumerGroup", "DELETED", group)
 
     listed = oci.pagination.list_call_get_all_results(sdk.admin.list_work_requests, compartment_id=name, limit=4).data
-    assert [work.operation_type.split("_")[0] for work in listed] == [
-        "DELETE",
-        "UPDATE",
-        "CREATE",
-        "PURGE",
-        "UPDATE",
-        "MOVE",
-    ]
+    verbs = [work.operation_type.split("_")[0] for work in listed]
+    assert verbs == ["DELETE", "UPDATE", "CREATE", "PURGE", "UPDATE", "MOVE"]
     assert sdk.admin.get_work_request(listed[0].id).headers["retry-after"] == "1"
 
 
@@ -186,6 +180,7 @@ def test_a_purge_takes_every_channel_and_what_is_in_flight(queue, channels):
     assert (queue.counts(), queue.channels(), queue.model().lifecycle_state) == ((0, 0), [], "ACTIVE")
     with refused(400, "InvalidParameter", "no longer in the queue"):
         queue.update(held.receipt, 0)
+    assert queue.delete(held.receipt).status == 204
     queue.put("later")
     assert queue.contents(limit=20) == ["later"]
 

@@ -83,3 +83,22 @@ def test_a_full_channel_refuses_the_whole_put_and_no_one_elses(tmp_path):
 def test_a_bad_channel_id_is_refused(queue, channel):
     with refused(400, "InvalidParameter", "messages[0].metadata.channelId"):
         queue.put(entry("job", channel))
+
+
+def test_a_queue_may_have_more_than_256_channels_and_a_page_holds_100(queue):
+    for batch in range(13):
+        queue.put(*[entry("job", f"{batch}-{number}") for number in range(20)])
+    pages = oci.pagination.list_call_get_all_results_generator(queue.client.list_channels, "response", queue.id)
+    assert [len(page.data.items) for page in pages] == [100, 100, 60]
+
+
+def test_a_lowered_share_deletes_nothing_counts_what_is_in_flight_and_spares_the_queue_level(sdk, make_queue, name):
+    make_queue(MaxQueueBytes=1000)
+    queue = sdk.find_queue(name)
+    queue.put(entry("x" * 200, "acme"))
+    queue.get(visibility_in_seconds=600)
+    queue.change(channel_consumption_limit=10)
+    with refused(400, "LimitExceeded", "acme"):
+        queue.put(entry("x", "acme"))
+    queue.put("x" * 500)
+    assert queue.counts() == (1, 1)

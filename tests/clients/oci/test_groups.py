@@ -123,6 +123,8 @@ def test_a_group_follows_the_queues_settings_unless_it_has_its_own_delivery_coun
         assert sum(len(group.get(visibility_in_seconds=0)) for _ in range(3)) == deliveries
     eventually(lambda: [group.dead_count() for group in (topic, following, patient, endless)], [0, 1, 1, 0])
     assert (patient.dead_letters.contents(), topic.dead_letters.contents()) == (["poison"], [])
+    following.purge("DLQ")
+    assert (following.dead_count(), patient.dead_count()) == (0, 1)
 
 
 def test_a_purge_takes_the_primary_group_one_group_or_all(topic):
@@ -154,6 +156,25 @@ def test_groups_are_listed_sorted_filtered_and_paged(sdk, topic):
     assert listed(queue_id=topic.id, lifecycle_state="INACTIVE") == [c]
     assert listed(queue_id=topic.id, display_name="a") == listed(id=a) == [a]
     assert listed(queue_id="unknown") == []
+
+
+def test_a_summary_has_no_delivery_count(sdk, topic):
+    group = topic.add_group(dead_letter_queue_delivery_count=2).group_id
+    model = sdk.raw("GET", f"consumerGroups/{group}")[1]
+    assert model.pop("deadLetterQueueDeliveryCount") == 2
+    assert sdk.raw("GET", f"consumerGroups?id={group}")[1]["items"] == [model]
+
+
+def test_each_group_has_the_queues_capacity_and_a_full_one_refuses_the_put_for_all(sdk, make_queue, name):
+    make_queue(MaxQueueBytes=1000)
+    topic = sdk.find_queue(name)
+    topic.change(capabilities=capability())
+    idle = topic.add_group()
+    topic.put("x" * 1000)
+    topic.purge()
+    with refused(400, "LimitExceeded", "full"):
+        topic.put("x")
+    assert (topic.counts(), idle.counts()) == ((0, 0), (1, 0))
 
 
 def test_a_group_is_reached_only_through_its_own_queue(sdk, topic):

@@ -148,3 +148,19 @@ def test_large_messages_raise_the_limit_to_a_mebibyte(sdk):
         queue.put("x" * (KIB * KIB + 1))
     assert [capability.type for capability in queue.model().capabilities] == ["LARGE_MESSAGES"]
     assert sdk.admin.list_queues(id=queue.id).data.items[0].capabilities == ["LARGE_MESSAGES"]
+
+
+def test_a_released_message_keeps_its_place(queue):
+    queue.put(*[entry(content, "acme") for content in "abc"])
+    _, second = queue.get(limit=2)
+    queue.update(second.receipt, 0)
+    assert queue.contents(limit=20) == ["b", "c"]
+
+
+def test_an_altered_receipt_is_refused(queue):
+    queue.put("job")
+    receipt = queue.get()[0].receipt
+    for at in (0, len(receipt) // 2, len(receipt) - 2):
+        with refused(400, "InvalidParameter", "receipt"):
+            queue.delete(receipt[:at] + ("B" if receipt[at] == "A" else "A") + receipt[at + 1 :])
+    assert queue.counts() == (0, 1)

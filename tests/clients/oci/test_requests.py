@@ -1,5 +1,7 @@
 """What every call shares, and input that no SDK would send."""
 
+import contextlib
+import http.client
 import re
 
 import pytest
@@ -95,3 +97,33 @@ def test_every_response_has_a_request_id_that_starts_with_the_clients(sdk, queue
     assert answered != refusal.value.request_id
     for request_id in (answered, refusal.value.request_id):
         assert re.fullmatch(r"mine/[0-9A-F]{32}/[0-9A-F]{32}", request_id)
+
+
+def test_times_are_in_milliseconds_of_utc_and_ids_are_numbers(sdk, queue):
+    status, put = sdk.raw("POST", f"queues/{queue.id}/messages", {"messages": [{"content": "job"}]})
+    [message] = sdk.raw("GET", f"queues/{queue.id}/messages")[1]["messages"]
+    assert (status, type(message["id"]), message["id"]) == (200, int, put["messages"][0]["id"])
+    created = sdk.raw("GET", f"queues/{queue.id}")[1]["timeCreated"]
+    for time in (created, message["createdAt"], message["visibleAfter"], message["expireAfter"]):
+        assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", time)
+
+
+def test_an_empty_channel_id_or_filter_is_none(sdk, queue):
+    message = {"content": "job", "metadata": {"channelId": "", "customProperties": {"k": "v"}}}
+    sdk.raw("POST", f"queues/{queue.id}/messages", {"messages": [message]})
+    [got] = sdk.raw("GET", f"queues/{queue.id}/messages?channelFilter=&timeoutInSeconds=0")[1]["messages"]
+    assert (got["metadata"], queue.channels()) == ({"customProperties": {"k": "v"}}, [])
+
+
+def test_a_body_past_the_servers_limit_is_refused_in_plain_text(server, queue):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("POST", f"/20210201/queues/{queue.id}/messages", headers={"Content-Length": 2**23 + 1})
+        response = connection.getresponse()
+        assert (response.status, response.read().strip()) == (413, b"The request's body exceeds 8388608 bytes.")
+
+
+def test_no_other_origin_is_allowed(server, queue):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("OPTIONS", f"/20210201/queues/{queue.id}/messages", headers={"Origin": "http://a.test"})
+        response = connection.getresponse()
+        assert (response.status, response.getheader("access-control-allow-origin")) == (405, None)

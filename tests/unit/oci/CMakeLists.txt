@@ -1,0 +1,1 @@
+sluice_test(oci sluice_oci)
