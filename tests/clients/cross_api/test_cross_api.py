@@ -6,11 +6,6 @@ from harness.oci_sdk import Oci, entry, refused
 from harness.sdk import sqs_client
 
 
-@pytest.fixture(scope="module")
-def sdk(server):
-    return Oci(server)
-
-
 def test_the_node_sdks(server):
     run_node_tests("oci_and_sqs.test.js", server)
 

@@ -1,13 +1,16 @@
-"""The Python in the README and in the guide to channels runs as printed."""
+"""The Python in the README, the guide to channels and the OCI page runs as printed."""
 
+import contextlib
 import re
 
-from harness.oci_sdk import Oci
-from harness.server import ROOT
+from harness.oci_sdk import Oci, eventually, sdk_config
+from harness.server import ROOT, Server
 
 
 def run_page(page, server, names):
     for block in re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL):
+        if "61613" in block:
+            block = block.replace("61613", str(server.stomp_port))
         exec(block.replace("http://127.0.0.1:9324", server.url), names)
 
 
@@ -18,3 +21,11 @@ def test_the_readme_and_then_the_guide_to_channels(own_server, capsys):
     run_page("docs/channels.md", own_server, names)
     assert capsys.readouterr().out.splitlines() == ["hello", "greedy is full", "LimitExceeded"]
     assert names["reply"].content == "pong"
+
+
+def test_the_oci_page(tmp_path, capsys):
+    (tmp_path / "key.pem").write_text(sdk_config()["key_content"])
+    with Server(tmp_path, "--stomp-listen", "127.0.0.1:0") as server, contextlib.chdir(tmp_path):
+        run_page("docs/oci.md", server, {})
+        eventually(Oci(server).find_queue("orders").channels, ["acme", "sensors"])
+    assert capsys.readouterr().out.splitlines() == ["hello", "['big']"]

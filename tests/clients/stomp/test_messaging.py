@@ -2,6 +2,7 @@ import pytest
 from harness.node import run_node_tests
 from harness.oci_sdk import Oci, entry, eventually
 from harness.polls import PROMPTLY
+from harness.queues import Queue
 from harness.server import Server
 from harness.stomp_clients import LOGIN, BareStomp, Stomp, frame
 
@@ -185,3 +186,23 @@ def test_what_had_a_receipt_survives_a_crash_and_a_stop_says_why(tmp_path, closi
         assert "stopping" in idle.complaint()
         idle.close()
         assert server.process.wait(timeout=30) == 0
+
+
+def test_a_fifo_queue_can_be_subscribed_to_but_not_sent_to(bare, connect, sdk, sqs, name):
+    jobs = Queue.create(sqs, f"{name}.fifo", FifoQueue="true", ContentBasedDeduplication="true")
+    jobs.send_all("ab", MessageGroupId="acme")
+    queue = sdk.find_queue(f"{name}.fifo")
+    client = connect()
+    client.subscribe(queue.id)
+    assert [client.next_message().body for _ in range(2)] == ["a", "b"]
+    bare.connect()
+    bare.write(frame("SEND", b"c", destination=f"{queue.id}/acme"))
+    assert "FIFO" in bare.complaint()
+
+
+def test_a_message_comes_without_its_properties(connect, queue):
+    queue.put(entry("job", properties={"colour": "red"}))
+    client = connect()
+    client.subscribe(queue.id)
+    message = client.next_message()
+    assert message.body == "job" and "colour" not in message.headers
