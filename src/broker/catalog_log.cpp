@@ -8,6 +8,9 @@ namespace {
 // A segment holds this much and twice its snapshot, so that snapshots cost each change a constant amount.
 constexpr std::size_t catalog_segment_slack_bytes = 1 << 20;
 
+// With room for two snapshots, this lets queues be deleted while the disk is full.
+constexpr std::size_t catalog_reserve_bytes = 256 << 10;
+
 }  // namespace
 
 CatalogLog::CatalogLog(Catalog& catalog, std::unique_ptr<Log> log, std::uint64_t seed)
@@ -37,11 +40,18 @@ void CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
   facts.MergeFrom(change);
 
   const Frame frame = framer_.seal(facts.SerializeAsString(), now);
+  const std::uint64_t reserve = catalog_reserve_bytes + 2 * snapshot_bytes_;
+  if (log_->reserved() < reserve) log_->reserve(reserve);
   needs_recovery_ = true;
   log_->append(frame);
   if (opens) log_->release_before(frame.header().segment);
   needs_recovery_ = false;
   catalog_.apply(facts);
+}
+
+void refuse_unfinished_restore(const Catalog& catalog) {
+  if (!catalog.record(unfinished_restore_key, {})) return;
+  throw StoreDamaged("the data is what an unfinished restore or salvage left: remove it, and run that again");
 }
 
 }  // namespace sluice

@@ -28,4 +28,10 @@ class CatalogLog {
   std::size_t snapshot_bytes_ = 0;
 };
 
+// A record with this key is in the catalog while a restore or a salvage is under way.
+constexpr std::string_view unfinished_restore_key = "restore/unfinished";
+
+// Throws StoreDamaged if it is.
+void refuse_unfinished_restore(const Catalog& catalog);
+
 }  // namespace sluice

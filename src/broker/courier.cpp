@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/await.h"
+#include "broker/shard_clock.h"
 #include "broker/tenure.h"
 #include "schema/body.pb.h"
 
@@ -16,7 +17,7 @@ constexpr Millis arrival_wait_max{2000};
 
 // A dead letter remembers what it was. A redriven message starts afresh.
 void pack(pb::Import::Entry& entry, const Leaving& leaving, const std::string& stored_body, ShardId shard,
-          const Queue* source) {
+          const Queue* source, Millis clock_lead) {
   entry.set_number(leaving.move.number());
   entry.set_partition(leaving.move.target_partition());
   entry.set_channel(leaving.channel);
@@ -27,7 +28,7 @@ void pack(pb::Import::Entry& entry, const Leaving& leaving, const std::string& s
   if (leaving.move.dead_letter()) {
     if (!body.has_origin()) {
       body.mutable_origin()->set_message_id(message_id(shard, leaving.sequence));
-      body.mutable_origin()->set_sent_at(to_millis(leaving.message.retained_from));
+      body.mutable_origin()->set_sent_at(to_millis(leaving.message.retained_from - clock_lead));
     }
     if (!body.deduplication_id().empty()) body.set_deduplicated_as(body.origin().message_id());
     if (source) body.mutable_origin()->set_queue_name(source->name());
@@ -91,8 +92,9 @@ Task<pb::Reply> Courier::carry_next(ShardId target) {
   for (const Leaving& leaving : load) {
     const QueuePtr source = tenure_.backend().catalog().find(queue_of(leaving.partition));
     const std::string& body = read.messages(import.entries_size()).body();
-    pack(*import.add_entries(), leaving, body, tenure_.shard(), source.get());
+    pack(*import.add_entries(), leaving, body, tenure_.shard(), source.get(), tenure_.clock_lead());
   }
+  shift_times(import, -tenure_.clock_lead());
   co_return co_await ask(tenure_.backend(), std::move(command));
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "base/crypto.h"
-#include "base/log.h"
 #include "broker/receipt.h"
 #include "engine/memos.h"
 
@@ -16,8 +15,6 @@ void add_deliveries(std::vector<Delivery>& deliveries, const Catalog& catalog, c
     Delivery& delivery = deliveries.emplace_back();
     delivery.local_id = message_id(queue.shard_of(partition), message.sequence());
     if (message.body().empty() || !delivery.body.ParseFromString(message.body())) {
-      log_error(
-          fmt::format("Message {} of queue {} is damaged, and was not delivered", delivery.local_id, queue.name()));
       deliveries.pop_back();
       continue;
     }

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
+#include "base/log.h"
 #include "broker/tenure.h"
 
 namespace sluice {
@@ -22,6 +25,17 @@ GroupCommit::GroupCommit(Tenure& tenure, std::uint64_t seed)
       framer_(tenure.log().alignment(), seed),
       arena_block_(arena_block_bytes),
       arena_(arena_block_.data(), arena_block_.size()) {}
+
+void GroupCommit::resume(const LogState& recovered, bool after_failure) {
+  framer_.resume(recovered);
+  headroom_.cover(std::min(segment_bytes_min, tenure_.platform().limits.segment_bytes_max));
+  for (const SegmentSize& segment : recovered.segments) headroom_.cover(segment.bytes);
+  headroom_.scale_to(log_bytes());
+  if (recovered.segments.empty() && !after_failure) return;
+  reserve_asked_ = headroom_.wanted();
+  tenure_.log().reserve(reserve_asked_);
+  note_room(tenure_.log().reserved());
+}
 
 pb::Fact& GroupCommit::add_fact() {
   open_frame();
@@ -76,56 +90,93 @@ bool GroupCommit::written(SegmentId segment) const {
 void GroupCommit::drop_oldest_segment() {
   open_frame();  // To carry the news, even if nothing else happens.
   framer_.drop_oldest();
+  note_cleaning();
+}
+
+std::uint64_t GroupCommit::log_bytes(std::uint32_t segment_bytes_least) const {
+  std::uint64_t used = 0;
+  for (const SegmentSize& segment : segments()) used += std::max(segment.bytes, segment_bytes_least);
+  return used;
 }
 
 void GroupCommit::open_frame() {
   if (facts_) return;
   facts_ = google::protobuf::Arena::CreateMessage<pb::Facts>(&arena_);
   const std::uint32_t filled = framer_.last_segment_bytes();
-  if (!framer_.begin(filled >= segment_bytes_target_)) return;
+  if (!framer_.begin(filled >= segment_bytes_target_ || (headroom_.disk_full() && filled >= headroom_.portion())))
+    return;
   segment_bytes_target_ =
       std::min(std::max(2 * filled, segment_bytes_min), tenure_.platform().limits.segment_bytes_max);
   tenure_.engine().state().save(*facts_->add_facts()->mutable_counters());
 }
 
 void GroupCommit::seal() {
+  facts_->set_clock_lead(tenure_.clock_lead().count());
   facts_->SerializeToString(&fact_bytes_);
   facts_ = nullptr;
   arena_.Reset();
   const bool has_bodies = framer_.builder().has_bodies();
-  const Batch& batch =
-      sealed_.emplace_back(Batch{framer_.seal(fact_bytes_, tenure_.engine().now()), std::exchange(open_waiters_, {})});
+  const Batch& batch = sealed_.emplace_back(Batch{framer_.seal(fact_bytes_, tenure_.engine().now()),
+                                                  std::exchange(open_waiters_, {}), std::exchange(intake_, false)});
   unwritten_bytes_ += batch.frame.bytes().size();
-  if (has_bodies) cache_.add(batch.frame);
+  headroom_.cover(framer_.last_segment_bytes());
+  const bool cleaning = std::exchange(cleaning_, false);
+  if (cleaning || batch.frame.header().offset == 0) headroom_.scale_to(log_bytes());
+  if (has_bodies) {
+    cache_.add(batch.frame);
+  } else if (!cleaning) {
+    bodiless_bytes_ += batch.frame.bytes().size();
+  }
+}
+
+// Runs `work` on a writer thread, and then `done` here, unless it failed.
+template <class Work, class Done>
+void GroupCommit::use_log(Work work, Done done) {
+  writing_ = true;
+  tenure_.platform().writers->post([this, work, done, alive = tenure_.shared_from_this()]() mutable {
+    std::optional<std::string> error;
+    try {
+      work(tenure_.log());
+    } catch (const StoreError& failure) {
+      error = failure.what();
+    }
+    const std::uint64_t held = tenure_.log().reserved();
+    tenure_.loop().post([this, done, held, error = std::move(error), alive = std::move(alive)] {
+      writing_ = false;
+      if (abandoned_) return;
+      if (error) return tenure_.fail(*error);
+      note_room(held);
+      done();
+    });
+  });
 }
 
 void GroupCommit::write_next() {
   if (writing_ || abandoned_) return;
   if (sealed_.empty() && facts_) seal();
   if (sealed_.empty()) return;
-  writing_ = true;
 
-  const Frame& frame = sealed_.front().frame;
+  const Batch& batch = sealed_.front();
   const SegmentId keep_from =
-      std::min(frame.header().oldest_segment, pinned_.empty() ? ~SegmentId{0} : *pinned_.begin());
+      std::min(batch.frame.header().oldest_segment, pinned_.empty() ? ~SegmentId{0} : *pinned_.begin());
   const bool release = std::exchange(released_before_, keep_from) < keep_from;
-  tenure_.platform().writers->post([this, &frame, keep_from, release, alive = tenure_.shared_from_this()]() mutable {
-    std::optional<std::string> error;
-    try {
-      tenure_.log().append(frame);
-      if (release) tenure_.log().release_before(keep_from);
-    } catch (const StoreError& failure) {
-      error = failure.what();
+  const bool probe = std::exchange(probe_due_, false);
+  const bool top_up = std::exchange(reserve_asked_, headroom_.wanted()) != headroom_.wanted() || probe;
+  const auto write = [&frame = batch.frame, intake = batch.intake, room = headroom_, keep_from, release,
+                      top_up](Log& log) {
+    if (top_up) log.reserve(room.wanted());
+    if (intake && log.reserved() < room.kept_from_sends() + frame.bytes().size()) {
+      throw StoreFull("the disk is full");
     }
-    tenure_.loop().post([this, error = std::move(error), alive = std::move(alive)] { on_written(error); });
-  });
+    log.append(frame);
+    if (!release) return;
+    log.release_before(keep_from);
+    if (log.reserved() < room.wanted()) log.reserve(room.wanted());
+  };
+  use_log(write, [this] { on_written(); });
 }
 
-void GroupCommit::on_written(const std::optional<std::string>& error) {
-  writing_ = false;
-  if (abandoned_) return;
-  if (error) return tenure_.fail(*error);
-
+void GroupCommit::on_written() {
   Batch batch = std::move(sealed_.front());
   sealed_.pop_front();
   unwritten_bytes_ -= batch.frame.bytes().size();
@@ -133,6 +184,25 @@ void GroupCommit::on_written(const std::optional<std::string>& error) {
   cache_.trim(tenure_.engine().state().commons.usage, tenure_.cache_bytes(), batch.frame.header().number);
   for (Waiter& waiter : batch.waiters) waiter(true);
   tenure_.on_committed();
+}
+
+void GroupCommit::probe_room() {
+  probe_due_ = writing_;
+  if (writing_ || abandoned_) return;
+  reserve_asked_ = headroom_.wanted();
+  use_log([wanted = reserve_asked_](Log& log) { log.reserve(wanted); },
+          [this] {
+            write_next();
+            tenure_.on_committed();
+          });
+}
+
+void GroupCommit::note_room(std::uint64_t held) {
+  const bool was_full = headroom_.disk_full();
+  headroom_.set_missing(reserve_asked_ - std::min(reserve_asked_, held));
+  if (was_full == headroom_.disk_full()) return;
+  if (was_full) return log_info(fmt::format("Shard {} has disk space again", tenure_.shard()));
+  log_warning(fmt::format("The disk is full: shard {} refuses sends until there is room", tenure_.shard()));
 }
 
 }  // namespace sluice

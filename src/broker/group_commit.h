@@ -12,6 +12,7 @@
 
 #include "broker/body_cache.h"
 #include "broker/framer.h"
+#include "broker/headroom.h"
 #include "broker/platform.h"
 #include "engine/ports.h"
 
@@ -27,8 +28,8 @@ class GroupCommit final : public Journal {
 
   GroupCommit(Tenure& tenure, std::uint64_t seed);
 
-  // Comes before the first fact.
-  void resume(const LogState& recovered) { framer_.resume(recovered); }
+  // Comes before the first fact, and blocks. An unused log takes no reserve, unless a write to it has failed.
+  void resume(const LogState& recovered, bool after_failure);
 
   pb::Fact& add_fact() override;
   BodyPlace add_body(Sequence sequence, std::string_view body) override;
@@ -45,10 +46,25 @@ class GroupCommit final : public Journal {
 
   [[nodiscard]] std::size_t unwritten_bytes() const { return unwritten_bytes_; }
 
+  // The open frame holds new messages, so a full disk may refuse it.
+  void note_intake() { intake_ = facts_ != nullptr; }
+
+  // The open frame is the cleaner's doing, so it is not a reason for more cleaning.
+  void note_cleaning() { cleaning_ = facts_ != nullptr; }
+
+  [[nodiscard]] const Headroom& headroom() const { return headroom_; }
+
+  // Looks whether a full disk has room again.
+  void probe_room();
+
+  // Of all frames so far that held only facts, but for the cleaner's.
+  [[nodiscard]] std::uint64_t bodiless_bytes() const { return bodiless_bytes_; }
+
   // The stored form of a body that is still in memory. Any other is on the disk.
   [[nodiscard]] std::optional<std::string_view> cached(BodyPlace place) const;
 
   [[nodiscard]] const std::deque<SegmentSize>& segments() const { return framer_.segments(); }
+  [[nodiscard]] std::uint64_t log_bytes(std::uint32_t segment_bytes_least = 0) const;
   [[nodiscard]] bool written(SegmentId segment) const;
   void drop_oldest_segment();
 
@@ -60,12 +76,16 @@ class GroupCommit final : public Journal {
   struct Batch {
     Frame frame;
     std::vector<Waiter> waiters;
+    bool intake = false;
   };
 
   void open_frame();
   void seal();
   void write_next();
-  void on_written(const std::optional<std::string>& error);
+  void on_written();
+  template <class Work, class Done>
+  void use_log(Work work, Done done);
+  void note_room(std::uint64_t held);
 
   Tenure& tenure_;
   Framer framer_;
@@ -76,7 +96,14 @@ class GroupCommit final : public Journal {
   pb::Facts* facts_ = nullptr;  // Of the open frame, if there is one.
   std::string fact_bytes_;
   std::vector<Waiter> open_waiters_;
+  bool intake_ = false;
+  bool cleaning_ = false;
   std::uint32_t segment_bytes_target_ = 0;
+
+  Headroom headroom_;
+  std::uint64_t reserve_asked_ = 0;
+  std::uint64_t bodiless_bytes_ = 0;
+  bool probe_due_ = false;
 
   std::deque<Batch> sealed_;  // The first is being written.
   std::size_t unwritten_bytes_ = 0;

@@ -6,6 +6,7 @@
 
 #include "base/await.h"
 #include "base/log.h"
+#include "broker/back_off.h"
 #include "broker/refusal.h"
 #include "broker/tenure.h"
 
@@ -31,6 +32,7 @@ Node::Node(Platform platform)
 
 Task<> Node::start(std::uint32_t shard_count) {
   co_await recover_catalog();
+  refuse_unfinished_restore(catalog_);
   CatalogEdit edit(catalog_, Loop::current().now());
   edit.provision(shard_count);
   if (!edit.empty()) co_await commit(edit.change());
@@ -46,6 +48,14 @@ Task<> Node::start(std::uint32_t shard_count) {
 }
 
 Task<> Node::stop() {
+  Pending<std::monostate> settled;
+  platform_.loops.front()->post([this, resolve = settled.resolver()] {
+    stopping_.cancel(Cancellation::Reason::stopping);
+    if (!settling_) return resolve({});
+    on_settled_ = [resolve] { resolve({}); };
+  });
+  co_await settled;
+
   std::vector<Task<>> stops;
   stops.reserve(shards_.size());
   for (const auto& shard : shards_) stops.push_back(shard->stop());
@@ -65,7 +75,10 @@ Task<> Node::change_catalog(std::function<void(CatalogEdit&)> edit) {
     refreshes = std::exchange(refreshes_in_doubt_, {});
   } catch (const StoreError& error) {
     log_error(fmt::format("The catalog could not be written: {}", error.what()));
-    throw Refusal(pb::UNAVAILABLE);
+    platform_.loops.front()->post([this] {
+      if (!stopping_.cancelled() && !std::exchange(settling_, true)) spawn(settle_catalog());
+    });
+    throw Refusal(dynamic_cast<const StoreFull*>(&error) ? pb::STORE_FULL : pb::UNAVAILABLE);
   }
   co_await tell_all(*this, std::move(refreshes));
 }
@@ -93,6 +106,22 @@ Task<> Node::recover_catalog() {
   co_await run_on(*platform_.writers, std::move(read));
   std::vector<pb::Command> refreshes = std::exchange(refreshes_in_doubt_, {});
   co_await tell_all(*this, std::move(refreshes));
+}
+
+// A change whose commit failed may be in the log all the same. Left alone, it would take effect at some later restart.
+Task<> Node::settle_catalog() {
+  for (BackOff back_off; !stopping_.cancelled();) {
+    try {
+      const AsyncMutex::Guard alone = co_await editing_.lock();
+      if (catalog_log_.needs_recovery()) co_await recover_catalog();
+      break;
+    } catch (const StoreError& error) {
+      log_error(fmt::format("The catalog cannot recover yet: {}", error.what()));
+    }
+    co_await sleep_for(back_off.next(), stopping_);
+  }
+  settling_ = false;
+  if (on_settled_) std::exchange(on_settled_, nullptr)();
 }
 
 std::vector<pb::Command> refreshes_for(const pb::CatalogChange& change, const Catalog& before) {

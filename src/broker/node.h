@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/async_mutex.h"
+#include "base/cancellation.h"
 #include "broker/backend.h"
 #include "broker/catalog_log.h"
 #include "broker/platform.h"
@@ -29,6 +30,7 @@ class Node final : public Backend {
  private:
   Task<> commit(const pb::CatalogChange& change);
   Task<> recover_catalog();
+  Task<> settle_catalog();
 
   Platform platform_;
   std::atomic<std::uint64_t> draws_;
@@ -37,6 +39,11 @@ class Node final : public Backend {
   AsyncMutex editing_;
   std::vector<pb::Command> refreshes_in_doubt_;  // Of a change whose commit failed, and which recovery may yet find.
   std::vector<std::unique_ptr<Shard>> shards_;
+
+  // These belong to the first loop.
+  bool settling_ = false;
+  Cancellation stopping_;
+  Job on_settled_;
 };
 
 // What the shards must be told once `change` is committed. `before` is the catalog without it.

@@ -18,9 +18,12 @@ class Receiver {
     if (cancellation_.hung_up()) co_return {};
     if (queue_.partitions() == 1 || poll_.selector.kind() == Selector::EXACT) {
       const bool parks = poll_.wait.count() > 0 && !cancellation_.cancelled();
-      const Millis wait = parks ? poll_.wait : Seconds{0};
+      const Instant deadline = parks ? Loop::current().now() + poll_.wait : Instant{};
       if (parks) id_ = backend_.draw();
-      co_await take(queue_.partition_of(poll_.selector.text()), wait);
+      for (Millis wait = parks ? poll_.wait : Seconds{0};; wait = std::max(deadline - Loop::current().now(), {})) {
+        co_await take(queue_.partition_of(poll_.selector.text()), wait);
+        if (!met_damage_ || !deliveries_.empty() || cancellation_.cancelled()) break;
+      }
     } else {
       co_await poll_partitions();
     }
@@ -104,6 +107,7 @@ class Receiver {
     const Cancellation::Scope scope(cancellation_, [this, partition] { withdraw(partition); });
     pb::Reply reply = co_await ask_partition(backend_, queue_, std::move(command));
     if (!reply.messages().empty()) note_leases(partition, reply);
+    met_damage_ = !reply.messages().empty() && reply.messages(0).body().empty();
     add_deliveries(deliveries_, backend_.catalog(), queue_, partition, reply);
     if (!cancellation_.hung_up()) co_return;
     deliveries_.clear();
@@ -151,6 +155,7 @@ class Receiver {
 
   std::uint64_t id_ = 0;  // Each partition knows the poll by this plus its own index, as two may share a shard.
   bool watching_ = false;
+  bool met_damage_ = false;  // The shard has removed that message, so others may now be deliverable.
   std::optional<std::uint32_t> hinted_;
   std::vector<Delivery> deliveries_;
   std::vector<pb::Command> give_backs_;

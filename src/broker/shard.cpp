@@ -7,12 +7,6 @@
 #include "broker/tenure.h"
 
 namespace sluice {
-namespace {
-
-// A disk that keeps failing is not hammered.
-constexpr Millis pause_before_recovery{250};
-
-}  // namespace
 
 Shard::Shard(ShardId id, Backend& backend, const Platform& platform, std::unique_ptr<Log> log)
     : id_(id),
@@ -63,7 +57,7 @@ Task<> Shard::live(absl::AnyInvocable<void(std::exception_ptr)> started) {
         log_error(fmt::format("Shard {} cannot recover yet: {}", id_, error.what()));
       }
     }
-    if (!first_error) co_await sleep_for(pause_before_recovery, stopping_);
+    if (!first_error) co_await sleep_for(before_recovery_.next(), stopping_);
   }
   living_ = false;
   if (started) started(first_error);
@@ -76,7 +70,7 @@ Task<> Shard::serve_one_tenure(Job serving) {
                                          [resolve = gone.resolver()] { resolve({}); });
   std::exception_ptr error;
   try {
-    Job recover = [&tenure] { tenure->recover(); };
+    Job recover = [&tenure, again = has_served_] { tenure->recover(again); };
     co_await run_on(*platform_.writers, std::move(recover));
   } catch (const StoreError&) {
     error = std::current_exception();
@@ -93,6 +87,8 @@ Task<> Shard::serve_one_tenure(Job serving) {
     serving();
     co_await over;
     tenure->end();
+    has_served_ = true;
+    if (tenure->has_committed()) before_recovery_.reset();
   }
 
   // The log is not touched again until the last read and write of this tenure are done.

@@ -4,6 +4,7 @@
 #include <variant>
 
 #include "base/cancellation.h"
+#include "broker/back_off.h"
 #include "broker/backend.h"
 #include "broker/platform.h"
 
@@ -39,6 +40,8 @@ class Shard {
 
   Tenure* tenure_ = nullptr;  // While it serves.
   bool living_ = false;
+  bool has_served_ = false;
+  BackOff before_recovery_;
   Cancellation stopping_;
   Job on_stopped_;
 };

@@ -7,6 +7,7 @@
 #include "base/await.h"
 #include "base/check.h"
 #include "base/log.h"
+#include "broker/shard_clock.h"
 
 namespace sluice {
 namespace {
@@ -14,8 +15,17 @@ namespace {
 // Past this, the disk is not keeping up, and sends are turned away rather than held in memory.
 constexpr std::size_t unwritten_bytes_max = 64 << 20;
 
-void fill_body(pb::Message& message, std::string_view stored) {
-  if (const auto body = open_body(stored, message.sequence())) message.set_body(body->data(), body->size());
+// Past this many commands waiting for the cleaner to make room, more are turned away.
+constexpr std::size_t waiting_for_room_max = 10'000;
+
+constexpr Millis pause_between_probes{500};
+
+bool brings_messages(const pb::Command& command) { return command.has_send() || command.has_import(); }
+
+bool fill_body(pb::Message& message, std::string_view stored) {
+  const auto body = open_body(stored, message.sequence());
+  if (body) message.set_body(body->data(), body->size());
+  return body.has_value();
 }
 
 }  // namespace
@@ -30,12 +40,14 @@ Tenure::Tenure(const ShardHome& home, Job on_gone)
 
 Tenure::~Tenure() { home_.loop.post(std::move(on_gone_)); }
 
-void Tenure::recover() {
+void Tenure::recover(bool after_failure) {
   const LogState recovered = home_.log.recover([&](SegmentId segment, std::string_view facts) {
     google::protobuf::Arena arena;
-    engine_.replay(parse_facts(facts, arena), segment);
+    const pb::Facts& parsed = parse_facts(facts, arena);
+    engine_.replay(parsed, segment);
+    clock_lead_ = Millis{parsed.clock_lead()};
   });
-  commit_.resume(recovered);
+  commit_.resume(recovered, after_failure);
   logged_time_ = recovered.time;
 
   // Only a recorded delete drops data, and a catalog that has never heard of a queue has recorded none.
@@ -48,16 +60,51 @@ void Tenure::recover() {
 
 void Tenure::start(std::function<void()> on_failure) {
   on_failure_ = std::move(on_failure);
-  clock_lead_ = std::max(Millis{0}, logged_time_ - home_.loop.now());
+  set_clock();
   engine_.start(now());
   cleaner_.poke();
   follow_up();
 }
 
+void Tenure::set_clock() {
+  const Instant wall = home_.loop.now();
+  const State& state = engine_.state();
+  const bool holds_messages =
+      state.moves.leaving_count() > 0 ||
+      std::ranges::any_of(state.partitions, [](const auto& entry) { return !entry.second->messages().empty(); });
+  const std::optional<Millis> downtime = credible_downtime(wall, logged_time_, clock_lead_);
+  const bool leapt = !downtime && wall > logged_time_;
+  clock_lead_ = leapt && !holds_messages ? Millis{0} : logged_time_ + downtime.value_or(Millis{0}) - wall;
+  if (!leapt || !holds_messages) return;
+  log_warning(
+      fmt::format("The clock is {} days past shard {}'s last write. It may be wrong, so that time does not count "
+                  "toward retention, leases or delays",
+                  std::chrono::floor<std::chrono::days>(wall - logged_time_).count(), home_.id));
+}
+
 void Tenure::submit(pb::Command command, ReplyHandler handler) {
   const bool overloaded = command.has_send() && commit_.unwritten_bytes() > unwritten_bytes_max;
   if (ended_ || overloaded || !knows_queues_of(command)) return handler(reply_with(pb::UNAVAILABLE));
+  if (commit_.headroom().disk_full() && brings_messages(command)) return handler(reply_with(pb::STORE_FULL));
+  if (must_wait_for_room() || !waiting_for_room_.empty()) {
+    // A refresh is never sent again, so it is never turned away.
+    const bool crowded = waiting_for_room_.size() >= waiting_for_room_max && !command.has_refresh();
+    if (crowded) return handler(reply_with(pb::UNAVAILABLE));
+    waiting_for_room_.emplace_back(std::move(command), std::move(handler));
+    return;
+  }
   run([&] { execute(std::move(command), std::move(handler)); });
+}
+
+bool Tenure::must_wait_for_room() const { return commit_.headroom().only_for_cleaner() && cleaner_.making_room(); }
+
+Task<> Tenure::watch_for_room(std::shared_ptr<Tenure> alive) {
+  watching_for_room_ = true;
+  while (!ended_ && commit_.headroom().disk_full()) {
+    co_await alive->pause(pause_between_probes);
+    commit_.probe_room();
+  }
+  watching_for_room_ = false;
 }
 
 // A queue newer than this node's catalog must not be taken for a deleted one.
@@ -76,12 +123,20 @@ void Tenure::execute(pb::Command command, ReplyHandler handler) {
     return handler({});
   }
   if (command.has_receive() || command.has_watch()) return polls_.poll(std::move(command), std::move(handler));
+  if (command.has_import()) shift_times(*command.mutable_import(), clock_lead_);
   Answer answer = engine_.execute(command);
+  if (brings_messages(command)) commit_.note_intake();
   if (answer.reply.outcome() == pb::NO_SUCH_QUEUE) polls_.refuse(command.partition(), pb::NO_SUCH_QUEUE);
   reply(std::move(answer), std::move(handler));
 }
 
 void Tenure::follow_up() {
+  while (!waiting_for_room_.empty() && !must_wait_for_room()) {
+    auto [command, handler] = std::move(waiting_for_room_.front());
+    waiting_for_room_.pop_front();
+    execute(std::move(command), std::move(handler));
+  }
+  if (commit_.headroom().disk_full() && !watching_for_room_) spawn(watch_for_room(shared_from_this()));
   polls_.serve_awakened();
   courier_.poke();
   commit_.flush_soon();
@@ -96,6 +151,7 @@ void Tenure::follow_up() {
 }
 
 void Tenure::reply(Answer answer, ReplyHandler handler) {
+  if (clock_lead_ != Millis{0}) shift_times(answer.reply, -clock_lead_);
   if (answer.started_moves) {
     handler = [this, handler = std::move(handler)](pb::Reply reply) mutable {
       courier_.after_arrival(
@@ -117,6 +173,7 @@ void Tenure::reply(Answer answer, ReplyHandler handler) {
   commit_.when_durable([this, cold, answer = std::move(answer), handler = std::move(handler)](bool durable) mutable {
     if (!durable) return handler(reply_with(pb::UNAVAILABLE));
     if (cold) return read_cold_bodies(std::move(answer), std::move(handler));
+    discard_damaged(answer);
     handler(std::move(answer.reply));
   });
 }
@@ -127,7 +184,9 @@ void Tenure::read_cold_bodies(Answer answer, ReplyHandler handler) {
         try {
           for (std::size_t at = 0; at < answer.bodies.size(); ++at) {
             if (answer.bodies[at].segment == 0) continue;
-            fill_body(*answer.reply.mutable_messages(static_cast<int>(at)), home_.log.read_body(answer.bodies[at]));
+            pb::Message& message = *answer.reply.mutable_messages(static_cast<int>(at));
+            std::string stored = read_stored_body(home_.log, answer.bodies[at]);
+            if (!fill_body(message, stored)) keep_damaged(message.sequence(), std::move(stored));
           }
         } catch (const StoreError& error) {
           log_error(fmt::format("Shard {} cannot read a message: {}", home_.id, error.what()));
@@ -137,9 +196,34 @@ void Tenure::read_cold_bodies(Answer answer, ReplyHandler handler) {
           for (const BodyPlace& place : answer.bodies) {
             if (place.segment != 0) alive->commit_.unpin(place.segment);
           }
+          alive->discard_damaged(answer);
           handler(std::move(answer.reply));
         });
       });
+}
+
+void Tenure::keep_damaged(Sequence sequence, std::string stored) {
+  const MessageId id = message_id(home_.id, sequence);
+  log_error(fmt::format("Shard {} found the body of message {} damaged, and sets its bytes aside", home_.id, id));
+  home_.platform.readers->post([this, id, stored = std::move(stored), alive = shared_from_this()]() mutable {
+    try {
+      home_.log.set_aside(id, stored);
+    } catch (const StoreError& error) {
+      log_error(fmt::format("Shard {} cannot keep the bytes of message {}: {}", home_.id, id, error.what()));
+    }
+    home_.loop.post([alive = std::move(alive)] {});  // A tenure ends on its own loop.
+  });
+}
+
+// Only a receive removes a damaged message: a peek changes nothing, and a move takes the damage along.
+void Tenure::discard_damaged(const Answer& answer) {
+  for (const pb::Message& message : answer.reply.messages()) {
+    if (!message.body().empty() || message.received_at() == 0) continue;
+    const QueuePtr queue = home_.backend.catalog().find(queue_of(answer.partition));
+    log_error(fmt::format("Message {} of queue {} is damaged, and is removed undelivered",
+                          message_id(home_.id, message.sequence()), queue ? queue->name() : "(deleted)"));
+    run([&] { engine_.discard(answer.partition, message.sequence()); });
+  }
 }
 
 Task<> Tenure::pause(Millis duration) {
@@ -150,6 +234,7 @@ Task<> Tenure::pause(Millis duration) {
 }
 
 void Tenure::on_committed() {
+  has_committed_ = true;
   run([&] { cleaner_.poke(); });
 }
 
@@ -164,6 +249,7 @@ void Tenure::end() {
   home_.loop.cancel(timer_);
   polls_.refuse_all(pb::UNAVAILABLE);
   commit_.abandon();
+  for (auto& [command, handler] : std::exchange(waiting_for_room_, {})) handler(reply_with(pb::UNAVAILABLE));
   courier_.release_waiters();
   for (Cancellation& pause : pauses_) pause.cancel(Cancellation::Reason::stopping);
 }
@@ -172,6 +258,14 @@ pb::Reply reply_with(pb::Outcome outcome) {
   pb::Reply reply;
   reply.set_outcome(outcome);
   return reply;
+}
+
+std::string read_stored_body(Log& log, BodyPlace place) {
+  try {
+    return log.read_body(place);
+  } catch (const StoreDamaged&) {
+    return {};
+  }
 }
 
 const pb::Facts& parse_facts(std::string_view bytes, google::protobuf::Arena& arena) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <list>
 #include <memory>
@@ -37,13 +38,14 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   ~Tenure();
 
   // Replays the log. Blocks, on any thread, and throws StoreError. Every other call is made on the shard's loop.
-  void recover();
+  void recover(bool after_failure);
   void start(std::function<void()> on_failure);
   void submit(pb::Command command, ReplyHandler handler);
 
   // Refuses whatever waits, and does nothing more.
   void end();
   [[nodiscard]] bool ended() const { return ended_; }
+  [[nodiscard]] bool has_committed() const { return has_committed_; }
 
   // The rest is for the tenure's own parts.
 
@@ -59,6 +61,9 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   // Fills in the bodies, and answers once every fact so far is durable. The handler is called on the shard's loop.
   void reply(Answer answer, ReplyHandler handler);
 
+  // Reports a body that fails its checksum, and has the log keep its bytes.
+  void keep_damaged(Sequence sequence, std::string stored);
+
   // Cut short when the tenure ends.
   Task<> pause(Millis duration);
 
@@ -71,6 +76,7 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   [[nodiscard]] Backend& backend() const { return home_.backend; }
   [[nodiscard]] const Platform& platform() const { return home_.platform; }
   [[nodiscard]] std::size_t cache_bytes() const { return cache_bytes_; }
+  [[nodiscard]] Millis clock_lead() const { return clock_lead_; }
   Engine& engine() { return engine_; }
   GroupCommit& commit() { return commit_; }
 
@@ -78,7 +84,11 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   [[nodiscard]] Instant now() const { return home_.loop.now() + clock_lead_; }
   [[nodiscard]] bool knows_queues_of(const pb::Command& command) const;
   void execute(pb::Command command, ReplyHandler handler);
+  void set_clock();
+  [[nodiscard]] bool must_wait_for_room() const;
   void follow_up();
+  Task<> watch_for_room(std::shared_ptr<Tenure> alive);
+  void discard_damaged(const Answer& answer);
   void read_cold_bodies(Answer answer, ReplyHandler handler);
 
   ShardHome home_;
@@ -93,13 +103,19 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   Courier courier_{*this};
 
   Instant logged_time_;
-  Millis clock_lead_{0};  // Keeps the shard's time from going back when the wall clock has.
+  Millis clock_lead_{0};  // See shard_clock.h.
+  std::deque<std::pair<pb::Command, ReplyHandler>> waiting_for_room_;
+  bool watching_for_room_ = false;
+  bool has_committed_ = false;
   Loop::Timer timer_{never, 0};
   std::list<Cancellation> pauses_;
   bool ended_ = false;
 };
 
 pb::Reply reply_with(pb::Outcome outcome);
+
+// As Log::read_body, but a body that the log has lost is empty.
+std::string read_stored_body(Log& log, BodyPlace place);
 
 // The facts of a frame whose checksum has passed.
 const pb::Facts& parse_facts(std::string_view bytes, google::protobuf::Arena& arena);

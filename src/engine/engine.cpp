@@ -8,13 +8,7 @@ namespace sluice {
 Engine::Engine(Journal& journal, const Directory& directory, std::uint64_t seed)
     : journal_(journal), directory_(directory), state_(seed) {}
 
-void Engine::replay(const pb::Facts& facts, SegmentId segment) {
-  for (const pb::Fact& fact : facts.facts()) {
-    state_.apply(fact, segment);
-    if (!fact.has_purged() && !fact.has_dropped()) continue;
-    for (Partition& partition = state_.open(fact.partition()); partition.needs_sweeping();) partition.sweep_one();
-  }
-}
+void Engine::replay(const pb::Facts& facts, SegmentId segment) { state_.replay(facts, segment); }
 
 void Engine::start(Instant now) {
   now_ = now;
@@ -27,6 +21,7 @@ void Engine::start(Instant now) {
 
 Answer Engine::execute(const pb::Command& command) {
   Answer answer;
+  answer.partition = command.partition();
   if (command.has_import()) {
     import(command.import(), answer.reply);
     return answer;
@@ -116,6 +111,11 @@ void Engine::purge(Partition& partition, const pb::Purge& request) {
 
 void Engine::remove(Partition& partition, Sequence sequence) {
   record(partition.id(), [&](pb::Fact& fact) { fact.mutable_removed()->set_sequence(sequence); });
+}
+
+void Engine::discard(PartitionId id, Sequence sequence) {
+  Partition* partition = state_.find(id);
+  if (partition && partition->find(sequence)) remove(*partition, sequence);
 }
 
 void Engine::reschedule(Partition& partition, Sequence sequence, Instant until) {

@@ -17,6 +17,7 @@ struct Answer {
   pb::Reply reply;
   std::vector<BodyPlace> bodies;
   bool started_moves = false;
+  PartitionId partition = 0;
 };
 
 // Decides what one shard does. Each decision becomes facts, which go to the journal and are applied at once.
@@ -43,6 +44,9 @@ class Engine {
 
   // The target has durably answered the lowest unsettled move to it.
   void settle_move(ShardId target, bool refused);
+
+  // Removes a message that can never be delivered, if it is still there.
+  void discard(PartitionId id, Sequence sequence);
 
   // Copies forward what is still needed of a frame of `segment`. `body_at` gives a body that a Stored names.
   using BodyReader = std::function<std::string_view(const pb::Stored& fact)>;

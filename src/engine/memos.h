@@ -36,6 +36,14 @@ class Memos {
     return entry == memos_.end() || entry->second.until <= now ? nullptr : &entry->second;
   }
 
+  // Those still in force at `now`.
+  template <class Visit>
+  void for_each(Instant now, Visit visit) const {
+    for (const auto& [key, memo] : memos_) {
+      if (memo.until > now) visit(std::string_view(key.data(), key.size()), memo);
+    }
+  }
+
   void put(std::string_view key, Memo memo) {
     const Key fixed = to_key(key);
     erase(fixed);

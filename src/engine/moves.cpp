@@ -20,7 +20,7 @@ void Moves::add(Leaving leaving) {
   take(target, number);  // The cleaner's copy replaces the original.
   leaving.message.channel = nullptr;
   leaving.message.hidden_until = {};
-  usage_.add(leaving.message.body);
+  usage_.add(leaving.message.body, leaving.channel);
   const Leaving& added = outbound_[target].unsettled.emplace(number, std::move(leaving)).first->second;
   by_message_[{added.partition, added.sequence}] = &added;
 }
@@ -29,7 +29,7 @@ std::optional<Leaving> Moves::take(ShardId target, std::uint64_t number) {
   auto node = outbound_[target].unsettled.extract(number);
   if (!node) return std::nullopt;
   const Leaving& leaving = node.mapped();
-  usage_.remove(leaving.message.body);
+  usage_.remove(leaving.message.body, leaving.channel);
   by_message_.erase({leaving.partition, leaving.sequence});
   return std::move(node.mapped());
 }

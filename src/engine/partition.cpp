@@ -74,7 +74,7 @@ void Partition::insert(Sequence sequence, std::string_view channel, const Messag
   added.channel = &open_channel(channel);
   require(messages_.try_emplace(messages_.end(), sequence, std::move(owned))->second.get() == &added);
   if (added.backdated) backdated_.emplace(added.retained_from, sequence);
-  commons_.usage.add(added.body);
+  commons_.usage.add(added.body, channel);
   added.channel->bytes += added.size;
   totals_.bytes += added.size;
   index(sequence, added);
@@ -88,7 +88,7 @@ void Partition::erase(Sequence sequence) {
   Channel& channel = *message.channel;
   messages_.erase(entry);
   if (message.backdated) backdated_.erase({message.retained_from, sequence});
-  commons_.usage.remove(message.body);
+  commons_.usage.remove(message.body, channel.name);
   unindex(sequence, message);
   if (channel.purged) return;
 

@@ -21,7 +21,7 @@ void apply_rescheduled(Partition& partition, const pb::Rescheduled& fact) {
 
 void apply_unleased(Partition& partition, const pb::Unleased& fact) {
   Message* message = partition.find(fact.sequence());
-  if (!message) return;
+  if (!message || message->receives == 0) return;  // A salvaged log may lack the lease.
   partition.reschedule(fact.sequence(), *message, {}, message->receives - 1);
   if (message->receives == 0) message->first_received_at = {};
 }
@@ -65,6 +65,14 @@ void State::apply(const pb::Fact& fact, SegmentId segment) {
   }
 }
 
+void State::replay(const pb::Facts& facts, SegmentId segment) {
+  for (const pb::Fact& fact : facts.facts()) {
+    apply(fact, segment);
+    if (!fact.has_purged() && !fact.has_dropped()) continue;
+    for (Partition& partition = open(fact.partition()); partition.needs_sweeping();) partition.sweep_one();
+  }
+}
+
 Partition* State::find(PartitionId id) const {
   const auto entry = partitions.find(id);
   return entry == partitions.end() ? nullptr : entry->second.get();
@@ -89,7 +97,11 @@ void State::apply_stored(PartitionId id, const pb::Stored& fact, SegmentId segme
                         .size = fact.size(),
                         .receives = fact.receives(),
                         .backdated = fact.backdated()};
-  if (fact.has_move()) return moves.add({id, fact.sequence(), fact.channel(), message, fact.move()});
+  if (fact.has_move()) {
+    // A log that is being salvaged may lack the start of the move.
+    if (Partition* home = find(id); home && home->find(fact.sequence())) home->erase(fact.sequence());
+    return moves.add({id, fact.sequence(), fact.channel(), message, fact.move()});
+  }
 
   Partition& partition = open(id);
   Message* original = fact.sequence() > last_sequence ? nullptr : partition.find(fact.sequence());
@@ -112,8 +124,9 @@ void State::apply_move_started(PartitionId id, const pb::MoveStarted& fact) {
 
 void State::apply_move_settled(const pb::MoveSettled& fact) {
   const std::optional<Leaving> leaving = moves.take(fact.target_shard(), fact.number());
-  if (leaving && fact.returned())
-    open(leaving->partition).insert(leaving->sequence, leaving->channel, leaving->message);
+  if (!leaving || !fact.returned()) return;
+  Partition& home = open(leaving->partition);
+  if (!home.find(leaving->sequence)) home.insert(leaving->sequence, leaving->channel, leaving->message);
 }
 
 void describe(pb::Stored& fact, Sequence sequence, std::string_view channel, const Message& message) {

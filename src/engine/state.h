@@ -18,6 +18,9 @@ class State {
   // `segment` holds the fact. A fact is settled, so it is never refused.
   void apply(const pb::Fact& fact, SegmentId segment);
 
+  // Applies a frame of the log, and frees at once whatever it purges.
+  void replay(const pb::Facts& facts, SegmentId segment);
+
   // Null if the partition holds nothing and has not been used.
   [[nodiscard]] Partition* find(PartitionId id) const;
   Partition& open(PartitionId id);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include <absl/container/btree_map.h>
 
@@ -11,21 +12,22 @@ namespace sluice {
 // Which parts of the log are still needed. That tells the cleaner what to drop or copy, and the cache what to forget.
 class Usage {
  public:
-  // Roughly what a fact adds to the log, beside any body.
+  // Roughly what a fact adds to the log, beside any body and channel name. Far too little, and the cleaner would
+  // copy for ever.
   static constexpr std::uint32_t fact_bytes = 64;
 
   // Stands for a fact that is needed, but has no body.
   static constexpr BodyPlace fact_in(SegmentId segment) { return {segment, ~std::uint32_t{0}, 0}; }
 
-  void add(BodyPlace place) {
+  void add(BodyPlace place, std::string_view channel = {}) {
     ++survivors_[extent_of(place.segment, place.offset)];
-    live_bytes_ += fact_bytes + place.bytes;
+    live_bytes_ += fact_bytes + place.bytes + channel.size();
   }
 
-  void remove(BodyPlace place) {
+  void remove(BodyPlace place, std::string_view channel = {}) {
     const auto entry = survivors_.find(extent_of(place.segment, place.offset));
     if (--entry->second == 0) survivors_.erase(entry);
-    live_bytes_ -= fact_bytes + place.bytes;
+    live_bytes_ -= fact_bytes + place.bytes + channel.size();
   }
 
   // Exact for a whole segment. For a part, it may also say yes because of a neighbour.

@@ -12,6 +12,7 @@
 
 #include "base/check.h"
 #include "store/file_recovery.h"
+#include "store/reserve.h"
 #include "store/segment_file.h"
 
 namespace sluice {
@@ -28,7 +29,8 @@ class FileLog final : public Log {
   FileLog(FileSystem& file_system, const std::string& store_directory, std::string_view name)
       : file_system_(file_system),
         store_directory_(store_directory),
-        directory_(fmt::format("{}/{}", store_directory, name)) {}
+        directory_(fmt::format("{}/{}", store_directory, name)),
+        reserve_(file_system, directory_) {}
 
   [[nodiscard]] std::uint32_t alignment() const override { return block_bytes; }
 
@@ -43,7 +45,8 @@ class FileLog final : public Log {
       for (const SegmentName& name : files.kept) segments_.emplace(name.id, name);
     }
     spares_ = std::move(files.spares);
-    remove_extra_spares();
+    blank_ = files.blank;
+    remove_spares_beyond(spares_max);
     tail_ = Tail{.next_frame = files.state.next_frame, .segment = files.state.next_segment - 1};
     return std::move(files.state);
   }
@@ -59,7 +62,8 @@ class FileLog final : public Log {
     } else {
       require(header.segment == tail.segment && header.offset == tail.end && header.salt == tail.salt);
     }
-    writer_->write_and_sync(header.offset, frame.bytes());
+    reserve_.spend_on(frame.bytes().size(), [&] { writer_->write(header.offset, frame.bytes(), short_of_room()); });
+    writer_->sync();
     tail_ = Tail{.next_frame = header.number + 1,
                  .segment = header.segment,
                  .end = static_cast<std::uint32_t>(header.offset + frame.bytes().size()),
@@ -74,7 +78,24 @@ class FileLog final : public Log {
         spares_.push_back(segments_.extract(segments_.begin()).mapped());
       }
     }
-    remove_extra_spares();
+    remove_spares_beyond(spares_max);
+  }
+
+  void reserve(std::uint64_t bytes) override {
+    reserve_wanted_ = bytes;
+    reserve_.resize(bytes);
+    if (!short_of_room() || spares_.empty()) return;
+    remove_spares_beyond(0);
+    file_system_.sync_directory(directory_);
+    reserve_.resize(bytes);
+  }
+
+  [[nodiscard]] std::uint64_t reserved() const override { return reserve_.bytes(); }
+
+  void set_aside(MessageId message, std::string_view stored) override {
+    const auto file = file_system_.open_for_writing(fmt::format("{}/damaged-{}", directory_, message));
+    file->write(0, stored);
+    file->sync();
   }
 
   std::string read_body(BodyPlace place) override {
@@ -98,6 +119,8 @@ class FileLog final : public Log {
     std::uint64_t salt = 0;
   };
 
+  [[nodiscard]] bool short_of_room() const { return reserve_.bytes() < reserve_wanted_; }
+
   // The name is durable before any byte changes, so a power cut leaves an untouched spare or an empty segment.
   void open_segment(const SegmentName& name) {
     if (!writer_) {
@@ -106,11 +129,16 @@ class FileLog final : public Log {
       file_system_.sync_directory(store_directory_);
     }
     const std::string path = name.path(directory_);
-    if (!spares_.empty()) {
-      file_system_.rename(spares_.back().path(directory_), path);
-      spares_.pop_back();
-    }
-    writer_.emplace(file_system_, path);
+    reserve_.spend_on(0, [&] {
+      if (blank_) {
+        file_system_.rename(blank_->path(directory_), path);
+        blank_.reset();
+      } else if (const auto unread = spares_.empty() ? nullptr : file_system_.try_lock_directory(directory_)) {
+        file_system_.rename(spares_.back().path(directory_), path);
+        spares_.pop_back();
+      }
+    });
+    reserve_.spend_on(0, [&] { writer_.emplace(file_system_, path); });
     file_system_.sync_directory(directory_);
 
     const std::lock_guard lock(mutex_);
@@ -118,8 +146,10 @@ class FileLog final : public Log {
   }
 
   // Needs no sync: a file that a power cut brings back is a spare again.
-  void remove_extra_spares() {
-    while (spares_.size() > spares_max) {
+  // A backup locks the directory, and so keeps every file as it is until it has finished.
+  void remove_spares_beyond(std::size_t kept) {
+    const auto unread = spares_.size() > kept ? file_system_.try_lock_directory(directory_) : nullptr;
+    while (unread && spares_.size() > kept) {
       const std::string path = spares_.front().path(directory_);
       spares_.erase(spares_.begin());
       file_system_.remove(path);
@@ -145,6 +175,9 @@ class FileLog final : public Log {
   std::optional<Tail> tail_;  // Absent until recovery, and after a failed append.
   std::optional<SegmentWriter> writer_;
   std::vector<SegmentName> spares_;  // Oldest first.
+  std::optional<SegmentName> blank_;
+  Reserve reserve_;
+  std::uint64_t reserve_wanted_ = 0;
 
   std::mutex mutex_;  // Guards what follows. Never held over a read, a write or a sync.
   std::map<SegmentId, SegmentName> segments_;

@@ -1,7 +1,6 @@
 #include "store/file_recovery.h"
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <utility>
 
@@ -15,8 +14,6 @@
 namespace sluice {
 namespace {
 
-constexpr std::size_t search_chunk_bytes = 1 << 20;
-
 void check_number(const SegmentReader& segment, const FrameLayout& frame, std::uint64_t expected) {
   if (frame.header.number == expected) return;
   segment.throw_damaged(frame.header.offset,
@@ -25,17 +22,10 @@ void check_number(const SegmentReader& segment, const FrameLayout& frame, std::u
 
 // Only one frame is ever in flight, so a header beyond the end proves that the log did not end there.
 void check_nothing_follows(const SegmentReader& segment, std::uint32_t end) {
-  constexpr std::uint64_t offset_max = std::numeric_limits<std::uint32_t>::max();
-  for (std::uint64_t start = end; start <= offset_max; start += search_chunk_bytes) {
-    const std::string chunk = segment.read(start, search_chunk_bytes);
-    for (std::size_t at = 0; at < chunk.size(); at += block_bytes) {
-      const auto later = segment.header_at(static_cast<std::uint32_t>(start + at), std::string_view(chunk).substr(at));
-      if (!later) continue;
-      segment.throw_damaged(end, fmt::format("a frame's header is unreadable, yet frame {} follows at offset {}",
-                                             later->header.number, later->header.offset));
-    }
-    if (chunk.size() < search_chunk_bytes) return;
-  }
+  const std::optional<FrameLayout> later = segment.search_from(end);
+  if (!later) return;
+  segment.throw_damaged(end, fmt::format("a frame's header is unreadable, yet frame {} follows at offset {}",
+                                         later->header.number, later->header.offset));
 }
 
 class Recovery {
@@ -43,17 +33,19 @@ class Recovery {
   Recovery(FileSystem& file_system, const std::string& directory) : file_system_(file_system), directory_(directory) {}
 
   RecoveredFiles run(const Log::Replay& replay) {
-    list_segments();
+    find_segments();
     if (names_.empty()) return {};
 
     std::optional<FrameHeader> last = settle_newest_segment();
     next_frame_ = last ? last->number + 1 : names_.back().first_frame;
+    const bool blank = !last;
     if (!last && next_frame_ > 1) last = last_frame_of_older_segments();
     const std::size_t oldest = last ? index_of_segment(last->oldest_segment) : 0;
 
     RecoveredFiles files{.state = {.next_frame = next_frame_, .next_segment = names_.back().id + 1}};
     if (last) files.state.time = last->time;
-    for (std::size_t index = 0; index < names_.size(); ++index) {
+    if (blank) files.blank = names_.back();
+    for (std::size_t index = 0; index < names_.size() - (blank ? 1 : 0); ++index) {
       (index < oldest ? files.spares : files.kept).push_back(names_[index]);
       if (index < oldest) continue;
       const std::optional<FrameLayout> final_frame = replay_segment(index, replay);
@@ -63,11 +55,8 @@ class Recovery {
   }
 
  private:
-  void list_segments() {
-    for (const std::string& file_name : file_system_.list(directory_)) {
-      if (const auto name = SegmentName::parse(file_name)) names_.push_back(*name);
-    }
-    std::ranges::sort(names_, {}, &SegmentName::id);
+  void find_segments() {
+    names_ = list_segments(file_system_, directory_);
     const auto clash = std::ranges::adjacent_find(names_, [](const SegmentName& one, const SegmentName& next) {
       return one.id == next.id || one.first_frame > next.first_frame;
     });
@@ -100,7 +89,9 @@ class Recovery {
     const std::shared_ptr<char> memory = allocate_aligned(frame.frame_bytes, block_bytes);
     const std::string_view bytes(memory.get(), segment.read(frame.header.offset, {memory.get(), frame.frame_bytes}));
     if (!frame.matches_frame(bytes)) return false;
-    SegmentWriter(file_system_, segment.path()).write_and_sync(frame.header.offset, bytes);
+    SegmentWriter writer(file_system_, segment.path());
+    writer.write(frame.header.offset, bytes, true);
+    writer.sync();
     return true;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -11,8 +12,9 @@ namespace sluice {
 
 struct RecoveredFiles {
   LogState state;
-  std::vector<SegmentName> kept;    // Oldest first.
-  std::vector<SegmentName> spares;  // Older than the oldest that the last frame names.
+  std::vector<SegmentName> kept;     // Oldest first.
+  std::vector<SegmentName> spares;   // Older than the oldest that the last frame names.
+  std::optional<SegmentName> blank;  // The newest, if it has no frame. The next segment must take over its file.
 };
 
 // Log::recover for the segment files in `directory`. It changes no name and no byte, so it may be cut short anywhere.

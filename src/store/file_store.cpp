@@ -51,7 +51,7 @@ class FileStore final : public Store {
   bool is_formatted() {
     const std::vector<std::string> names = file_system_.list(directory_);
     if (std::ranges::find(names, format_file) != names.end()) {
-      check_format();
+      check_data_directory(file_system_, directory_);
       return true;
     }
     const bool is_free = std::ranges::all_of(names, [](std::string_view name) {
@@ -60,21 +60,6 @@ class FileStore final : public Store {
     if (is_free) return false;
     throw StoreError(fmt::format("{} is not empty and is not a Sluice data directory: it has no file named {}",
                                  directory_, format_file));
-  }
-
-  void check_format() {
-    std::array<char, 64> text{};
-    const std::size_t size = file_system_.open_for_reading(path(format_file))->read(0, text);
-    const auto version = parse_format_version({text.data(), size});
-    if (!version || *version == 0) {
-      throw StoreError(
-          fmt::format("{} is not a Sluice data directory: {} names no format of ours", directory_, path(format_file)));
-    }
-    if (*version > format_version) {
-      throw StoreError(
-          fmt::format("the data directory {} has format {}, and needs a newer Sluice: this one reads format {}",
-                      directory_, *version, format_version));
-    }
   }
 
   void write_format() {
@@ -90,6 +75,25 @@ class FileStore final : public Store {
 };
 
 }  // namespace
+
+void check_data_directory(FileSystem& file_system, const std::string& directory) {
+  const std::vector<std::string> names = file_system.list(directory);
+  if (std::ranges::find(names, format_file) == names.end()) {
+    throw StoreError(fmt::format("{} is not a Sluice data directory: it has no file named {}", directory, format_file));
+  }
+  const std::string path = fmt::format("{}/{}", directory, format_file);
+  std::array<char, 64> text{};
+  const std::size_t size = file_system.open_for_reading(path)->read(0, text);
+  const auto version = parse_format_version({text.data(), size});
+  if (!version || *version == 0) {
+    throw StoreError(fmt::format("{} is not a Sluice data directory: {} names no format of ours", directory, path));
+  }
+  if (*version > format_version) {
+    throw StoreError(
+        fmt::format("the data directory {} has format {}, and needs a newer Sluice: this one reads format {}",
+                    directory, *version, format_version));
+  }
+}
 
 std::unique_ptr<Store> open_file_store(FileSystem& file_system, const std::string& directory) {
   return std::make_unique<FileStore>(file_system, directory);

@@ -12,4 +12,7 @@ namespace sluice {
 // Throws StoreError if the directory is in use, unwritable, of a newer format, or holds someone else's files.
 std::unique_ptr<Store> open_file_store(FileSystem& file_system, const std::string& directory);
 
+// Throws StoreError unless this is a data directory of a format that this build reads. Changes nothing.
+void check_data_directory(FileSystem& file_system, const std::string& directory);
+
 }  // namespace sluice

@@ -19,6 +19,8 @@ class ReadableFile {
  public:
   virtual ~ReadableFile() = default;
 
+  virtual std::uint64_t size() = 0;
+
   // Returns how much was read, which falls short only at the end of the file. Safe from several threads at once.
   virtual std::size_t read(std::uint64_t offset, std::span<char> into) = 0;
 };
@@ -31,6 +33,9 @@ class WritableFile {
 
   // Until a sync, a power cut may keep any of the sectors written and lose the others.
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
+
+  // Growing takes the disk space at once. After StoreFull the file may have grown part of the way.
+  virtual void resize(std::uint64_t bytes) = 0;
 
   // After a throw, reads may show bytes that never reach the disk, whatever later syncs say, until written again.
   virtual void sync() = 0;
@@ -67,6 +72,12 @@ class FileSystem {
 
   // Creates the file if it is missing. Null if someone else holds its lock.
   virtual std::unique_ptr<FileLock> try_lock(const std::string& path) = 0;
+
+  // Null if someone else holds its lock.
+  virtual std::unique_ptr<FileLock> try_lock_directory(const std::string& directory) = 0;
+
+  // Waits until nobody holds the directory's lock alone, and then shares it.
+  virtual std::unique_ptr<FileLock> share_directory(const std::string& directory) = 0;
 };
 
 // The real disk. It writes with direct I/O where the file system allows that, and reads through the page cache.

@@ -25,6 +25,12 @@ class StoreDamaged : public StoreError {
   using StoreError::StoreError;
 };
 
+// The disk or a quota has no room for a write.
+class StoreFull : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
 struct SegmentSize {
   SegmentId id = 0;
   std::uint32_t bytes = 0;  // Where its last frame ends.
@@ -43,10 +49,15 @@ struct StoredFrame {
   std::uint32_t offset = 0;
   std::string bytes;  // The whole frame. Bodies are unchecked; open_body checks one.
   std::string_view facts() const;
+
+  // By its place in the segment.
+  std::string_view body_at(std::uint32_t at, std::uint32_t size) const {
+    return std::string_view(bytes).substr(at - offset, size);
+  }
 };
 
 // A numbered series of frames, in segments. Every call blocks, and throws StoreError on failure.
-// recover, append and release_before come from one thread at a time. Reads may come from any others meanwhile.
+// recover, append, release_before and reserve come from one thread at a time. Reads may come from any others meanwhile.
 class Log {
  public:
   using Replay = std::function<void(SegmentId segment, std::string_view facts)>;
@@ -67,6 +78,15 @@ class Log {
   // Older segments may now be reused. A durable frame has named this one or a later one as oldest, and nobody reads
   // them.
   virtual void release_before(SegmentId oldest) = 0;
+
+  // Tries to hold this much room for appends that would otherwise find the store full.
+  virtual void reserve(std::uint64_t /*bytes*/) {}
+
+  // How much of that is held now. A store that cannot run out holds any amount.
+  [[nodiscard]] virtual std::uint64_t reserved() const { return UINT64_MAX; }
+
+  // Keeps what is left of a damaged body, for an operator to look at. It counts as a read.
+  virtual void set_aside(MessageId /*message*/, std::string_view /*stored*/) {}
 
   // The bytes at `place`, unchecked.
   virtual std::string read_body(BodyPlace place) = 0;

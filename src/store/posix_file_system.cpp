@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -20,7 +21,9 @@ constexpr mode_t file_mode = 0600;
 constexpr mode_t directory_mode = 0700;
 
 [[noreturn]] void throw_io_error(std::string_view action, const std::string& path, int error = errno) {
-  throw StoreError(fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(error)));
+  const std::string text = fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(error));
+  if (error == ENOSPC || error == EDQUOT) throw StoreFull(text);
+  throw StoreError(text);
 }
 
 class Descriptor {
@@ -36,6 +39,12 @@ class Descriptor {
   [[nodiscard]] int number() const { return number_; }
   [[noreturn]] void fail(std::string_view action) const { throw_io_error(action, path_); }
 
+  [[nodiscard]] std::uint64_t size() const {
+    struct stat status{};
+    if (::fstat(number_, &status) != 0) fail("measure");
+    return status.st_size;
+  }
+
  private:
   std::string path_;
   int number_;
@@ -44,6 +53,8 @@ class Descriptor {
 class PosixReadableFile final : public ReadableFile {
  public:
   explicit PosixReadableFile(const std::string& path) : file_(path, O_RDONLY) {}
+
+  std::uint64_t size() override { return file_.size(); }
 
   std::size_t read(std::uint64_t offset, std::span<char> into) override {
     std::size_t done = 0;
@@ -68,11 +79,7 @@ class PosixWritableFile final : public WritableFile {
   explicit PosixWritableFile(const std::string& path)
       : file_(path, O_WRONLY | O_CREAT), direct_(::fcntl(file_.number(), F_SETFL, O_DIRECT) == 0) {}
 
-  std::uint64_t size() override {
-    struct stat status{};
-    if (::fstat(file_.number(), &status) != 0) file_.fail("measure");
-    return status.st_size;
-  }
+  std::uint64_t size() override { return file_.size(); }
 
   void write(std::uint64_t offset, std::string_view bytes) override {
     while (!bytes.empty()) {
@@ -82,12 +89,23 @@ class PosixWritableFile final : public WritableFile {
         offset += count;
       } else if (errno == EINVAL && direct_) {
         // The file system accepts direct I/O, but not at this alignment.
-        direct_ = false;
-        if (::fcntl(file_.number(), F_SETFL, 0) != 0) file_.fail("write");
+        stop_direct_io();
       } else if (errno != EINTR) {
         file_.fail("write");
       }
     }
+  }
+
+  void resize(std::uint64_t bytes) override {
+    const auto from = static_cast<off_t>(size());
+    const auto to = static_cast<off_t>(bytes);
+    if (to <= from) {
+      if (::ftruncate(file_.number(), to) != 0) file_.fail("shorten");
+      return;
+    }
+    stop_direct_io();  // Where a file system cannot allocate, the C library writes single bytes.
+    errno = ::posix_fallocate(file_.number(), from, to - from);
+    if (errno != 0) file_.fail("extend");
   }
 
   void sync() override {
@@ -95,14 +113,25 @@ class PosixWritableFile final : public WritableFile {
   }
 
  private:
+  void stop_direct_io() {
+    if (std::exchange(direct_, false) && ::fcntl(file_.number(), F_SETFL, 0) != 0) file_.fail("write");
+  }
+
   Descriptor file_;
   bool direct_;
 };
 
 struct PosixFileLock final : FileLock {
-  explicit PosixFileLock(const std::string& path) : file(path, O_RDWR | O_CREAT) {}
+  PosixFileLock(const std::string& path, int flags) : file(path, flags) {}
   Descriptor file;
 };
+
+std::unique_ptr<FileLock> try_flock(const std::string& path, int flags) {
+  auto lock = std::make_unique<PosixFileLock>(path, flags);
+  if (::flock(lock->file.number(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) lock->file.fail("lock");
+  return nullptr;
+}
 
 class PosixFileSystem final : public FileSystem {
  public:
@@ -152,11 +181,16 @@ class PosixFileSystem final : public FileSystem {
     if (::unlink(path.c_str()) != 0) throw_io_error("remove", path);
   }
 
-  std::unique_ptr<FileLock> try_lock(const std::string& path) override {
-    auto lock = std::make_unique<PosixFileLock>(path);
-    if (::flock(lock->file.number(), LOCK_EX | LOCK_NB) == 0) return lock;
-    if (errno != EWOULDBLOCK) lock->file.fail("lock");
-    return nullptr;
+  std::unique_ptr<FileLock> try_lock(const std::string& path) override { return try_flock(path, O_RDWR | O_CREAT); }
+
+  std::unique_ptr<FileLock> try_lock_directory(const std::string& directory) override {
+    return try_flock(directory, O_RDONLY | O_DIRECTORY);
+  }
+
+  std::unique_ptr<FileLock> share_directory(const std::string& directory) override {
+    auto lock = std::make_unique<PosixFileLock>(directory, O_RDONLY | O_DIRECTORY);
+    if (::flock(lock->file.number(), LOCK_SH) != 0) lock->file.fail("lock");
+    return lock;
   }
 };
 

@@ -16,6 +16,8 @@ constexpr std::size_t growth_bytes_max = 1 << 20;
 // For larger frames, writing every block twice costs more than the quicker syncs save.
 constexpr std::size_t small_frame_bytes_max = 128 << 10;
 
+constexpr std::size_t search_chunk_bytes = 128 << 10;
+
 }  // namespace
 
 std::optional<SegmentName> SegmentName::parse(std::string_view file_name) {
@@ -34,6 +36,15 @@ std::optional<SegmentName> SegmentName::parse(std::string_view file_name) {
 
 std::string SegmentName::file_name() const { return fmt::format("{:010}-{:020}-{:016x}.log", id, first_frame, salt); }
 
+std::vector<SegmentName> list_segments(FileSystem& file_system, const std::string& directory) {
+  std::vector<SegmentName> names;
+  for (const std::string& file_name : file_system.list(directory)) {
+    if (const auto name = SegmentName::parse(file_name)) names.push_back(*name);
+  }
+  std::ranges::sort(names, {}, &SegmentName::id);
+  return names;
+}
+
 SegmentReader::SegmentReader(FileSystem& file_system, const std::string& directory, const SegmentName& name)
     : name_(name), path_(name.path(directory)), file_(file_system.open_for_reading(path_)) {}
 
@@ -49,6 +60,18 @@ std::optional<FrameLayout> SegmentReader::header_at(std::uint32_t offset) const 
 
 std::optional<FrameLayout> SegmentReader::header_at(std::uint32_t offset, std::string_view bytes) const {
   return open_header(bytes, name_.id, offset, name_.salt);
+}
+
+std::optional<FrameLayout> SegmentReader::search_from(std::uint32_t offset) const {
+  for (std::uint64_t start = offset; start <= UINT32_MAX; start += search_chunk_bytes) {
+    const std::string chunk = read(start, search_chunk_bytes);
+    for (std::size_t at = 0; at < chunk.size(); at += block_bytes) {
+      if (auto found = header_at(static_cast<std::uint32_t>(start + at), std::string_view(chunk).substr(at)))
+        return found;
+    }
+    if (chunk.size() < search_chunk_bytes) break;
+  }
+  return std::nullopt;
 }
 
 std::vector<StoredFrame> SegmentReader::read_frames(std::uint32_t offset, std::uint32_t end,
@@ -79,13 +102,12 @@ void SegmentReader::throw_damaged(std::uint32_t offset, std::string_view cause) 
 SegmentWriter::SegmentWriter(FileSystem& file_system, const std::string& path)
     : file_(file_system.open_for_writing(path)), file_bytes_(file_->size()) {}
 
-void SegmentWriter::write_and_sync(std::uint32_t offset, std::string_view frame) {
+void SegmentWriter::write(std::uint32_t offset, std::string_view frame, bool thrifty) {
   file_->write(offset, frame);
   if (const std::uint64_t end = offset + frame.size(); end > file_bytes_) {
     file_bytes_ = end;
-    if (frame.size() <= small_frame_bytes_max) write_zeros_ahead();
+    if (!thrifty && frame.size() <= small_frame_bytes_max) write_zeros_ahead();
   }
-  file_->sync();
 }
 
 // A sync over blocks written before has no metadata to commit, which makes it about twice as quick.

@@ -23,6 +23,9 @@ struct SegmentName {
   [[nodiscard]] std::string path(const std::string& directory) const { return directory + "/" + file_name(); }
 };
 
+// Oldest first.
+std::vector<SegmentName> list_segments(FileSystem& file_system, const std::string& directory);
+
 // Reads one segment file, from any number of threads.
 class SegmentReader {
  public:
@@ -38,6 +41,9 @@ class SegmentReader {
   // Nothing unless this segment has an intact header at `offset`. The second form takes the bytes already read there.
   [[nodiscard]] std::optional<FrameLayout> header_at(std::uint32_t offset) const;
   [[nodiscard]] std::optional<FrameLayout> header_at(std::uint32_t offset, std::string_view bytes) const;
+
+  // The first intact header at or after `offset`.
+  [[nodiscard]] std::optional<FrameLayout> search_from(std::uint32_t offset) const;
 
   // As Log::read_frames.
   [[nodiscard]] std::vector<StoredFrame> read_frames(std::uint32_t offset, std::uint32_t end,
@@ -56,7 +62,9 @@ class SegmentWriter {
  public:
   SegmentWriter(FileSystem& file_system, const std::string& path);
 
-  void write_and_sync(std::uint32_t offset, std::string_view frame);
+  // `thrifty` takes no more of the disk than the frame needs.
+  void write(std::uint32_t offset, std::string_view frame, bool thrifty);
+  void sync() { file_->sync(); }
 
  private:
   void write_zeros_ahead();

@@ -61,8 +61,11 @@ class Lives {
 
   void append(LogDriver& driver) {
     if (driver.next().offset > 0 && random_.below(3) == 0) driver.start_segment();
-    const SegmentId oldest = driver.next().oldest_segment;
-    if (random_.below(4) == 0) driver.keep_from(oldest + random_.below(driver.next().segment - oldest + 1));
+    if (random_.below(4) == 0) {
+      const std::size_t back = random_.below(std::min<std::size_t>(durable_.size(), 8) + 1);
+      const SegmentId kept = back == 0 ? driver.next().segment : durable_[durable_.size() - back].header.segment;
+      driver.keep_from(std::max(kept, driver.next().oldest_segment));
+    }
 
     const FrameHeader header = driver.next();
     const auto body_bytes = static_cast<std::uint32_t>(random_.below(random_.below(2) == 0 ? 300 : 9000));

@@ -87,13 +87,13 @@ TEST_P(TornPart, CutsTheLastFrameForGood) {
   EXPECT_THAT(restart(), ElementsAre("a", "b", "d"));
 }
 
-TEST_P(TornPart, OfAFirstFrameLeavesAnEmptySegmentWhoseIdIsNotReused) {
+TEST_P(TornPart, OfAFirstFrameGivesUpItsFileButNotItsId) {
   write("a b");
   overwrite(files()[1], GetParam());
   EXPECT_THAT(restart(), ElementsAre("a"));
-  EXPECT_THAT(driver.state(),
-              FieldsAre(2, 3, from_millis(1000), ElementsAre(FieldsAre(1, block_bytes), FieldsAre(2, 0))));
+  EXPECT_THAT(driver.state(), FieldsAre(2, 3, from_millis(1000), ElementsAre(FieldsAre(1, block_bytes))));
   write("c");
+  EXPECT_EQ(files().size(), 2U);
   EXPECT_THAT(restart(), ElementsAre("a", "c"));
 }
 

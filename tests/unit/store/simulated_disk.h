@@ -21,13 +21,52 @@ class SimulatedDisk final : public FileSystem {
 
   // After that many more calls that change something, one fails, perhaps having done some of its work.
   void fail_after(std::uint64_t calls) { calls_until_failure_ = calls; }
-  void stop_failing() { calls_until_failure_.reset(); }
+  void stop_failing() {
+    calls_until_failure_.reset();
+    failure_is_final_ = false;
+  }
+
+  // After that many more calls that change something, every call fails until cut_power.
+  void lose_power_after(std::uint64_t calls) {
+    fail_after(calls);
+    failure_is_final_ = true;
+  }
+  [[nodiscard]] bool powerless() const { return powerless_; }
+
+  // Without a cut, as when only the process has died.
+  void restore_power() { powerless_ = false; }
+
+  // From now on a file's sync does nothing.
+  void ignore_syncs() { ignores_syncs_ = true; }
+
+  // No file grows once all together hold this much.
+  void set_capacity(std::size_t bytes) { capacity_ = bytes; }
+
+  [[nodiscard]] std::size_t used_bytes() const {
+    std::size_t total = 0;
+    for (const auto& node : nodes_) total += node->path.empty() ? 0 : node->cached.size();
+    return total;
+  }
+
+  // Flips a bit of each copy of `text`, on the disk and in the cache. Returns how many there were.
+  int damage(std::string_view text) {
+    int copies = 0;
+    for (const auto& node : nodes_) {
+      for (std::size_t at = 0; (at = node->cached.find(text, at)) != std::string::npos; ++copies) {
+        const std::size_t place = at + random_.below(text.size());
+        node->cached[place] = static_cast<char>(node->cached[place] ^ (1 << random_.below(8)));
+        if (place < node->durable.size()) node->durable[place] = node->cached[place];
+      }
+    }
+    return copies;
+  }
 
   // No file grows past this.
   void limit_files_to(std::size_t bytes) { file_bytes_max_ = bytes; }
 
   // Each unsynced sector and each unsynced change of name survives or not, on its own.
   void cut_power() {
+    restore_power();
     for (const auto& node : nodes_) {
       if (toss()) node->durable_path = node->path;
       node->path = node->durable_path;
@@ -76,6 +115,8 @@ class SimulatedDisk final : public FileSystem {
   void remove(const std::string& path) override { rename(path, ""); }
 
   std::unique_ptr<FileLock> try_lock(const std::string&) override { return std::make_unique<FileLock>(); }
+  std::unique_ptr<FileLock> try_lock_directory(const std::string& path) override { return try_lock(path); }
+  std::unique_ptr<FileLock> share_directory(const std::string& path) override { return try_lock(path); }
 
  private:
   static constexpr std::size_t sector_bytes = 512;
@@ -105,6 +146,11 @@ class SimulatedDisk final : public FileSystem {
 
     void write(std::uint64_t offset, std::string_view bytes) override {
       if (offset + bytes.size() > disk_.file_bytes_max_) throw StoreError("simulated full disk");
+      if (disk_.powerless_) disk_.step();
+      const std::size_t room = std::max<std::size_t>(size_max(), offset) - offset;
+      const bool full = bytes.size() > room;
+      if (full) bytes = bytes.substr(0, room / sector_bytes * sector_bytes);
+      if (full && bytes.empty()) throw StoreFull("simulated full disk");
       const bool fails = disk_.is_failure_due();
       if (fails) bytes = bytes.substr(0, disk_.random_.below(bytes.size()) / sector_bytes * sector_bytes);
       const std::size_t end = offset + bytes.size();
@@ -113,10 +159,19 @@ class SimulatedDisk final : public FileSystem {
       for (std::size_t sector = offset / sector_bytes; sector * sector_bytes < end; ++sector)
         node_->dirty.insert(sector);
       if (fails) throw StoreError("simulated failure to write");
+      if (full) throw StoreFull("simulated full disk");
+    }
+
+    void resize(std::uint64_t bytes) override {
+      disk_.step();
+      if (bytes > size_max()) throw StoreFull("simulated full disk");
+      node_->cached.resize(bytes);
     }
 
     // Either the sync never starts, or it fails as Linux's does, marking pages clean that it did not write.
     void sync() override {
+      if (disk_.powerless_) disk_.step();
+      if (disk_.ignores_syncs_) return;
       const bool fails = disk_.is_failure_due();
       if (!fails || disk_.toss()) {
         node_->durable.resize(size());
@@ -129,6 +184,8 @@ class SimulatedDisk final : public FileSystem {
     }
 
    private:
+    std::size_t size_max() { return size() + disk_.capacity_ - std::min(disk_.capacity_, disk_.used_bytes()); }
+
     SimulatedDisk& disk_;
     std::shared_ptr<Node> node_;
   };
@@ -140,7 +197,9 @@ class SimulatedDisk final : public FileSystem {
   bool toss() { return random_.below(2) == 0; }
 
   bool is_failure_due() {
+    if (powerless_) return true;
     if (!calls_until_failure_ || (*calls_until_failure_)-- > 0) return false;
+    powerless_ = failure_is_final_;
     stop_failing();
     return true;
   }
@@ -163,6 +222,10 @@ class SimulatedDisk final : public FileSystem {
   std::vector<std::shared_ptr<Node>> nodes_;
   std::optional<std::uint64_t> calls_until_failure_;
   std::size_t file_bytes_max_ = SIZE_MAX;
+  std::size_t capacity_ = SIZE_MAX / 2;
+  bool failure_is_final_ = false;
+  bool powerless_ = false;
+  bool ignores_syncs_ = false;
 };
 
 }  // namespace sluice

@@ -76,8 +76,7 @@ class SimulatedLoops {
   }
 
   void settle() {
-    while (step()) {
-    }
+    for (int jobs = 0; step(); ++jobs) require(jobs < 2'000'000);  // Something goes round for ever.
   }
 
   void wait(Millis duration) {

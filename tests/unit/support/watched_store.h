@@ -7,6 +7,7 @@
 
 #include "store/log.h"
 #include "store/memory_store.h"
+#include "support/forwarding_log.h"
 
 namespace sluice {
 
@@ -28,44 +29,35 @@ class WatchedStore final : public Store {
   std::unique_ptr<Log> open_log(std::string_view name) override { return std::make_unique<WatchedLog>(*this, name); }
 
  private:
-  class WatchedLog final : public Log {
+  class WatchedLog final : public ForwardingLog {
    public:
     WatchedLog(WatchedStore& store, std::string_view name)
-        : store_(store), name_(name), log_(store.inner_->open_log(name)) {}
-
-    [[nodiscard]] std::uint32_t alignment() const override { return log_->alignment(); }
-    LogState recover(const Replay& replay) override { return log_->recover(replay); }
+        : ForwardingLog(store.inner_->open_log(name)), store_(store), name_(name) {}
 
     void append(const Frame& frame) override {
       ++store_.appends;
       const Fault fault = std::exchange(store_.next_append, Fault::none);
       if (fault != Fault::frame_lost) {
-        log_->append(frame);
+        ForwardingLog::append(frame);
         store_.segment_bytes_[{name_, frame.header().segment}] += frame.bytes().size();
       }
       if (fault != Fault::none) throw StoreError("the test failed this write");
     }
 
     void release_before(SegmentId oldest) override {
-      log_->release_before(oldest);
+      ForwardingLog::release_before(oldest);
       auto& sizes = store_.segment_bytes_;
       sizes.erase(sizes.lower_bound({name_, 0}), sizes.lower_bound({name_, oldest}));
     }
 
     std::string read_body(BodyPlace place) override {
       ++store_.body_reads;
-      return log_->read_body(place);
-    }
-
-    std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
-                                         std::uint32_t bytes_wanted) override {
-      return log_->read_frames(segment, offset, end, bytes_wanted);
+      return ForwardingLog::read_body(place);
     }
 
    private:
     WatchedStore& store_;
     std::string name_;
-    std::unique_ptr<Log> log_;
   };
 
   std::unique_ptr<Store> inner_ = open_memory_store();

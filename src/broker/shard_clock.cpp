@@ -1,0 +1,37 @@
+#include "broker/shard_clock.h"
+
+namespace sluice {
+namespace {
+
+// 0 stands for no time at all.
+std::int64_t shifted(std::int64_t time, Millis by) { return time == 0 ? 0 : time + by.count(); }
+
+}  // namespace
+
+// The wall clock has either run on from where it was, or been put right. The reading that expires less wins.
+std::optional<Millis> credible_downtime(Instant wall, Instant logged_time, Millis logged_lead) {
+  std::optional<Millis> least;
+  for (const Millis gap : {wall + logged_lead - logged_time, wall - logged_time}) {
+    if (gap >= Millis{0} && gap <= least.value_or(downtime_max)) least = gap;
+  }
+  return least;
+}
+
+void shift_times(pb::Reply& reply, Millis by) {
+  for (pb::Result& result : *reply.mutable_results()) result.set_time(shifted(result.time(), by));
+  for (pb::Counts& counts : *reply.mutable_counts()) counts.set_oldest_sent_at(shifted(counts.oldest_sent_at(), by));
+  for (pb::Message& message : *reply.mutable_messages()) {
+    message.set_retained_from(shifted(message.retained_from(), by));
+    message.set_first_received_at(shifted(message.first_received_at(), by));
+    message.set_hidden_until(shifted(message.hidden_until(), by));
+  }
+}
+
+void shift_times(pb::Import& import, Millis by) {
+  for (pb::Import::Entry& entry : *import.mutable_entries()) {
+    entry.set_retained_from(shifted(entry.retained_from(), by));
+    entry.set_first_received_at(shifted(entry.first_received_at(), by));
+  }
+}
+
+}  // namespace sluice

@@ -1,0 +1,181 @@
+#include <gmock/gmock.h>
+
+#include "store/file_store.h"
+#include "store/simulated_disk.h"
+#include "support/simulated_broker.h"
+#include "support/watched_store.h"
+
+namespace sluice {
+namespace {
+
+struct Fault : testing::Test {
+  SimulatedDisk disk{1};
+  std::unique_ptr<Store> store = open_file_store(disk, "data");
+  SimulatedBroker world{*store, 1, {.segment_bytes_max = 64 << 10, .cache_bytes = 0}};
+  QueuePtr queue = world.create("orders");
+  const std::string kilobyte = std::string(1024, 'x');
+
+  Outcome try_send(const std::string& channel, const std::string& text) {
+    try {
+      world.send(queue, channel, text);
+    } catch (const Refusal& refusal) {
+      return refusal.outcome();
+    }
+    return pb::OK;
+  }
+
+  // Returns how many were accepted.
+  std::uint64_t fill_disk() {
+    disk.set_capacity(2 << 20);
+    std::uint64_t sent = 0;
+    while (try_send("", kilobyte + kilobyte + kilobyte) == pb::OK) ++sent;
+    return sent;
+  }
+
+  std::uint64_t drain(const Selector& selector = {}) {
+    std::uint64_t taken = 0;
+    for (std::vector<Delivery> batch; !(batch = world.receive(queue, {.selector = selector})).empty(); ++taken) {
+      EXPECT_EQ(world.remove(queue, batch[0].receipt), pb::OK);
+    }
+    return taken;
+  }
+
+  std::vector<std::string> files(const std::string& text) {
+    std::vector<std::string> names = disk.list("data/shard-0");
+    std::erase_if(names, [&](const std::string& name) { return name.find(text) == std::string::npos; });
+    return names;
+  }
+
+  void churn(int messages) {
+    for (int sent = 0; sent < messages; ++sent) {
+      world.send(queue, "busy", kilobyte);
+      drain(exact_selector("busy"));
+    }
+    world.loops.settle();
+  }
+};
+
+TEST_F(Fault, AFullDiskRefusesSendsButDrainsAndThenRecovers) {
+  const std::uint64_t sent = fill_disk();
+  EXPECT_GT(sent, 300U);
+  EXPECT_EQ(try_send("", "more"), pb::STORE_FULL);
+  world.restart();
+  EXPECT_EQ(drain(), sent);
+  world.loops.wait(1s);
+  EXPECT_EQ(try_send("", "more"), pb::OK);
+}
+
+TEST_F(Fault, AFullDiskDrainsPastAMessageThatNobodyTakes) {
+  world.send(queue, "ancient", "still here", 900s);
+  const std::uint64_t sent = fill_disk();
+  EXPECT_EQ(drain(), sent);
+  world.loops.wait(1s);
+  EXPECT_EQ(try_send("", "more"), pb::OK);
+  EXPECT_EQ(world.count(queue).delayed(), 1U);
+}
+
+TEST_F(Fault, AFullDiskStillDeletesAQueue) {
+  fill_disk();
+  world.edit([&](CatalogEdit& edit) { edit.delete_queue(queue->id()); });
+  world.loops.wait(1s);
+  queue = world.create("again");
+  EXPECT_EQ(try_send("", "more"), pb::OK);
+}
+
+TEST_F(Fault, SpaceFreedBySomeoneElseIsNoticedWithoutTraffic) {
+  fill_disk();
+  disk.set_capacity(4 << 20);
+  world.loops.wait(1s);
+  EXPECT_EQ(try_send("", "more"), pb::OK);
+}
+
+TEST_F(Fault, ADiskThatKeepsFailingLeavesNoTrailOfFiles) {
+  world.send(queue, "", "before");
+  disk.limit_files_to(0);
+  for (int second = 0; second < 100; ++second) {
+    EXPECT_EQ(try_send("", "during"), pb::UNAVAILABLE);
+    world.loops.wait(1s);
+  }
+  EXPECT_LE(files(".log").size(), 2U);
+  disk.limit_files_to(SIZE_MAX);
+  world.loops.wait(10s);
+  EXPECT_EQ(drain(), 1U);
+}
+
+TEST_F(Fault, ADamagedBodyIsSetAsideAndItsChannelGoesOn) {
+  pb::Settings settings = plain_settings();
+  settings.set_fifo(true);
+  settings.set_deduplicate_by_content(true);
+  world.edit([&](CatalogEdit& edit) { edit.delete_queue(queue->id()); });
+  queue = world.create("orders.fifo", settings);
+  const MessageId first = world.send(queue, "a", "the first body").id;
+  world.send(queue, "a", "the second body");
+  ASSERT_EQ(disk.damage("the first body"), 1);
+  world.restart();
+
+  EXPECT_EQ(world.receive(queue, {.wait = 5s}).at(0).body.text(), "the second body");
+  world.loops.settle();
+  EXPECT_THAT(files("damaged"), testing::ElementsAre("damaged-" + std::to_string(first)));
+  EXPECT_EQ(world.count(queue).ready() + world.count(queue).in_flight(), 1U);
+}
+
+TEST_F(Fault, TheCleanerGetsPastAnUnreadableFrameAndSoHealsTheLog) {
+  world.send(queue, "ancient", "still here");
+  ASSERT_EQ(disk.damage("ancient"), 1);
+  churn(100);
+  EXPECT_LT(files(".log").size(), 10U);
+  world.restart();
+  EXPECT_EQ(world.receive(queue).at(0).body.text(), "still here");
+}
+
+TEST_F(Fault, AWildClockAtStartExpiresNothingAndTimeStillPasses) {
+  world.send(queue, "", "a");
+  world.restart(24h * 3650);
+  EXPECT_EQ(world.count(queue).ready(), 1U);
+  world.send(queue, "", "b");
+  world.restart(-24h * 3650);
+  EXPECT_EQ(world.count(queue).ready(), 2U);
+  world.restart(24h * 5);
+  EXPECT_EQ(world.count(queue).ready(), 0U);
+}
+
+TEST(SlowDisk, SendsPastTheLimitAreTurnedAwayAndTheRestAreKept) {
+  WatchedStore store;
+  SimulatedBroker world(store);
+  const QueuePtr queue = world.create("orders");
+  world.writers.held = true;
+  std::vector<Call<std::vector<Sent>>> sends(80);
+  for (auto& send : sends) {
+    world.begin(send, world.broker().send(queue, one_message("", std::string(1 << 20, 'x')), {}));
+    world.loops.settle();
+  }
+  const auto refused = std::ranges::count(sends, pb::UNAVAILABLE, &Call<std::vector<Sent>>::refusal);
+  EXPECT_GE(refused, 80 - 64 - 4);
+  EXPECT_LE(refused, 80 - 63);
+  world.writers.held = false;
+  world.loops.settle();
+  EXPECT_EQ(world.count(queue).ready(), sends.size() - refused);
+}
+
+TEST(CatalogInDoubt, IsSettledWithoutAnotherChange) {
+  WatchedStore store;
+  SimulatedBroker world(store);
+  const QueuePtr queue = world.create("orders");
+  store.next_append = WatchedStore::Fault::frame_kept;
+  EXPECT_THROW(world.edit([&](CatalogEdit& edit) { edit.delete_queue(queue->id()); }), Refusal);
+  world.loops.wait(1s);
+  EXPECT_EQ(world.broker().catalog().find("orders"), nullptr);
+}
+
+TEST(Cleaner, RestsWhenChannelNamesOutweighBodies) {
+  WatchedStore store;
+  SimulatedBroker world(store, 1, {.segment_bytes_max = 4096});
+  const QueuePtr queue = world.create("orders");
+  for (int sent = 0; sent < 300; ++sent) world.send(queue, std::string(256, 'c'), "x");
+  int steps = 0;
+  while (steps < 10'000 && world.loops.step()) ++steps;
+  EXPECT_LT(steps, 10'000);
+}
+
+}  // namespace
+}  // namespace sluice

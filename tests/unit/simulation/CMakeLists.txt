@@ -1,0 +1,1 @@
+sluice_test(simulation sluice_broker)

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/random.h"
+#include "broker/broker.h"
+#include "simulation/ledger.h"
+
+namespace sluice {
+
+// How often the things worth testing happened, so that a simulation which stops reaching one is noticed.
+using Tally = std::map<std::string, std::uint64_t>;
+
+// Calls a broker at random, and enters every answer in the ledger.
+class Clients {
+ public:
+  Clients(Ledger& ledger, Tally& tally, std::uint64_t seed) : ledger_(ledger), tally_(tally), random_(seed) {}
+
+  // At each start of the broker, with how far its clock has been set back or forward in all.
+  void connect(Broker& broker, Millis clock_error);
+
+  Task<> create_queues();
+
+  // A few clients side by side, each making this many calls.
+  Task<> work(int calls);
+
+  // These need a broker without faults.
+  Task<> audit();
+  Task<> write_to_every_shard();
+  Task<> drain();
+
+ private:
+  struct Held {
+    Ledger::Token token = 0;
+    std::string receipt;
+    Millis until{0};
+  };
+
+  Task<> work_alone(int client, int calls);
+  Task<> call_one(int client);
+  Task<> send(QueuePtr queue, std::string channel);
+  Task<std::vector<Held>> receive(QueuePtr queue, Seconds wait);
+  Task<> consume(QueuePtr queue);
+  Task<> remove(QueuePtr queue, std::vector<Held> held);
+  Task<> purge(QueuePtr queue, std::string channel);
+  Task<> redrive();
+  Task<> create(std::string name);
+  Task<> create_or_delete(std::string name);
+  Task<> pause(Millis duration);
+
+  [[nodiscard]] Ledger::Family family_of(const Queue& queue) const;
+  [[nodiscard]] Millis now() const;
+  bool one_in(std::uint64_t odds) { return random_.below(odds) == 0; }
+
+  Ledger& ledger_;
+  Tally& tally_;
+  Random random_;
+  Broker* broker_ = nullptr;
+  Millis clock_error_{0};
+  std::set<QueueId> queues_owed_;
+  std::set<QueueId> delete_tried_;
+  std::set<QueueId> queues_deleted_;
+  std::set<Ledger::Family> maybe_deleted_;
+};
+
+}  // namespace sluice

@@ -1,0 +1,111 @@
+#include "simulation/ledger.h"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+
+namespace sluice {
+
+Ledger::Token Ledger::offer(Family family, const std::string& channel, std::size_t padding) {
+  entries_.push_back({.family = family, .channel = channel, .padding = padding});
+  return entries_.size() - 1;
+}
+
+std::string Ledger::label_of(Token token) { return fmt::format("{:08} is the token", token); }
+
+std::string Ledger::text_of(Token token) const { return label_of(token) + std::string(entries_[token].padding, '.'); }
+
+void Ledger::sent(Token token, pb::Outcome outcome) {
+  Entry& entry = entries_[token];
+  entry.send_ended = tick();
+  entry.acknowledged = outcome == pb::OK;
+  entry.refused = outcome != pb::OK && outcome != pb::UNAVAILABLE;
+}
+
+std::vector<Ledger::Token> Ledger::delivered(Family family, bool fifo, Tick asked, const std::vector<Delivery>& batch,
+                                             Lease lease) {
+  std::vector<Token> tokens;
+  for (const Delivery& delivery : batch) {
+    const std::optional<Token> token = recognise(family, delivery, asked);
+    if (!token) return {};
+    Lease& last = entries_[*token].lease;
+    if (lease.answered < last.until && last.answered < lease.until) violate("doubly leased", *token);
+    last = lease;
+    if (fifo) check_order(*token, tokens);
+    tokens.push_back(*token);
+  }
+  return tokens;
+}
+
+void Ledger::shorten_lease(Token token, Millis until) {
+  entries_[token].lease.until = std::min(entries_[token].lease.until, until);
+}
+
+void Ledger::forget_leases() {
+  for (Entry& entry : entries_) entry.lease = {};
+}
+
+void Ledger::gone(Token token) {
+  may_be_gone(token);
+  entries_[token].gone_at = std::min(entries_[token].gone_at, tick());
+}
+
+void Ledger::damaged(Token token) { entries_[token].damaged = true; }
+
+void Ledger::purged(Family family, const std::string& channel, Tick certain_before) {
+  for (Token token = 0; token < entries_.size(); ++token) {
+    const Entry& entry = entries_[token];
+    if (entry.family != family || (!channel.empty() && entry.channel != channel)) continue;
+    may_be_gone(token);
+    if (entry.send_ended < certain_before) gone(token);
+  }
+}
+
+void Ledger::audit(const std::vector<std::pair<Family, Delivery>>& held) {
+  last_held_.clear();
+  for (const auto& [family, delivery] : held) {
+    const std::optional<Token> token = recognise(family, delivery, tick());
+    if (token && !last_held_.insert(*token).second) violate("duplicated", *token);
+  }
+  for (Token token = 0; token < entries_.size(); ++token) {
+    Entry& entry = entries_[token];
+    if (last_held_.contains(token)) {
+      entry.acknowledged = true;
+      entry.may_be_gone = false;
+    } else if (!entry.damaged) {
+      if (entry.owed()) violate("lost", token);
+      gone(token);
+    }
+  }
+}
+
+std::optional<Ledger::Token> Ledger::recognise(Family family, const Delivery& delivery, Tick asked) {
+  const std::string& text = delivery.body.text();
+  const Token token = parse_number<Token>(text.substr(0, text.find(' '))).value_or(entries_.size());
+  if (token >= entries_.size() || text != text_of(token) || entries_[token].refused ||
+      entries_[token].family != family || entries_[token].channel != delivery.channel) {
+    violate("invented: " + text.substr(0, 40));
+    return std::nullopt;
+  }
+  if (entries_[token].gone_at < asked) violate("resurrected", token);
+  return token;
+}
+
+// One client sends to each FIFO channel, one call at a time, so its tokens rise.
+void Ledger::check_order(Token token, const std::vector<Token>& before_in_batch) {
+  const Entry& entry = entries_[token];
+  for (Token earlier = 0; earlier < token; ++earlier) {
+    const Entry& other = entries_[earlier];
+    if (other.family != entry.family || other.channel != entry.channel || !other.owed()) continue;
+    if (std::ranges::find(before_in_batch, earlier) == before_in_batch.end()) violate("reordered", token);
+  }
+}
+
+void Ledger::violate(const std::string& what, Token token) {
+  const Entry& entry = entries_[token];
+  violate(fmt::format("{}: token {} of queue {}, channel '{}'", what, token, entry.family, entry.channel));
+}
+
+}  // namespace sluice
