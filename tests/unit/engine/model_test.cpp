@@ -14,10 +14,18 @@ constexpr QueueId source_queue = 1;
 constexpr QueueId dead_letter_queue = 2;
 constexpr std::uint32_t receives_before_dead = 3;
 
+// How often the histories met each case, so that a change to the odds cannot quietly leave one out.
+struct Reach {
+  int redeliveries = 0;
+  int dead_letters = 0;
+  int duplicates_after_cleaning_and_restart = 0;
+  int ids_accepted_again = 0;
+};
+
 class History {
  public:
-  History(std::uint64_t seed, pb::Settings settings) : random_(seed), rig_(seed) {
-    rig_.set_queue(dead_letter_queue, EngineRig::standard());
+  History(std::uint64_t seed, pb::Settings settings, Reach& reach) : random_(seed), rig_(seed), reach_(reach) {
+    rig_.set_queue(dead_letter_queue, settings);
     settings.set_retention_seconds(400);
     settings.set_scheduling(one_of({pb::Settings::DEFAULT, pb::Settings::FAIR, pb::Settings::RANDOM}));
     settings.mutable_dead_letter()->set_queue_name(std::to_string(dead_letter_queue));
@@ -41,7 +49,7 @@ class History {
     } else if (roll < 91) {
       rig_.roll_segment();
     } else if (roll < 95) {
-      rig_.clean_oldest_segment();
+      clean();
     } else if (roll < 97) {
       rig_.carry_moves(random_.below(2) == 0);
     } else {
@@ -61,8 +69,6 @@ class History {
     ASSERT_EQ(arrived, dead_letters_);
   }
 
-  [[nodiscard]] std::size_t dead_letter_count() const { return dead_letters_.size(); }
-
  private:
   template <class T>
   T one_of(std::initializer_list<T> choices) {
@@ -80,11 +86,14 @@ class History {
     const Sequence sequence = rig_.send(source_queue, channel, text, delay, id).sequence();
     if (model_.deduplication.contains(id)) {
       ASSERT_EQ(sequence, model_.deduplication.at(id).first);
+      reach_.duplicates_after_cleaning_and_restart += sequence <= cleaned_then_restarted_through_;
       return;
     }
     ASSERT_GT(sequence, std::exchange(highest_, sequence));
     model_.messages[sequence] = {channel, text, rig_.now(), rig_.now() + delay};
-    if (fifo) model_.deduplication[id] = {sequence, rig_.now() + 5min};
+    if (!fifo) return;
+    model_.deduplication[id] = {sequence, rig_.now() + 5min};
+    reach_.ids_accepted_again += !used_ids_.insert(id).second;
   }
 
   void receive() {
@@ -103,6 +112,7 @@ class History {
       ASSERT_LT(entry.receives, receives_before_dead);
       entry.hidden_until = rig_.now() + *asking.visibility;
       ASSERT_EQ(message.receipt.receives(), ++entry.receives);
+      reach_.redeliveries += entry.receives > 1;
       taken.push_back(message.sequence);
       receipts_.push_back(message);
     }
@@ -121,6 +131,7 @@ class History {
         ASSERT_EQ(entry.mapped().receives, receives_before_dead);
         ASSERT_EQ(entry.mapped().hidden_until, Instant{});
         dead_letters_.push_back(entry.mapped().text);
+        ++reach_.dead_letters;
       }
     }
   }
@@ -157,7 +168,13 @@ class History {
     if (selector.empty()) model_.deduplication.clear();
   }
 
+  void clean() {
+    if (rig_.segment_count() == 1) cleaned_through_ = highest_;
+    rig_.clean_oldest_segment();
+  }
+
   void restart() {
+    cleaned_then_restarted_through_ = cleaned_through_;
     const std::string before = everything();
     rig_.restart();
     ASSERT_EQ(everything(), before);
@@ -208,31 +225,40 @@ class History {
 
   Random random_;
   EngineRig rig_;
+  Reach& reach_;
   QueueModel model_;
+  std::set<std::string> used_ids_;
   std::vector<Received> receipts_;
   std::vector<std::string> dead_letters_;
   Sequence highest_ = 0;
+  Sequence cleaned_through_ = 0;  // The first segment of every send up to this one is gone.
+  Sequence cleaned_then_restarted_through_ = 0;
   int sends_ = 0;
 };
 
-void run_histories(const pb::Settings& settings) {
-  std::size_t dead_letters = 0;
+void run_histories(const pb::Settings& settings, Reach& reach) {
   for (std::uint64_t seed = 1; seed <= 30; ++seed) {
-    History history(seed, settings);
+    History history(seed, settings, reach);
     for (int step = 0; step < 600; ++step) {
       history.step();
       ASSERT_FALSE(testing::Test::HasFailure()) << "seed " << seed << ", step " << step;
     }
     ASSERT_NO_FATAL_FAILURE(history.check_dead_letters()) << "seed " << seed;
-    dead_letters += history.dead_letter_count();
   }
-  EXPECT_GT(dead_letters, 100U) << "the histories no longer reach dead-lettering";
+  EXPECT_GT(reach.redeliveries, 1000);
+  EXPECT_GT(reach.dead_letters, 100);
 }
 
-TEST(Model, AStandardQueueFollowsItAndReplaysToTheSameState) { run_histories(EngineRig::standard()); }
+TEST(Model, AStandardQueueFollowsItAndReplaysToTheSameState) {
+  Reach reach;
+  run_histories(EngineRig::standard(), reach);
+}
 
 TEST(Model, AFifoQueueKeepsOrderAndDeduplicatesAcrossLapsesDeadLettersRestartsAndCleaning) {
-  run_histories(EngineRig::fifo());
+  Reach reach;
+  run_histories(EngineRig::fifo(), reach);
+  EXPECT_GT(reach.duplicates_after_cleaning_and_restart, 50);
+  EXPECT_GT(reach.ids_accepted_again, 100);
 }
 
 }  // namespace
