@@ -24,7 +24,8 @@ Error to_error(Outcome outcome) {
     case pb::STORE_FULL: return {errors::service_unavailable, "The server's disk is full."};
     case pb::QUEUE_FULL: return {errors::over_limit, "The queue is full: the message would exceed its MaxQueueBytes."};
     case pb::CHANNEL_FULL:
-      return {errors::over_limit, "The channel is full: the message would exceed its ChannelConsumptionLimit."};
+      return {errors::over_limit,
+              "The channel is full: the message would exceed its MaxBytes or the queue's ChannelConsumptionLimit."};
     case pb::RECEIPT_INVALID:
       return {errors::receipt_handle_is_invalid, "The receipt handle is not one that this queue gave out."};
     case pb::RECEIPT_EXPIRED:

@@ -2,7 +2,8 @@ import time
 
 import pytest
 from harness.polls import PROMPTLY
-from harness.queues import bodies, channel_of
+from harness.queues import Queue, bodies, channel_of
+from harness.sdk import sqs_client
 
 
 def glance(queue, limit=1):
@@ -10,8 +11,9 @@ def glance(queue, limit=1):
     return queue.receive(limit, VisibilityTimeout=0)
 
 
-def test_the_wait_is_the_requests_even_if_zero_and_else_the_queues(make_queue):
-    queue = make_queue(ReceiveMessageWaitTimeSeconds=20)
+@pytest.mark.parametrize("protocol", ["json", "query"])
+def test_the_wait_is_the_requests_even_if_zero_and_else_the_queues(server, name, protocol):
+    queue = Queue.create(sqs_client(server.url, protocol), name, ReceiveMessageWaitTimeSeconds=20)
     start = time.monotonic()
     assert queue.receive(WaitTimeSeconds=0) == []
     assert queue.receive(WaitTimeSeconds=1) == []

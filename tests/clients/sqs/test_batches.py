@@ -29,6 +29,13 @@ def test_bad_ids_fail_the_whole_batch(sqs, jobs, action, ids, error):
     assert jobs.counts() == (0, 0, 0)
 
 
+def test_ids_are_compared_exactly_and_only_each_entry_must_fit_the_queues_limit(sqs, make_queue):
+    queue = make_queue(MaximumMessageSize=1024)
+    ids = ["a", "A", "-_0".ljust(80, "x")]
+    reply = sqs.send_message_batch(QueueUrl=queue.url, Entries=[{"Id": id, "MessageBody": "x" * 1024} for id in ids])
+    assert [result["Id"] for result in reply["Successful"]] == ids
+
+
 def test_a_batch_may_hold_exactly_one_mebibyte(jobs):
     half = "x" * (1 << 19)
     with refused("AWS.SimpleQueueService.BatchRequestTooLong", "1048577"):
@@ -58,11 +65,12 @@ def test_a_bad_message_fails_alone(make_queue):
             {"MessageBody": "\0"},
             {"MessageBody": "x" * 1025},
             {"MessageBody": "x", "DelaySeconds": 901},
+            {"MessageBody": "x", "MessageDeduplicationId": "only-for-fifo"},
             {"MessageBody": "x", "MessageAttributes": {"n": {"DataType": "Number", "StringValue": "many"}}},
             {"MessageBody": "last", "MessageAttributes": {"k": {"DataType": "String", "StringValue": "x"}}},
         ]
     )
-    assert outcomes(reply) == ["ok", "EmptyValue", "InvalidMessageContents", *["InvalidParameterValue"] * 3, "ok"]
+    assert outcomes(reply) == ["ok", "EmptyValue", "InvalidMessageContents", *["InvalidParameterValue"] * 4, "ok"]
     assert all(failure["SenderFault"] and failure["Message"] for failure in reply["Failed"])
     digests = [result.get("MD5OfMessageAttributes") for result in reply["Successful"]]
     assert digests == [None, "a45daa70926828a2f0a1db3418e6feb4"]

@@ -2,7 +2,7 @@ import hashlib
 
 import pytest
 from harness.polls import ParkedPoll
-from harness.queues import Queue, bodies, numbered, outcomes, refused
+from harness.queues import Queue, bodies, channel_of, numbered, outcomes, refused
 from harness.sdk import sqs_client
 from harness.server import Server
 
@@ -101,6 +101,15 @@ def test_the_scope_decides_whether_groups_share_ids(fifo, scope, kept):
     reply = fifo.send_batch([{"MessageBody": "same", "MessageGroupId": group} for group in "abab"])
     assert len({entry["SequenceNumber"] for entry in reply["Successful"]}) == kept
     assert fifo.counts() == (kept, 0, 0)
+
+
+def test_a_new_scope_applies_at_once(fifo):
+    fifo.send("same", MessageGroupId="a")
+    fifo.set(DeduplicationScope="messageGroup")
+    fifo.send("same", MessageGroupId="b")
+    fifo.set(DeduplicationScope="queue")
+    fifo.send("same", MessageGroupId="c")
+    assert [channel_of(message) for message in fifo.receive()] == ["a", "b"]
 
 
 def test_a_purge_forgets_deduplication_ids(sqs, fifo):
@@ -232,6 +241,28 @@ def test_max_in_flight_cuts_each_groups_run_short(fifo):
     assert fifo.receive() == []  # There is room under the cap, but a2 still blocks its group.
     fifo.delete(first[1])
     assert bodies(fifo.receive()) == ["a3", "a4"]
+
+
+def test_a_groups_rate_holds_back_its_next_message_and_no_other_groups(fifo):
+    group_of(fifo, "a").set(MaxReceivesPerSecond=0.001)
+    send(fifo, "a1 a2 b1 b2")
+    first = fifo.receive()
+    assert bodies(first) == ["a1", "b1", "b2"]
+    fifo.delete(first[0])
+    assert fifo.receive() == []
+    group_of(fifo, "a").set(MaxReceivesPerSecond="")
+    assert bodies(fifo.receive()) == ["a2"]
+
+
+def test_a_full_group_acknowledges_duplicates_and_forgets_the_ids_it_refuses(fifo):
+    group_of(fifo, "a").set(MaxBytes=2)
+    first, _, again = send(fifo, "a1 b1 a1")
+    assert again["MessageId"] == first["MessageId"]
+    with refused("OverLimit", "MaxBytes", status=403):
+        send(fifo, "a2")
+    fifo.delete(fifo.receive_one())
+    send(fifo, "a2")
+    assert bodies(fifo.receive()) == ["b1", "a2"]
 
 
 def test_a_poll_wakes_when_a_delete_unblocks_a_group(fifo):

@@ -45,6 +45,7 @@ def test_every_response_has_a_request_id_of_its_own(post):
 def test_an_error_is_named_in_both_the_body_and_a_header(post):
     response, output = post("GetQueueUrl", {"QueueName": "absent"})
     assert response.headers["x-amzn-query-error"] == "AWS.SimpleQueueService.NonExistentQueue;Sender"
+    assert "x-amzn-ErrorType" not in response.headers
     assert output == {"__type": "com.amazonaws.sqs#QueueDoesNotExist", "message": "The specified queue does not exist."}
 
 
@@ -98,6 +99,19 @@ def test_a_missing_parameter_is_named(post, action, given, missing):
 def test_null_and_unknown_members_are_ignored(post, jobs):
     post("SendMessage", {"QueueUrl": jobs.url, "MessageBody": "x", "DelaySeconds": None, "Colour": [1]})
     assert jobs.counts() == (1, 0, 0)
+
+
+def test_empty_lists_and_maps_are_left_out(post, jobs):
+    given = {"QueueUrl": jobs.url, "QueueNamePrefix": "absent", "SourceArn": jobs.arn}
+    listings = ["ListQueues", "ListQueueTags", "ListDeadLetterSourceQueues", "ListMessageMoveTasks"]
+    for action in [*listings, "GetQueueAttributes", "ReceiveMessage"]:
+        assert post(action, given)[1] == {}
+
+
+def test_the_largest_message_fits_with_every_character_escaped(post, jobs):
+    body = json.dumps({"QueueUrl": jobs.url, "MessageBody": "?"}).replace("?", "\\u0078" * (1 << 20))
+    post("SendMessage", body.encode())
+    assert jobs.receive_one()["Body"] == "x" * (1 << 20)
 
 
 def test_the_path_names_the_queue_unless_the_input_does(post, jobs):

@@ -3,7 +3,7 @@ import time
 import uuid
 
 import pytest
-from harness.queues import Queue, bodies, refused
+from harness.queues import Queue, bodies, channel_of, refused
 from harness.sdk import sqs_client
 
 MIB = 1 << 20
@@ -108,6 +108,20 @@ def test_a_receive_gives_the_oldest_messages_up_to_the_number_asked_for(sqs, job
     assert bodies(sqs.receive_message(QueueUrl=jobs.url)["Messages"]) == ["a"]
     assert bodies(jobs.receive(3)) == ["b", "c", "d"]
     assert bodies(jobs.receive(10, VisibilityTimeout=0)) == ["e", "f"]
+
+
+def test_a_group_on_a_standard_queue_blocks_and_deduplicates_nothing(jobs):
+    group = "".join(map(chr, range(0x21, 0x7F))).ljust(128, "x")
+    jobs.send_all(["same", "same"], MessageGroupId=group)
+    assert [channel_of(jobs.receive_one()) for _ in range(2)] == [group, group]
+
+
+def test_a_quiet_group_does_not_wait_for_a_noisy_ones_backlog(jobs):
+    jobs.send_all(range(40), MessageGroupId="noisy")
+    jobs.receive()
+    jobs.send("urgent", MessageGroupId="quiet")
+    assert "urgent" in bodies(jobs.receive(2))
+    assert len(jobs.receive()) == 10
 
 
 def test_a_messages_own_delay_even_zero_replaces_the_queues(make_queue):

@@ -4,11 +4,13 @@ import json
 import time
 
 import pytest
-from harness.queues import NO_SUCH_QUEUE, Queue, bodies, redrive_policy, refused, wait_for
+from harness.queues import NO_SUCH_QUEUE, Queue, bodies, numbered, redrive_policy, refused, wait_for
 from harness.sdk import sqs_client
 from harness.server import Server
+from harness.wire import Wire
 
-ABSENT = "arn:aws:sqs:us-east-1:000000000000:absent"
+ARN = "arn:aws:sqs:us-east-1:000000000000:"
+ABSENT = f"{ARN}absent"
 MOVED = "ApproximateNumberOfMessagesMoved"
 
 
@@ -45,7 +47,8 @@ def finished(source):
 def test_each_message_returns_to_its_own_queue_and_starts_afresh(create, jobs, dead):
     other = create("-other", RedrivePolicy=redrive_policy(dead))
     attributes = {"k": {"DataType": "String", "StringValue": "v"}}
-    before = fail(jobs, "ab", MessageGroupId="g", MessageAttributes=attributes)[0]
+    trace = {"AWSTraceHeader": {"DataType": "String", "StringValue": "Root=1-5759e988-bd862e3fe1be46a994272793"}}
+    before = fail(jobs, "ab", MessageGroupId="g", MessageAttributes=attributes, MessageSystemAttributes=trace)[0]
     fail(other, "c")
     assert tasks(dead) == []
     time.sleep(0.002)
@@ -60,6 +63,7 @@ def test_each_message_returns_to_its_own_queue_and_starts_afresh(create, jobs, d
     assert returned[0]["MessageId"] != before["MessageId"] and returned[0]["MessageAttributes"] == attributes
     assert (system["ApproximateReceiveCount"], system["MessageGroupId"]) == ("1", "g")
     assert system["SentTimestamp"] > before["Attributes"]["SentTimestamp"]
+    assert system["AWSTraceHeader"] == before["Attributes"]["AWSTraceHeader"]
     assert "DeadLetterQueueSourceArn" not in system
 
 
@@ -178,17 +182,21 @@ def test_a_task_goes_on_after_a_clean_stop(own_server):
 
 def test_at_most_a_hundred_tasks_are_active(tmp_path):
     with Server(tmp_path, memory=True) as server:
-        sqs = sqs_client(server.url)
-        queues = [Queue.create(sqs, f"q{number}") for number in range(101)]
-        for queue in queues:
-            queue.set(RedrivePolicy=redrive_policy(queue))
-            queue.send_all(range(60))
-        for queue in queues[:100]:
-            start(queue, queue, rate=1)
+        sqs, wire = sqs_client(server.url), Wire(server.port)
+        names = [f"q{number}" for number in range(101)]
+        for name in names:
+            policy = json.dumps({"deadLetterTargetArn": ARN + name, "maxReceiveCount": 1})
+            wire.call("CreateQueue", QueueName=name)
+            wire.call("SetQueueAttributes", QueueUrl=name, Attributes={"RedrivePolicy": policy})
+            for _ in range(10):
+                wire.call("SendMessageBatch", QueueUrl=name, Entries=numbered([{"MessageBody": "x"}] * 10))
+        for arn in (ARN + name for name in names[:100]):
+            wire.call("StartMessageMoveTask", SourceArn=arn, DestinationArn=arn, MaxNumberOfMessagesPerSecond=1)
+        last = Queue(sqs, names[100])
         with refused("OverLimit", "100", status=403):
-            start(queues[100])
-        sqs.delete_queue(QueueUrl=queues[0].url)
-        wait_for(lambda: could_start(queues[100]))
+            start(last)
+        sqs.delete_queue(QueueUrl=names[0])
+        wait_for(lambda: could_start(last))
 
 
 def could_start(queue):

@@ -2,6 +2,7 @@ import pytest
 from harness.queues import NO_SUCH_QUEUE, Queue, refused
 from harness.sdk import sqs_client
 from harness.server import Server
+from harness.wire import Wire
 
 
 def test_a_queues_url_is_built_from_the_requests_host(sqs, server, name):
@@ -79,14 +80,15 @@ def test_queues_are_listed_in_order_by_prefix_and_in_pages(sqs, name):
     assert whole["QueueUrls"] == in_order and "NextToken" not in whole
     assert pages(2) == [in_order[:2], in_order[2:4], in_order[4:]]
     assert pages(5) == [in_order]
-    assert "QueueUrls" not in sqs.list_queues(QueueNamePrefix=name.upper())
+    for prefix in [name.upper(), f"{name}*", f"{name}."]:
+        assert "QueueUrls" not in sqs.list_queues(QueueNamePrefix=prefix)
 
 
-def test_a_list_without_max_results_stops_at_1000(tmp_path):
+def test_a_list_without_max_results_stops_at_1000(tmp_path, protocol):
     with Server(tmp_path, memory=True) as server:
-        sqs = sqs_client(server.url)
+        sqs, wire = sqs_client(server.url, protocol), Wire(server.port)
         for number in range(1001):
-            sqs.create_queue(QueueName=f"q{number:04}")
+            wire.call("CreateQueue", QueueName=f"q{number:04}")
         cut = sqs.list_queues()
         assert len(cut["QueueUrls"]) == 1000 and "NextToken" not in cut
         token = sqs.list_queues(MaxResults=1000)["NextToken"]
@@ -94,9 +96,11 @@ def test_a_list_without_max_results_stops_at_1000(tmp_path):
 
 
 @pytest.mark.parametrize("parameter, value", [("MaxResults", 0), ("MaxResults", 1001), ("NextToken", "nonsense")])
-def test_bad_paging_is_refused(sqs, parameter, value):
+def test_bad_paging_is_refused(sqs, jobs, parameter, value):
     with refused("InvalidParameterValue", parameter):
         sqs.list_queues(**{parameter: value})
+    with refused("InvalidParameterValue", parameter):
+        sqs.list_dead_letter_source_queues(QueueUrl=jobs.url, **{parameter: value})
 
 
 def test_every_action_refuses_a_deleted_queue(sqs, jobs):
@@ -114,6 +118,12 @@ def test_every_action_refuses_a_deleted_queue(sqs, jobs):
         lambda: jobs.send_all(["a"]),
         lambda: sqs.delete_message_batch(QueueUrl=jobs.url, Entries=entries),
         lambda: sqs.change_message_visibility_batch(QueueUrl=jobs.url, Entries=entries),
+        lambda: sqs.tag_queue(QueueUrl=jobs.url, Tags={"k": "v"}),
+        lambda: sqs.untag_queue(QueueUrl=jobs.url, TagKeys=["k"]),
+        lambda: sqs.list_queue_tags(QueueUrl=jobs.url),
+        lambda: sqs.add_permission(QueueUrl=jobs.url, Label="a", AWSAccountIds=["111111111111"], Actions=["*"]),
+        lambda: sqs.remove_permission(QueueUrl=jobs.url, Label="a"),
+        lambda: sqs.list_dead_letter_source_queues(QueueUrl=jobs.url),
         lambda: sqs.purge_queue(QueueUrl=jobs.url),
         lambda: sqs.delete_queue(QueueUrl=jobs.url),
     ]:
@@ -136,8 +146,9 @@ def test_a_queue_created_again_inherits_nothing(sqs, make_queue):
 
 
 @pytest.mark.parametrize("partitions", [1, 4])
-def test_a_purge_removes_messages_in_every_state_and_keeps_attributes(sqs, make_queue, partitions):
+def test_a_purge_removes_messages_in_every_state_and_keeps_attributes_and_tags(sqs, make_queue, partitions):
     queue = make_queue(Partitions=partitions, VisibilityTimeout=500)
+    sqs.tag_queue(QueueUrl=queue.url, Tags={"k": "v"})
     for delay in [0, 0, 0, 900]:
         queue.send(DelaySeconds=delay)
     queue.receive_one(WaitTimeSeconds=20)
@@ -149,3 +160,4 @@ def test_a_purge_removes_messages_in_every_state_and_keeps_attributes(sqs, make_
         queue.send("later")
     assert queue.receive_one(WaitTimeSeconds=20)["Body"] == "later"
     assert queue.attributes()["VisibilityTimeout"] == "500"
+    assert sqs.list_queue_tags(QueueUrl=queue.url)["Tags"] == {"k": "v"}

@@ -18,7 +18,7 @@ def test_a_message_comes_back_with_a_new_handle_when_the_queues_timeout_ends(mak
     second = queue.receive_one(WaitTimeSeconds=20)
     assert time.monotonic() - start > 0.99
     assert second["MessageId"] == first["MessageId"]
-    assert second["ReceiptHandle"] != first["ReceiptHandle"]
+    assert second["ReceiptHandle"] != first["ReceiptHandle"] and len(second["ReceiptHandle"]) <= 1024
 
 
 def test_a_receives_own_timeout_holds_for_that_delivery_only(make_queue):
