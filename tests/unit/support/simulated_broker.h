@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <string>
@@ -61,8 +62,9 @@ class SimulatedBroker {
   SimulatedBroker& operator=(const SimulatedBroker&) = delete;
   ~SimulatedBroker() { stop(); }
 
-  void restart(Millis downtime = {}) {
+  void restart(Millis downtime = {}, const std::function<void()>& while_down = {}) {
     stop();
+    if (while_down) while_down();
     loops.set_clock(loops.now() + downtime);
     start();
   }
