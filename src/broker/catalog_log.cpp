@@ -30,6 +30,7 @@ void CatalogLog::recover(Instant now) {
 }
 
 void CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
+  needs_recovery_ = true;
   pb::CatalogChange facts;
   const bool opens = framer_.begin(framer_.last_segment_bytes() >= catalog_segment_slack_bytes + 2 * snapshot_bytes_);
   if (opens) {
@@ -42,7 +43,6 @@ void CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
   const Frame frame = framer_.seal(facts.SerializeAsString(), now);
   const std::uint64_t reserve = catalog_reserve_bytes + 2 * snapshot_bytes_;
   if (log_->reserved() < reserve) log_->reserve(reserve);
-  needs_recovery_ = true;
   log_->append(frame);
   if (opens) log_->release_before(frame.header().segment);
   needs_recovery_ = false;

@@ -102,6 +102,21 @@ TEST_F(Fault, ADiskThatKeepsFailingLeavesNoTrailOfFiles) {
   EXPECT_EQ(drain(), 1U);
 }
 
+TEST_F(Fault, TheCatalogGoesOnWhicheverStepOfAChangeFails) {
+  for (std::uint64_t step = 0; step < 12; ++step) {
+    world.restart();
+    world.loops.settle();
+    disk.fail_after(step);
+    try {
+      world.create("doubtful-" + std::to_string(step));
+    } catch (const Refusal& refusal) {
+      EXPECT_EQ(refusal.outcome(), pb::UNAVAILABLE);
+    }
+    disk.stop_failing();
+    EXPECT_NE(world.create("certain-" + std::to_string(step)), nullptr);
+  }
+}
+
 TEST_F(Fault, ADamagedBodyIsSetAsideAndItsChannelGoesOn) {
   pb::Settings settings = plain_settings();
   settings.set_fifo(true);
