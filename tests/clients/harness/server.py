@@ -11,6 +11,13 @@ ROOT = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("SLUICE_TEST_BINARY", ROOT / "build/release/sluice"))
 
 
+def run_sluice(*arguments, status=0):
+    """Runs a command that ends by itself, and expects this exit status."""
+    result = subprocess.run([BINARY, *arguments], capture_output=True, text=True)
+    assert result.returncode == status, result.stdout + result.stderr
+    return result
+
+
 class Server:
     """`sluice serve` on `directory`/data, with its output in `directory`/server.log. A restart keeps the port."""
 

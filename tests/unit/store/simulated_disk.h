@@ -83,11 +83,13 @@ class SimulatedDisk final : public FileSystem {
   void create_directories(const std::string&) override { step(); }
 
   std::vector<std::string> list(const std::string& directory) override {
-    std::vector<std::string> names;
+    std::set<std::string> names;
     for (const auto& node : nodes_) {
-      if (is_in(directory, node->path)) names.push_back(node->path.substr(directory.size() + 1));
+      if (!node->path.starts_with(directory + "/")) continue;
+      const std::string rest = node->path.substr(directory.size() + 1);
+      names.insert(rest.substr(0, rest.find('/')));
     }
-    return names;
+    return {names.begin(), names.end()};
   }
 
   void sync_directory(const std::string& directory) override {

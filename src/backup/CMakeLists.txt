@@ -1,0 +1,1 @@
+sluice_library(backup sluice_broker)

@@ -1,0 +1,42 @@
+#include "backup/shard_image.h"
+
+#include "broker/tenure.h"
+
+namespace sluice {
+
+std::uint32_t ShardImage::step() {
+  const LogScanner::Entry* frame = log_.peek();
+  if (!frame) return 0;
+  google::protobuf::Arena arena;
+  const pb::Facts& facts = parse_facts(frame->facts, arena);
+  state_.replay(facts, frame->header.segment);
+  for (const pb::Fact& fact : facts.facts()) {
+    if (fact.has_move_answered()) {
+      forgotten_[fact.move_answered().source_shard()] = fact.move_answered().settled_below() - 1;
+    }
+  }
+  time_ = frame->header.time;
+  clock_lead_ = Millis{facts.clock_lead()};
+  const std::uint32_t bytes = frame->frame_bytes;
+  log_.pop();
+  return bytes;
+}
+
+std::uint64_t ShardImage::started_to(ShardId target) const {
+  const auto stream = state_.moves.outbound().find(target);
+  return stream == state_.moves.outbound().end() ? 0 : stream->second.last_started;
+}
+
+std::uint64_t ShardImage::settled_to(ShardId target) const {
+  const auto stream = state_.moves.outbound().find(target);
+  if (stream == state_.moves.outbound().end()) return 0;
+  const auto& [last_started, unsettled] = stream->second;
+  return unsettled.empty() ? last_started : unsettled.begin()->first - 1;
+}
+
+bool ShardImage::has_taken(ShardId source, std::uint64_t move) {
+  const Moves::Inbound& stream = state_.moves.inbound(source);
+  return move <= stream.last_answered && !stream.refused.contains(move);
+}
+
+}  // namespace sluice

@@ -1,0 +1,1 @@
+sluice_test(backup sluice_backup)
