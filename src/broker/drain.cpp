@@ -45,7 +45,7 @@ Task<std::uint64_t> Drain::move_next(QueuePtr source) {
   peek.set_state(pb::Peek::READY);
   peek.set_after(cursor.after);
   peek.set_limit(static_cast<std::uint32_t>(std::min(step_size(task_.per_second_max()), remaining())));
-  const Peeked page = co_await broker_.peek(source, cursor.partition, std::move(peek));
+  const Peeked page = co_await broker_.peek(source, cursor.partition, peek);
 
   pb::Redrive redrive;
   for (const Delivery& message : page.messages) {
@@ -53,7 +53,17 @@ Task<std::uint64_t> Drain::move_next(QueuePtr source) {
     entry.set_sequence(sequence_of(message.local_id));
     entry.set_queue_name(task_.destination().empty() ? message.body.origin().queue_name() : task_.destination());
   }
-  const std::vector<Outcome> outcomes = co_await broker_.redrive(source, cursor.partition, std::move(redrive));
+  std::vector<Outcome> outcomes = co_await broker_.redrive(source, cursor.partition, redrive);
+
+  // A queue that is deleted while messages are on their way to it sends them back.
+  const auto nowhere_to_go = [&](const auto& entry) { return !broker_.catalog().find(entry.queue_name()); };
+  if (std::ranges::any_of(redrive.entries(), nowhere_to_go)) {
+    const Peeked still_here = co_await broker_.peek(source, cursor.partition, peek);
+    for (std::size_t at = 0; at < outcomes.size(); ++at) {
+      const bool returned = std::ranges::count(still_here.messages, page.messages[at].local_id, &Delivery::local_id);
+      if (returned && outcomes[at] == pb::OK) outcomes[at] = pb::NO_SUCH_QUEUE;
+    }
+  }
 
   for (std::size_t at = 0; at < outcomes.size(); ++at) {
     if (outcomes[at] != pb::NO_SUCH_QUEUE) continue;

@@ -1,5 +1,7 @@
 // Dead-lettering and move tasks through the whole broker, on a hand-moved clock.
 
+#include <set>
+
 #include <gmock/gmock.h>
 
 #include "broker/move_tasks.h"
@@ -171,6 +173,25 @@ TEST_P(MovesOfEitherType, RetentionStartsAgainAfterEveryMoveButAStandardQueuesDe
 }
 
 INSTANTIATE_TEST_SUITE_P(Fifo, MovesOfEitherType, testing::Bool());
+
+TEST(MoveTask, AMessageThatADeletedDestinationSendsBackDoesNotCountAsMoved) {
+  std::set<pb::MoveTask::Status> endings;
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+    MoveWorld moves(false, seed);
+    moves.send_and_fail(1);
+    moves.world.receive(moves.jobs);
+    moves.start_task(0);
+    for (std::uint64_t job = 0; job < seed / 4; ++job) moves.world.loops.step();
+    moves.world.edit([&](CatalogEdit& edit) { edit.delete_queue(moves.jobs->id()); });
+    moves.world.loops.wait(1s);
+
+    const bool left = moves.world.count(moves.dead).ready() == 1;
+    ASSERT_EQ(moves.task().moved(), left ? 0U : 1U) << "seed " << seed;
+    ASSERT_EQ(moves.task().failure(), left ? pb::MoveTask::QUEUE_DELETED : pb::MoveTask::NONE) << "seed " << seed;
+    endings.insert(moves.task().status());
+  }
+  EXPECT_THAT(endings, testing::ElementsAre(pb::MoveTask::COMPLETED, pb::MoveTask::FAILED));
+}
 
 TEST(MoveTask, ItFailsAfterThirtySixHoursAndLeavesTheRest) {
   MoveWorld moves(false);
