@@ -1,0 +1,36 @@
+"""The provider's own fixed waits make this take about eight minutes."""
+
+import json
+import shutil
+from pathlib import Path
+
+from harness.queues import Queue
+from harness.sdk import run_client, sqs_client
+
+
+def test_apply_then_no_change_then_destroy(server, conda_packages, tmp_path):
+    prefix = conda_packages("opentofu=1.11.5", "terraform-provider-aws=6.46.0")
+    shutil.copy(Path(__file__).parent / "opentofu/main.tf", tmp_path)
+
+    def tofu(*arguments):
+        variables = {"TF_VAR_endpoint": server.url, "TF_INPUT": "0", "TF_CLI_ARGS": "-no-color"}
+        return run_client(server, prefix / "bin/tofu", *arguments, cwd=tmp_path, **variables)
+
+    tofu("init", f"-plugin-dir={prefix / 'plugins'}")
+    assert "5 added" in tofu("apply", "-auto-approve")
+
+    sqs = sqs_client(server.url)
+    dead, jobs, orders = (Queue(sqs, url) for url in sqs.list_queues()["QueueUrls"])
+    assert json.loads(jobs.attributes()["RedrivePolicy"]) == {"deadLetterTargetArn": dead.arn, "maxReceiveCount": 4}
+    assert json.loads(dead.attributes()["RedriveAllowPolicy"])["sourceQueueArns"] == [jobs.arn]
+    assert json.loads(orders.attributes()["Policy"])["Statement"][0]["Resource"] == orders.arn
+    assert sqs.list_queue_tags(QueueUrl=jobs.url)["Tags"] == {"team": "billing", "note": ""}
+
+    jobs.set(ChannelScheduling="random")  # The provider must not mind an attribute that only Sluice has.
+    assert "No changes" in tofu("plan", "-detailed-exitcode")
+
+    tofu("state", "rm", "aws_sqs_queue.jobs")
+    tofu("import", "aws_sqs_queue.jobs", "https://sqs.us-east-1.localhost/000000000000/jobs")
+    assert "No changes" in tofu("plan", "-detailed-exitcode")
+    assert "5 destroyed" in tofu("destroy", "-auto-approve")
+    assert "QueueUrls" not in sqs.list_queues()
