@@ -111,14 +111,14 @@ def plot(waits: dict[tuple[str, int], float], path: Path) -> None:
     from matplotlib.figure import Figure
 
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sluice", "font.family": "sans-serif"})
-    figure = Figure(figsize=(7.5, 3.4), layout="constrained")
+    figure = Figure(figsize=(8.5, 3.4), layout="constrained")
     axes = figure.subplots()
     for offset, (mode, colour) in enumerate(zip(MODES, ("#9aa0a6", "#e69f00", "#0072b2"), strict=True)):
         heights = [waits[mode, flooders] for flooders in FLOODERS[1:]]
         bars = axes.bar(
             [at + (offset - 1) * 0.28 for at in range(len(heights))], heights, 0.26, color=colour, label=mode
         )
-        axes.bar_label(bars, [f"{height:,.0f} ms" for height in heights], fontsize=9)
+        axes.bar_label(bars, [f"{height:,.0f} ms" for height in heights], fontsize=8)
     axes.set_xticks(range(len(FLOODERS) - 1), [f"{count:,} flooding" for count in FLOODERS[1:]])
     axes.set(yscale="log", ylabel="ms, log scale", ylim=(1, 3 * max(waits.values())))
     axes.set_title("A quiet tenant's p99 wait beside noisy ones: 10 workers, 10 ms jobs", fontsize=11)
