@@ -8,11 +8,12 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
 # One target per folder, each listed after everything it may link to.
-foreach(folder base schema engine store broker backup runtime http sqs oci stomp bench cli)
+foreach(folder base schema engine store broker backup runtime http auth sqs oci stomp bench cli)
   add_subdirectory(src/${folder})
 endforeach()
 
 if(SLUICE_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)
+  add_subdirectory(tests/fuzz)
 endif()

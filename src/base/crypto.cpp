@@ -1,5 +1,6 @@
 #include "base/crypto.h"
 
+#include <array>
 #include <memory>
 
 #include <openssl/crypto.h>
@@ -24,6 +25,26 @@ std::string digest(const EVP_MD* algorithm, std::string_view data) {
   return result;
 }
 
+using MacContext = std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)>;
+
+MacContext mac_context(const char* name, std::string hash) {
+  const std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> algorithm(EVP_MAC_fetch(nullptr, name, nullptr),
+                                                                    EVP_MAC_free);
+  MacContext context(EVP_MAC_CTX_new(algorithm.get()), EVP_MAC_CTX_free);
+  const std::array parameters{OSSL_PARAM_construct_utf8_string("digest", hash.data(), 0), OSSL_PARAM_construct_end()};
+  require(hash.empty() || EVP_MAC_CTX_set_params(context.get(), parameters.data()) == 1);
+  return context;
+}
+
+std::string authenticate(EVP_MAC_CTX* context, std::string_view key, std::string_view data, std::size_t bytes) {
+  std::string result(bytes, '\0');
+  std::size_t written = 0;
+  require(EVP_MAC_init(context, bytes_of(key), key.size(), nullptr) == 1);
+  require(EVP_MAC_update(context, bytes_of(data), data.size()) == 1);
+  require(EVP_MAC_final(context, room_in(result), &written, result.size()) == 1);
+  return result;
+}
+
 }  // namespace
 
 std::string md5(std::string_view data) {
@@ -36,16 +57,19 @@ std::string sha256(std::string_view data) {
   return digest(algorithm, data);
 }
 
+std::string hmac_sha256(std::string_view key, std::string_view data) {
+  constexpr std::size_t sha256_bytes = 32;
+  thread_local const MacContext context = mac_context("HMAC", "SHA256");
+  thread_local std::string last_key;
+  // Without a key it starts again from the last one, which saves two blocks of hashing.
+  const bool same_key = !key.empty() && key == last_key;
+  if (!same_key) last_key = key;
+  return authenticate(context.get(), same_key ? std::string_view() : last_key, data, sha256_bytes);
+}
+
 std::string siphash(std::string_view key, std::string_view data) {
-  static EVP_MAC* const algorithm = EVP_MAC_fetch(nullptr, "SIPHASH", nullptr);
-  thread_local const std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> context(EVP_MAC_CTX_new(algorithm),
-                                                                                       EVP_MAC_CTX_free);
-  std::string result(siphash_bytes, '\0');
-  std::size_t written = 0;
-  require(EVP_MAC_init(context.get(), bytes_of(key), key.size(), nullptr) == 1);
-  require(EVP_MAC_update(context.get(), bytes_of(data), data.size()) == 1);
-  require(EVP_MAC_final(context.get(), room_in(result), &written, result.size()) == 1);
-  return result;
+  thread_local const MacContext context = mac_context("SIPHASH", "");
+  return authenticate(context.get(), key, data, siphash_bytes);
 }
 
 bool equal_secrets(std::string_view left, std::string_view right) {

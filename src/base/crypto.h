@@ -11,6 +11,7 @@ namespace sluice {
 
 std::string md5(std::string_view data);
 std::string sha256(std::string_view data);
+std::string hmac_sha256(std::string_view key, std::string_view data);
 
 // A 16-byte message authentication code under a 16-byte key.
 constexpr std::size_t siphash_bytes = 16;

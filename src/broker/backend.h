@@ -10,6 +10,8 @@
 
 namespace sluice {
 
+class Keyring;
+
 // Called once, from any thread.
 using ReplyHandler = absl::AnyInvocable<void(pb::Reply)>;
 
@@ -20,6 +22,8 @@ class Backend {
 
   [[nodiscard]] virtual const Catalog& catalog() const = 0;
   virtual Task<> change_catalog(std::function<void(CatalogEdit&)> edit) = 0;
+
+  virtual Keyring& keyring() = 0;
 
   // Commands from one loop to one shard arrive in order. A failure is an outcome in the reply.
   virtual void submit(pb::Command command, ReplyHandler handler) = 0;

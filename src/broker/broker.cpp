@@ -4,6 +4,7 @@
 
 #include "broker/backend.h"
 #include "broker/deliveries.h"
+#include "broker/keyring.h"
 #include "broker/receipt.h"
 #include "broker/scatter.h"
 
@@ -67,6 +68,8 @@ Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<
 
 const Catalog& Broker::catalog() const { return backend_.catalog(); }
 
+bool Broker::encrypts() const { return backend_.keyring().enabled(); }
+
 Task<> Broker::change_catalog(std::function<void(CatalogEdit&)> edit) {
   return backend_.change_catalog(std::move(edit));
 }
@@ -127,7 +130,7 @@ Task<Peeked> Broker::peek(QueuePtr queue, std::uint32_t partition, pb::Peek requ
   pb::Reply reply = co_await ask_partition(backend_, *queue, std::move(command));
   Peeked peeked;
   peeked.after = reply.peek_after();
-  add_deliveries(peeked.messages, catalog(), *queue, partition, reply);
+  add_deliveries(peeked.messages, backend_, *queue, partition, reply);
   co_return peeked;
 }
 

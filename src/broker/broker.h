@@ -21,6 +21,7 @@ class Broker {
   explicit Broker(Backend& backend) : backend_(backend) {}
 
   [[nodiscard]] const Catalog& catalog() const;
+  [[nodiscard]] bool encrypts() const;
 
   // Runs `edit` alone against the latest catalog, commits its steps, and waits for the shards to follow.
   // If `edit` throws, nothing changes and the task throws the same. It may run on another thread, and more than once.

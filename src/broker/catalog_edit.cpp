@@ -3,6 +3,7 @@
 #include "base/check.h"
 #include "base/crypto.h"
 #include "broker/catalog.h"
+#include "broker/keyring.h"
 
 namespace sluice {
 
@@ -45,6 +46,7 @@ void CatalogEdit::update_queue(pb::QueueDefinition definition) {
 void CatalogEdit::delete_queue(QueueId id) {
   for (const QueuePtr& hidden : catalog_.hidden_queues_of(id)) delete_queue(hidden->id());
   change_.add_deleted_queues(id);
+  retire_queue_key(*this, id);
 }
 
 void CatalogEdit::set_rule(QueueId queue, const Selector& selector, const pb::Rule& rule) {

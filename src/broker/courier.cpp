@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/await.h"
+#include "broker/keyring.h"
+#include "broker/refusal.h"
 #include "broker/shard_clock.h"
 #include "broker/tenure.h"
 #include "schema/body.pb.h"
@@ -16,15 +18,13 @@ constexpr Millis pause_before_retry{100};
 constexpr Millis arrival_wait_max{2000};
 
 // A dead letter remembers what it was. A redriven message starts afresh.
-void pack(pb::Import::Entry& entry, const Leaving& leaving, const std::string& stored_body, ShardId shard,
-          const Queue* source, Millis clock_lead) {
+void pack(pb::Import::Entry& entry, const Leaving& leaving, pb::Body& body, ShardId shard, const Queue* source,
+          Millis clock_lead) {
   entry.set_number(leaving.move.number());
   entry.set_partition(leaving.move.target_partition());
   entry.set_channel(leaving.channel);
   entry.set_size(leaving.message.size);
 
-  pb::Body body;
-  const bool intact = !stored_body.empty() && body.ParseFromString(stored_body);
   if (leaving.move.dead_letter()) {
     if (!body.has_origin()) {
       body.mutable_origin()->set_message_id(message_id(shard, leaving.sequence));
@@ -38,7 +38,16 @@ void pack(pb::Import::Entry& entry, const Leaving& leaving, const std::string& s
   } else {
     body.clear_origin();
   }
-  if (intact) entry.set_body(body.SerializeAsString());
+}
+
+// A moved message takes the key of its new queue, so that it outlives the old one.
+Task<> seal_for_targets(Backend& backend, std::vector<pb::Import::Entry*> entries) {
+  for (pb::Import::Entry* entry : entries) {
+    QueuePtr target = backend.catalog().find(queue_of(entry->partition()));
+    if (!target) continue;
+    const QueueKeyPtr key = co_await backend.keyring().key_for(std::move(target));
+    entry->set_body(key->seal_body(entry->body()));
+  }
 }
 
 }  // namespace
@@ -89,10 +98,23 @@ Task<pb::Reply> Courier::carry_next(ShardId target) {
   command.set_shard(target);
   pb::Import& import = *command.mutable_import();
   import.set_source_shard(tenure_.shard());
+  Keyring& keyring = tenure_.backend().keyring();
+  std::vector<pb::Import::Entry*> unsealed;
   for (const Leaving& leaving : load) {
     const QueuePtr source = tenure_.backend().catalog().find(queue_of(leaving.partition));
-    const std::string& body = read.messages(import.entries_size()).body();
-    pack(*import.add_entries(), leaving, body, tenure_.shard(), source.get(), tenure_.clock_lead());
+    const std::string& stored = read.messages(import.entries_size()).body();
+    pb::Body body;
+    const bool intact = keyring.read_body(stored, body);
+    pb::Import::Entry& entry = *import.add_entries();
+    pack(entry, leaving, body, tenure_.shard(), source.get(), tenure_.clock_lead());
+    entry.set_body(intact ? body.SerializeAsString() : stored);
+    if (intact && keyring.enabled()) unsealed.push_back(&entry);
+  }
+  try {
+    co_await seal_for_targets(tenure_.backend(), std::move(unsealed));
+  } catch (const Refusal& refusal) {
+    read.set_outcome(refusal.outcome());
+    co_return read;
   }
   shift_times(import, -tenure_.clock_lead());
   co_return co_await ask(tenure_.backend(), std::move(command));

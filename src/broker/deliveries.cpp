@@ -3,18 +3,19 @@
 #include <fmt/format.h>
 
 #include "base/crypto.h"
+#include "broker/keyring.h"
 #include "broker/receipt.h"
 #include "engine/memos.h"
 
 namespace sluice {
 
-void add_deliveries(std::vector<Delivery>& deliveries, const Catalog& catalog, const Queue& queue,
-                    std::uint32_t partition, pb::Reply& reply) {
+void add_deliveries(std::vector<Delivery>& deliveries, Backend& backend, const Queue& queue, std::uint32_t partition,
+                    pb::Reply& reply) {
   deliveries.reserve(deliveries.size() + reply.messages_size());
   for (pb::Message& message : *reply.mutable_messages()) {
     Delivery& delivery = deliveries.emplace_back();
     delivery.local_id = message_id(queue.shard_of(partition), message.sequence());
-    if (message.body().empty() || !delivery.body.ParseFromString(message.body())) {
+    if (!backend.keyring().read_body(message.body(), delivery.body)) {
       deliveries.pop_back();
       continue;
     }
@@ -33,7 +34,7 @@ void add_deliveries(std::vector<Delivery>& deliveries, const Catalog& catalog, c
                              .received_at = from_millis(message.received_at()),
                              .first_lease_end = from_millis(message.first_lease_end()),
                              .receives = message.receives()},
-                            catalog.installation().receipt_key());
+                            backend.catalog().installation().receipt_key());
   }
 }
 

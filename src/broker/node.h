@@ -8,6 +8,7 @@
 #include "base/cancellation.h"
 #include "broker/backend.h"
 #include "broker/catalog_log.h"
+#include "broker/keyring.h"
 #include "broker/platform.h"
 #include "broker/shard.h"
 
@@ -24,6 +25,7 @@ class Node final : public Backend {
 
   [[nodiscard]] const Catalog& catalog() const override { return catalog_; }
   Task<> change_catalog(std::function<void(CatalogEdit&)> edit) override;
+  Keyring& keyring() override { return keyring_; }
   void submit(pb::Command command, ReplyHandler handler) override;
   std::uint64_t draw() override;
 
@@ -36,6 +38,7 @@ class Node final : public Backend {
   std::atomic<std::uint64_t> draws_;
   Catalog catalog_;
   CatalogLog catalog_log_;
+  Keyring keyring_{*this};
   AsyncMutex editing_;
   std::vector<pb::Command> refreshes_in_doubt_;  // Of a change whose commit failed, and which recovery may yet find.
   std::vector<std::unique_ptr<Shard>> shards_;

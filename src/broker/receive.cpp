@@ -108,7 +108,7 @@ class Receiver {
     pb::Reply reply = co_await ask_partition(backend_, queue_, std::move(command));
     if (!reply.messages().empty()) note_leases(partition, reply);
     met_damage_ = !reply.messages().empty() && reply.messages(0).body().empty();
-    add_deliveries(deliveries_, backend_.catalog(), queue_, partition, reply);
+    add_deliveries(deliveries_, backend_, queue_, partition, reply);
     if (!cancellation_.hung_up()) co_return;
     deliveries_.clear();
     std::vector<pb::Command> undo = std::exchange(give_backs_, {});

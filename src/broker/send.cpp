@@ -6,6 +6,7 @@
 #include "broker/backend.h"
 #include "broker/broker.h"
 #include "broker/deliveries.h"
+#include "broker/keyring.h"
 #include "broker/scatter.h"
 
 namespace sluice {
@@ -37,7 +38,7 @@ void hash_texts(std::vector<Outgoing>& messages) {
   }
 }
 
-void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message) {
+void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message, const QueueKey* key) {
   const pb::Settings& settings = queue.settings();
   pb::Body& body = message.body;
   if (settings.fifo()) {
@@ -52,6 +53,7 @@ void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message) {
   }
   entry.set_size(static_cast<std::uint32_t>(size_of(body)));
   body.SerializeToString(entry.mutable_body());
+  if (key) entry.set_body(key->seal_body(entry.body()));
 }
 
 }  // namespace
@@ -70,6 +72,10 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
     co_await count(queue, std::move(everything));
   }
 
+  QueueKeyPtr key;
+  if (backend_.keyring().enabled() && !queue->settings().unencrypted())
+    key = co_await backend_.keyring().key_for(queue);
+
   // One call's messages without a channel stay together, so that they cost one commit.
   const bool partitioned = queue->partitions() > 1;
   const auto nameless = partitioned ? static_cast<std::uint32_t>(backend_.draw() % queue->partitions()) : 0;
@@ -84,7 +90,7 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
     request.set_fan_out(queue->fans_out());
     if (partitioned && queue->settings().has_queue_bytes_max())
       request.set_bytes_elsewhere(bytes_outside(*queue, partition));
-    fill_entry(*request.add_entries(), *queue, message);
+    fill_entry(*request.add_entries(), *queue, message, key.get());
     sent[at].text_md5 = std::move(*message.body.mutable_text_md5());
     sent[at].id = message_id(queue->shard_of(partition), 0);
   }

@@ -8,6 +8,7 @@
 
 #include "bench/command.h"
 #include "cli/data_commands.h"
+#include "cli/keygen_command.h"
 #include "cli/serve_command.h"
 
 namespace sluice {
@@ -18,6 +19,7 @@ int run_command_line(int argc, char** argv) {
   app.require_subcommand(0, 1);
   add_serve_command(app);
   add_data_commands(app);
+  add_keygen_command(app);
   add_bench_command(app);
   try {
     app.parse(argc, argv);

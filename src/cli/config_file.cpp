@@ -1,27 +1,26 @@
 #include "cli/config_file.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <array>
 #include <optional>
 #include <set>
 #include <stdexcept>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
-#include <toml++/toml.h>
+
+#include "cli/text_file.h"
 
 namespace sluice {
 namespace {
 
-constexpr std::uintmax_t config_bytes_max = 16 << 20;
+// The keys that head tables, and are no flags.
+constexpr auto sections = std::to_array<std::string_view>({"keys"});
 
 toml::table read_config(const std::string& path) {
-  std::error_code unreadable;
-  const std::uintmax_t bytes = std::filesystem::file_size(path, unreadable);
-  if (unreadable) throw std::runtime_error(fmt::format("cannot read {}: {}", path, unreadable.message()));
-  if (bytes > config_bytes_max) throw std::runtime_error(fmt::format("{} is over the limit of 16 MiB", path));
   try {
-    return toml::parse_file(path);
+    return toml::parse(read_text_file(path));
   } catch (const toml::parse_error& error) {
     throw std::runtime_error(fmt::format("{}:{}: {}", path, error.source().begin.line, error.description()));
   }
@@ -59,16 +58,36 @@ std::optional<std::string> apply_key(CLI::App& command, std::string flag, const 
 
 }  // namespace
 
-void apply_config_file(const std::string& path, CLI::App& command) {
+ConfigFile::ConfigFile(std::string path) : path_(std::move(path)), root_(read_config(path_)) {}
+
+void ConfigFile::apply_to(CLI::App& command) const {
   std::set<const CLI::Option*> overriding;
   for (const CLI::Option* option : command.get_options()) {
     if (option->count() != 0) overriding.insert(option);
   }
-  for (const auto& [key, value] : read_config(path)) {
-    if (const auto mistake = apply_key(command, std::string(key.str()), value, overriding)) {
-      throw std::runtime_error(fmt::format("{}:{}: {}: {}", path, key.source().begin.line, key.str(), *mistake));
+  for (const auto& [key, value] : root_) {
+    if (std::ranges::count(sections, key.str()) != 0) continue;
+    if (const auto what = apply_key(command, std::string(key.str()), value, overriding)) {
+      throw mistake(value, key.str(), *what);
     }
   }
+}
+
+std::vector<const toml::table*> ConfigFile::entries(std::string_view name) const {
+  const toml::node* section = root_.get(name);
+  if (!section) return {};
+  if (!section->is_array_of_tables()) throw mistake(*section, name, fmt::format("head each one with [[{}]]", name));
+  std::vector<const toml::table*> tables;
+  for (const toml::node& entry : *section->as_array()) tables.push_back(entry.as_table());
+  return tables;
+}
+
+std::runtime_error ConfigFile::mistake(const toml::node& at, std::string_view key, std::string_view what) const {
+  return std::runtime_error(fmt::format("{}:{}: {}: {}", path_, at.source().begin.line, key, what));
+}
+
+std::string check_account(const std::string& text) {
+  return text.size() == 12 && std::ranges::all_of(text, absl::ascii_isdigit) ? "" : "give 12 digits";
 }
 
 }  // namespace sluice

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <stdexcept>
 #include <string>
+#include <string_view>
+#include <vector>
+
+#include <toml++/toml.h>
 
 namespace CLI {
 class App;
@@ -8,8 +13,25 @@ class App;
 
 namespace sluice {
 
-// Gives each flag of `command` the file's value, unless the command line or the environment has given it one.
-// A mistake throws std::runtime_error, naming the file, the line and the key.
-void apply_config_file(const std::string& path, CLI::App& command);
+// sluice.toml. Everything here throws std::runtime_error, naming the file, line and key at fault.
+class ConfigFile {
+ public:
+  explicit ConfigFile(std::string path);
+
+  // Gives each of the command's flags the value of its key, unless the command line or a variable has set it.
+  void apply_to(CLI::App& command) const;
+
+  // The tables headed [[name]].
+  [[nodiscard]] std::vector<const toml::table*> entries(std::string_view name) const;
+
+  [[nodiscard]] std::runtime_error mistake(const toml::node& at, std::string_view key, std::string_view what) const;
+
+ private:
+  std::string path_;
+  toml::table root_;
+};
+
+// Why this is no account; empty if it is one.
+std::string check_account(const std::string& text);
 
 }  // namespace sluice

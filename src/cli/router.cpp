@@ -1,26 +1,40 @@
 #include "cli/router.h"
 
+#include <utility>
+
+#include <boost/url/parse.hpp>
+
+#include "auth/cross_site.h"
+#include "http/response_head.h"
+
 namespace sluice {
 namespace {
 
-Task<http::Response> answer_health_check() {
-  http::Response response{.content_type = "text/plain", .body = "ok\n"};
-  co_return response;
-}
+Task<http::Response> answer_plainly(int status, std::string_view line) { co_return http::plain_response(status, line); }
 
 }  // namespace
 
-Router::Router(Broker& broker, MoveTasks& move_tasks, const ServeOptions& options)
-    : sqs_(broker, move_tasks,
+Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, const ServeOptions& options)
+    : gate_(gate),
+      allows_anonymous_(options.allow_anonymous),
+      public_host_(boost::urls::parse_uri_reference(options.public_url)->host()),
+      sqs_(broker, move_tasks, gate,
            {.account = options.account,
             .region = options.region,
             .public_url = options.public_url,
             .cooldowns = options.aws_cooldowns}),
-      oci_(broker, {.region = options.region, .public_url = options.public_url}) {}
+      oci_(broker, gate, {.region = options.region, .public_url = options.public_url}) {}
 
 Task<http::Response> Router::handle(http::Request& request) {
-  if (request.path == "/healthz") return answer_health_check();
+  if (request.path == "/healthz") return answer_plainly(200, "ok");
+  if (const auto reason = find_cross_site_use(request)) return answer_plainly(403, *reason);
   return oci::Api::serves(request) ? oci_.handle(request) : sqs_.handle(request);
+}
+
+std::optional<std::string_view> Router::find_cross_site_use(const http::Request& request) const {
+  if (const auto reason = auth::find_foreign_origin(request)) return reason;
+  if (gate_.enforcing() || allows_anonymous_) return std::nullopt;
+  return auth::find_foreign_host(request, public_host_);
 }
 
 }  // namespace sluice

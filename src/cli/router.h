@@ -1,5 +1,9 @@
 #pragma once
 
+#include <optional>
+#include <string>
+#include <string_view>
+
 #include "cli/serve_options.h"
 #include "http/message.h"
 #include "oci/api.h"
@@ -10,11 +14,16 @@ namespace sluice {
 // Hands each request on the one HTTP port to its front end.
 class Router {
  public:
-  Router(Broker& broker, MoveTasks& move_tasks, const ServeOptions& options);
+  Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, const ServeOptions& options);
 
   Task<http::Response> handle(http::Request& request);
 
  private:
+  [[nodiscard]] std::optional<std::string_view> find_cross_site_use(const http::Request& request) const;
+
+  const auth::Gate& gate_;
+  bool allows_anonymous_;
+  std::string public_host_;
   sqs::Api sqs_;
   oci::Api oci_;
 };

@@ -15,6 +15,7 @@
 #include "broker/move_tasks.h"
 #include "broker/node.h"
 #include "cli/router.h"
+#include "cli/secrets.h"
 #include "http/server.h"
 #include "runtime/block_on.h"
 #include "runtime/event_loop.h"
@@ -30,12 +31,13 @@ namespace {
 constexpr unsigned reader_threads = 16;
 
 // Comes before any thread starts, so that all inherit the mask and only sigwait sees these signals.
-sigset_t hold_stop_signals() {
+sigset_t hold_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
@@ -48,10 +50,10 @@ void raise_open_file_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void check_exposure(const http::Listener& listener, const std::string& address, const ServeOptions& options) {
-  if (listener.loopback() || options.allow_anonymous) return;
-  throw std::runtime_error(
-      fmt::format("{} is open to other machines; add --allow-anonymous if that is what you want", address));
+void check_exposure(const http::Listener& listener, const std::string& address, bool guarded) {
+  if (listener.loopback() || guarded) return;
+  throw std::runtime_error(fmt::format(
+      "{} is open to other machines; give --config a key from `sluice keygen`, or add --allow-anonymous", address));
 }
 
 // The loops and pools. Each may post to the others, so all stop before any is destroyed.
@@ -88,16 +90,21 @@ class Threads {
 }  // namespace
 
 void serve(const ServeOptions& options) {
-  const sigset_t stop_signals = hold_stop_signals();
+  const sigset_t signals = hold_signals();
   raise_open_file_limit();
+  Secrets secrets = read_secrets(options);
+  const bool guarded = secrets.keys.size() != 0 || options.allow_anonymous;
+  http::Tls tls;
+  http::Admission admission = options.admission;
+  admission.tls = &tls;
 
   Threads threads(options.threads);
-  http::Server server(threads.loops(), {.listen = options.listen});
-  check_exposure(server, options.listen, options);
+  http::Server server(threads.loops(), {.listen = options.listen, .admission = admission});
+  check_exposure(server, options.listen, guarded);
   std::optional<stomp::Server> stomp_server;
   if (!options.stomp_listen.empty()) {
-    stomp_server.emplace(threads.loops(), stomp::ServerOptions{.listen = options.stomp_listen});
-    check_exposure(*stomp_server, options.stomp_listen, options);
+    stomp_server.emplace(threads.loops(), stomp::ServerOptions{.listen = options.stomp_listen, .admission = admission});
+    check_exposure(*stomp_server, options.stomp_listen, guarded);
   }
   const std::unique_ptr<Store> store =
       options.memory ? open_memory_store() : open_file_store(posix_file_system(), options.data);
@@ -107,20 +114,29 @@ void serve(const ServeOptions& options) {
   const absl::Cleanup stop_node = [&] { block_on(main_loop, node.stop()); };
   block_on(main_loop, node.start(options.shards == 0 ? options.threads : options.shards));
 
+  auth::Gate gate(node.catalog(), options.account, options.region);
+  install_secrets(std::move(secrets), gate, tls, node.keyring(), main_loop);
+
   Broker broker(node);
   MoveTasks move_tasks(broker, main_loop);
   const absl::Cleanup stop_move_tasks = [&] { block_on(main_loop, move_tasks.stop()); };
-  Router router(broker, move_tasks, options);
+  Router router(broker, move_tasks, gate, options);
   server.start([&router](http::Request& request) { return router.handle(request); });
   if (stomp_server) {
-    stomp_server->start(broker);
+    stomp_server->start(broker, gate);
     log_info(fmt::format("STOMP is on {}", stomp_server->address()));
   }
-  log_info(fmt::format("Serving on http://{} with queues in {}", server.address(),
+  log_info(fmt::format("Serving on {}://{} with queues in {}", tls.certificate() ? "https" : "http", server.address(),
                        options.memory ? "memory" : options.data));
 
-  int received = 0;
-  sigwait(&stop_signals, &received);
+  for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
+    try {
+      install_secrets(read_secrets(options), gate, tls, node.keyring(), main_loop);
+      log_info("Reloaded the keys and certificates");
+    } catch (const std::exception& failure) {
+      log_error(fmt::format("Nothing was reloaded: {}", failure.what()));
+    }
+  }
   log_info("Stopping");
   server.stop();
   if (stomp_server) stomp_server->stop();

@@ -28,10 +28,6 @@ std::string check_public_url(std::string& text) {
   return plain ? "" : "give a scheme and a host with no path, such as https://queues.example.com";
 }
 
-std::string check_account(const std::string& text) {
-  return text.size() == 12 && std::all_of(text.begin(), text.end(), absl::ascii_isdigit) ? "" : "give 12 digits";
-}
-
 std::string check_region(const std::string& text) {
   const auto allowed = [](char c) { return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-'; };
   const bool valid = !text.empty() && text.size() <= 32 && std::all_of(text.begin(), text.end(), allowed);
@@ -47,7 +43,22 @@ void add_addressing_flags(CLI::App& command, ServeOptions& options) {
       ->type_name("URL");
   command.add_option("--account", options.account, "The account in queue URLs and ARNs")->check(check_account);
   command.add_option("--region", options.region, "The region in ARNs and OCIDs")->check(check_region);
+}
+
+void add_security_flags(CLI::App& command, ServeOptions& options) {
   command.add_flag("--allow-anonymous", options.allow_anonymous, "Let anyone in, on an address that is not loopback");
+  command.add_option("--tls-cert", options.tls_cert, "Speak only TLS, with this PEM certificate chain")
+      ->type_name("FILE");
+  command.add_option("--tls-key", options.tls_key, "The certificate's private key, in PEM")->type_name("FILE");
+  command.add_option("--master-key-file", options.master_key_file, "Encrypt messages at rest, under these keys")
+      ->type_name("FILE");
+  command.add_option("--max-connections", options.admission.connections_max,
+                     "Further clients wait; 0 is what the limit on open files allows");
+  command
+      .add_option("--buffer-bytes", options.admission.buffer_bytes_max,
+                  "Memory for requests and answers in transit, on each port")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->check(CLI::Range(1ULL << 20, 1ULL << 40));
 }
 
 void add_storage_flags(CLI::App& command, ServeOptions& options) {
@@ -85,12 +96,13 @@ void add_serve_command(CLI::App& app) {
   command.option_defaults()->always_capture_default();
   add_addressing_flags(command, *options);
   add_storage_flags(command, *options);
+  add_security_flags(command, *options);
   command.add_flag("--aws-cooldowns", options->aws_cooldowns, "Keep SQS's 60 s waits after a purge or delete");
   command.add_option("--config", options->config, "A TOML file with any of these flags as keys")->type_name("FILE");
   name_variables(command);
 
   command.callback([&command, options] {
-    if (!options->config.empty()) apply_config_file(options->config, command);
+    if (!options->config.empty()) ConfigFile(options->config).apply_to(command);
     serve(*options);
   });
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "broker/platform.h"
+#include "http/options.h"
 
 namespace sluice {
 
@@ -19,6 +20,11 @@ struct ServeOptions {
   std::string region = "us-east-1";
   bool allow_anonymous = false;
   bool aws_cooldowns = false;
+
+  std::string tls_cert;
+  std::string tls_key;
+  std::string master_key_file;
+  http::Admission admission;
 
   unsigned threads = 0;
   std::uint32_t shards = 0;  // 0 is one for each thread.

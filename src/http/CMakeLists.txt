@@ -1,1 +1,1 @@
-sluice_library(http sluice_runtime)
+sluice_library(http sluice_runtime OpenSSL::SSL)

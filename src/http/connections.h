@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <functional>
 #include <future>
+#include <list>
 #include <optional>
 #include <unordered_set>
 #include <utility>
@@ -11,7 +12,8 @@
 
 namespace sluice::http {
 
-struct Socket;
+class Socket;
+class Tls;
 class Connections;
 
 // A client of any protocol. It counts as open for as long as it lives.
@@ -29,8 +31,21 @@ class Connection {
   [[nodiscard]] EventLoop& loop() const;
   [[nodiscard]] bool stopping() const;
 
+  // Declares the memory that it now holds for its client. That may shed any connection of the loop, this one included.
+  void hold(std::size_t bytes);
+
+  // Its client has finished something, so it is now the last to be shed.
+  void note_progress();
+
+  // Memory is short. Frees what it holds and returns true, or hurries along what cannot be dropped.
+  virtual bool shed() = 0;
+
  private:
+  void set_charge(std::size_t bytes);
+
   Connections& group_;
+  std::size_t charge_ = 0;
+  std::list<Connection*>::iterator place_;  // Among the group's holders, while it is charged.
 };
 
 // Starts a Connection, which keeps itself alive. Called on the group's loop.
@@ -39,7 +54,8 @@ using Opener = std::function<void(Connections& group, Socket socket)>;
 // The connections that one loop serves for one listener. Every call is safe from any thread.
 class Connections {
  public:
-  Connections(EventLoop& loop, Opener open) : loop_(loop), open_(std::move(open)) {}
+  Connections(EventLoop& loop, Opener open, const Tls* tls, std::size_t buffer_bytes_max)
+      : loop_(loop), open_(std::move(open)), tls_(tls), charges_max_(buffer_bytes_max) {}
 
   // Takes over an accepted socket.
   void adopt(int descriptor, bool ipv6);
@@ -55,6 +71,10 @@ class Connections {
 
   EventLoop& loop_;
   Opener open_;
+  const Tls* tls_;
+  std::size_t charges_max_;
+  std::size_t charges_ = 0;
+  std::list<Connection*> holders_;  // Longest without progress first.
   std::unordered_set<Connection*> members_;
   std::optional<std::promise<void>> stopped_;  // Present once stopping.
 };

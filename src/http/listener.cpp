@@ -51,9 +51,11 @@ tcp::acceptor listen_on(boost::asio::io_context& context, const std::string& add
 // Accepts on the first loop, and deals the connections out in turn.
 class Listener::Acceptor {
  public:
-  Acceptor(std::vector<EventLoop*> loops, const std::string& address, std::size_t connections_max)
+  Acceptor(std::vector<EventLoop*> loops, const std::string& address, const Admission& admission)
       : loops_(std::move(loops)),
-        connections_max_(connections_max == 0 ? connections_that_fit() : connections_max),
+        admission_(admission),
+        connections_max_(
+            std::min(admission.connections_max == 0 ? SIZE_MAX : admission.connections_max, connections_that_fit())),
         acceptor_(listen_on(loops_.at(0)->context(), address)),
         endpoint_(acceptor_.local_endpoint()) {}
 
@@ -61,7 +63,8 @@ class Listener::Acceptor {
 
   void start(const Opener& open) {
     require(groups_.empty());
-    for (EventLoop* loop : loops_) groups_.push_back(std::make_unique<Connections>(*loop, open));
+    const std::size_t share = admission_.buffer_bytes_max / loops_.size();
+    for (EventLoop* loop : loops_) groups_.push_back(std::make_unique<Connections>(*loop, open, admission_.tls, share));
     home().post([this] { accept(); });
   }
 
@@ -115,6 +118,7 @@ class Listener::Acceptor {
   }
 
   std::vector<EventLoop*> loops_;
+  Admission admission_;
   std::size_t connections_max_;
   tcp::acceptor acceptor_;
   tcp::endpoint endpoint_;
@@ -124,8 +128,8 @@ class Listener::Acceptor {
   std::promise<void> accepting_ended_;
 };
 
-Listener::Listener(std::vector<EventLoop*> loops, const std::string& address, std::size_t connections_max)
-    : acceptor_(std::make_unique<Acceptor>(std::move(loops), address, connections_max)) {}
+Listener::Listener(std::vector<EventLoop*> loops, const std::string& address, const Admission& admission)
+    : acceptor_(std::make_unique<Acceptor>(std::move(loops), address, admission)) {}
 
 Listener::~Listener() { stop(); }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <cstddef>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "http/connections.h"
+#include "http/options.h"
 #include "runtime/event_loop.h"
 
 namespace sluice::http {
@@ -13,9 +13,8 @@ namespace sluice::http {
 // Accepts on one address, and spreads the connections over the loops, which must run until it has stopped.
 class Listener {
  public:
-  // Binds and listens, or throws std::runtime_error with one line for the user. Past `connections_max`, clients wait to
-  // be accepted; 0 allows what the limit on open files does, less a reserve for the store.
-  Listener(std::vector<EventLoop*> loops, const std::string& address, std::size_t connections_max);
+  // Binds and listens, or throws std::runtime_error with one line for the user.
+  Listener(std::vector<EventLoop*> loops, const std::string& address, const Admission& admission);
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
   ~Listener();

@@ -12,7 +12,7 @@ std::optional<std::string_view> Request::header(std::string_view name) const {
 }
 
 std::string Request::origin() const {
-  return std::string(secure ? "https://" : "http://").append(header("Host").value_or(local_address));
+  return std::string(peer.secure ? "https://" : "http://").append(header("Host").value_or(local_address));
 }
 
 }  // namespace sluice::http

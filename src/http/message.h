@@ -9,6 +9,7 @@
 
 #include "base/cancellation.h"
 #include "base/task.h"
+#include "http/peer.h"
 
 namespace sluice::http {
 
@@ -25,7 +26,7 @@ struct Request {
   std::string_view query;   // What follows the '?'.
   std::vector<Header> headers;
   std::string body;
-  bool secure = false;
+  Peer peer;
 
   // Fires when the client hangs up, or the server begins to stop.
   Cancellation cancellation;

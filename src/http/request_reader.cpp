@@ -17,8 +17,8 @@ namespace {
 
 namespace beast_http = boost::beast::http;
 
-// Lets a parser that reads past the end of its input, as simdjson does, take the body without a copy.
-constexpr std::size_t body_padding_bytes = 64;
+// A larger body gets its memory as it arrives, not on its sender's word.
+constexpr std::uint64_t reserved_body_bytes_max = 64 << 10;
 
 // Memory past these sizes is freed after each request.
 constexpr std::size_t kept_text_bytes_max = 2 << 10;
@@ -139,7 +139,7 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
   }
 
   void on_body_init_impl(const boost::optional<std::uint64_t>& length, Error&) override {
-    if (length) request_.body.reserve(*length + body_padding_bytes);
+    if (length) request_.body.reserve(std::min(*length, reserved_body_bytes_max));
   }
 
   std::size_t on_body_impl(Text bytes, Error&) override {
@@ -185,6 +185,12 @@ Request& RequestReader::request() { return storage_->request; }
 Persistence RequestReader::persistence() const { return storage_->parser->persistence(); }
 
 Response RequestReader::refusal() const { return storage_->parser->refusal(); }
+
+std::size_t RequestReader::held_bytes() const {
+  const auto& [options, head, request, parser] = *storage_;
+  return head.text.capacity() + head.ends.capacity() * sizeof(std::uint32_t) +
+         request.headers.capacity() * sizeof(Header) + request.body.capacity();
+}
 
 void RequestReader::reset() {
   auto& [options, head, request, parser] = *storage_;

@@ -32,7 +32,10 @@ class RequestReader {
   [[nodiscard]] Persistence persistence() const;
   [[nodiscard]] Response refusal() const;
 
-  // Forgets the complete request.
+  // The memory that the request takes so far.
+  [[nodiscard]] std::size_t held_bytes() const;
+
+  // Forgets the request.
   void reset();
 
  private:

@@ -1,16 +1,12 @@
 #include "http/server.h"
 
 #include <algorithm>
-#include <array>
 #include <exception>
 #include <memory>
 #include <string>
-#include <tuple>
 #include <utility>
 
-#include <boost/asio/write.hpp>
 #include <fmt/format.h>
-#include <fmt/ostream.h>
 
 #include "base/log.h"
 #include "http/input_buffer.h"
@@ -21,7 +17,6 @@
 namespace sluice::http {
 namespace {
 
-using boost::asio::ip::tcp;
 using boost::system::error_code;
 
 // How long a connection keeps a grown input buffer that nothing arrives in.
@@ -38,10 +33,10 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
   ~HttpConnection() override { loop().cancel(timer_); }
 
   void start() {
-    error_code already_gone;  // The first read will say so too.
-    local_address_ = fmt::to_string(fmt::streamed(stream_.local_endpoint(already_gone)));
+    local_address_ = stream_.local_address();
+    reader_.request().peer = stream_.peer();
     reader_.request().local_address = local_address_;
-    enter(State::idle, options_.idle_timeout);
+    enter(State::idle, options_.transfer_timeout);
     advance();
   }
 
@@ -63,6 +58,25 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     if (state_ == State::draining) input_.consume(input_.unread().size());
     if (input_ended_ && (wants_request() || state_ == State::draining)) close();
     read();
+    declare_memory();
+  }
+
+  void declare_memory() {
+    const bool leaving = state_ == State::closed || refused_;
+    hold(leaving ? 0 : input_.capacity() + reader_.held_bytes() + body_.capacity());
+  }
+
+  bool shed() override {
+    if (state_ == State::handling) {
+      reader_.request().cancellation.cancel(Cancellation::Reason::stopping);
+      return false;
+    }
+    if (state_ == State::receiving) {
+      refuse(plain_response(503, "The server is short of memory for requests in transit. Try again."));
+    } else {
+      close();
+    }
+    return true;
   }
 
   void read() {
@@ -74,14 +88,13 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
       shrink_at_ = loop().now() + shrink_delay;
       check_by(shrink_at_);
     }
-    stream_.async_read_some(
-        boost::asio::buffer(room.data(), room.size()),
-        [self = shared_from_this()](const error_code& error, std::size_t count) { self->on_read(error, count); });
+    stream_.read_some(
+        room, [self = shared_from_this()](const error_code& error, std::size_t count) { self->on_read(error, count); });
   }
 
   void on_read(const error_code& error, std::size_t count) {
     reading_ = false;
-    input_.commit(count);
+    if (!refused_) input_.commit(count);
     if (error && error != boost::asio::error::operation_aborted) {
       // The client may have closed only its own half, so it is still sent its answers.
       input_ended_ = true;
@@ -124,11 +137,17 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     prepare(std::move(response), persistence);
     reader_.reset();
     send(persistence == Persistence::close ? State::closed : State::idle);
+    note_progress();
+    declare_memory();
   }
 
   void refuse(Response response) {
     prepare(std::move(response), Persistence::close);
     reader_.reset();
+    refused_ = true;
+    input_.consume(input_.unread().size());
+    input_.shrink_at_next_read();
+    stream_.cancel();
     send(State::draining);
   }
 
@@ -139,10 +158,17 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
 
   void send(State next) {
     enter(State::sending, options_.transfer_timeout);
-    const std::array<boost::asio::const_buffer, 2> parts{boost::asio::buffer(head_), boost::asio::buffer(body_)};
-    boost::asio::async_write(stream_, parts, [self = shared_from_this(), next](const error_code& error, std::size_t) {
-      self->on_sent(error, next);
-    });
+    send_from(0, next);
+  }
+
+  void send_from(std::size_t sent, State next) {
+    const std::size_t of_head = std::min(sent, head_.size());
+    stream_.write_some(std::string_view(head_).substr(of_head), std::string_view(body_).substr(sent - of_head),
+                       [self = shared_from_this(), sent, next](const error_code& error, std::size_t count) {
+                         const bool ended = error || sent + count == self->head_.size() + self->body_.size();
+                         if (ended) return self->on_sent(error, next);
+                         self->send_from(sent + count, next);
+                       });
   }
 
   void on_sent(const error_code& error, State next) {
@@ -157,8 +183,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
       enter(State::receiving, options_.transfer_timeout);
     } else {
       // Closing while the client still sends would reset the connection, and could take our answer with it.
-      error_code already_gone;
-      std::ignore = stream_.shutdown(tcp::socket::shutdown_send, already_gone);
+      stream_.end_output();
       enter(State::draining, options_.closing_timeout);
     }
     advance();
@@ -167,8 +192,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
   void close() {
     state_ = State::closed;
     deadline_ = shrink_at_ = never;
-    error_code already_gone;
-    std::ignore = stream_.close(already_gone);
+    stream_.close();
   }
 
   void enter(State state, Millis timeout) {
@@ -200,8 +224,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     shrink_at_ = state_ == State::sending ? now + shrink_delay : never;
     if (state_ == State::sending || !input_.unread().empty()) return;
     input_.shrink_at_next_read();
-    error_code already_gone;
-    std::ignore = stream_.cancel(already_gone);
+    stream_.cancel();
   }
 
   const ServerOptions& options_;
@@ -214,6 +237,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
   RequestReader reader_;
   bool reading_ = false;
   bool input_ended_ = false;
+  bool refused_ = false;
 
   std::string head_;
   std::string body_;

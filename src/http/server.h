@@ -13,7 +13,7 @@ namespace sluice::http {
 class Server : public Listener {
  public:
   Server(std::vector<EventLoop*> loops, ServerOptions options)
-      : Listener(std::move(loops), options.listen, options.connections_max), options_(std::move(options)) {}
+      : Listener(std::move(loops), options.listen, options.admission), options_(std::move(options)) {}
   ~Server() { stop(); }
 
   void start(Handler handler);

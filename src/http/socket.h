@@ -1,15 +1,73 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include <absl/functional/any_invocable.h>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 
+#include "http/peer.h"
+#include "http/tls.h"
+
 // The one header with Asio in it. Include it from source files only; other headers just declare Socket.
+
+struct ssl_st;
 
 namespace sluice::http {
 
-// Naming the executor's type spares each operation a type-erased copy of it.
-struct Socket : boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type> {
-  using basic_stream_socket::basic_stream_socket;
+// A client's connection, with or without TLS. One read and one write may be pending at once. Their handlers get an
+// error and a count of bytes, never before the call returns, and must keep the socket alive.
+//
+// OpenSSL works on the descriptor itself: Asio's TLS stream would keep 70 KiB of buffers for each parked poll.
+class Socket {
+ public:
+  // Naming the executor's type spares each operation a type-erased copy of it.
+  using Tcp = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
+
+  // A null certificate speaks no TLS.
+  Socket(Tcp tcp, const Certificate& certificate);
+
+  [[nodiscard]] Peer peer() const;
+  [[nodiscard]] std::string local_address() const;
+  [[nodiscard]] bool is_open() const { return tcp_.is_open(); }
+
+  template <class Handler>
+  void read_some(std::span<char> room, Handler handler) {
+    if (tls_) return read_encrypted(room, std::move(handler));
+    tcp_.async_read_some(boost::asio::buffer(room.data(), room.size()), std::move(handler));
+  }
+
+  template <class Handler>
+  void write_some(std::string_view first, std::string_view second, Handler handler) {
+    if (tls_) return write_encrypted(first, second, std::move(handler));
+    tcp_.async_write_some(std::array{boost::asio::buffer(first), boost::asio::buffer(second)}, std::move(handler));
+  }
+
+  // These ignore a client that has already gone: the next read says so too.
+  void send_keep_alives();
+  void cancel();
+  void end_output();
+  void close();
+
+ private:
+  using Completion = absl::AnyInvocable<void(const boost::system::error_code&, std::size_t)>;
+  using Attempt = absl::AnyInvocable<int(std::size_t& count)>;
+
+  void read_encrypted(std::span<char> room, Completion done);
+  void write_encrypted(std::string_view first, std::string_view second, Completion done);
+  void repeat_until_done(Attempt attempt, Completion done);
+  boost::system::error_code note_failure(int status);
+  void end_encryption();
+
+  Tcp tcp_;
+  std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
+  bool tls_ended_ = false;
 };
 
 }  // namespace sluice::http

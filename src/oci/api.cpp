@@ -26,33 +26,34 @@ struct Route {
   std::string_view method;
   std::string_view pattern;  // Each * stands for one segment.
   Task<http::Response> (*operation)(Call&);
+  auth::Access access;
 };
 
 constexpr std::array routes{
-    Route{"POST", "queues/*/messages", put_messages},
-    Route{"GET", "queues/*/messages", get_messages},
-    Route{"DELETE", "queues/*/messages/*", delete_message},
-    Route{"PUT", "queues/*/messages/*", update_message},
-    Route{"POST", "queues/*/messages/actions/deleteMessages", delete_messages},
-    Route{"POST", "queues/*/messages/actions/updateMessages", update_messages},
-    Route{"GET", "queues/*/stats", get_stats},
-    Route{"GET", "queues/*/channels", list_channels},
-    Route{"POST", "queues", create_queue},
-    Route{"GET", "queues", list_queues},
-    Route{"GET", "queues/*", get_queue},
-    Route{"PUT", "queues/*", update_queue},
-    Route{"DELETE", "queues/*", delete_queue},
-    Route{"POST", "queues/*/actions/purge", purge_queue},
-    Route{"POST", "queues/*/actions/changeCompartment", change_queue_compartment},
-    Route{"POST", "consumerGroups", create_consumer_group},
-    Route{"GET", "consumerGroups", list_consumer_groups},
-    Route{"GET", "consumerGroups/*", get_consumer_group},
-    Route{"PUT", "consumerGroups/*", update_consumer_group},
-    Route{"DELETE", "consumerGroups/*", delete_consumer_group},
-    Route{"GET", "workRequests", list_work_requests},
-    Route{"GET", "workRequests/*", get_work_request},
-    Route{"GET", "workRequests/*/errors", list_work_request_errors},
-    Route{"GET", "workRequests/*/logs", list_work_request_logs},
+    Route{"POST", "queues/*/messages", put_messages, auth::sending},
+    Route{"GET", "queues/*/messages", get_messages, auth::receiving},
+    Route{"DELETE", "queues/*/messages/*", delete_message, auth::deleting},
+    Route{"PUT", "queues/*/messages/*", update_message, auth::changing_visibility},
+    Route{"POST", "queues/*/messages/actions/deleteMessages", delete_messages, auth::deleting},
+    Route{"POST", "queues/*/messages/actions/updateMessages", update_messages, auth::changing_visibility},
+    Route{"GET", "queues/*/stats", get_stats, auth::inspecting},
+    Route{"GET", "queues/*/channels", list_channels, auth::inspecting},
+    Route{"POST", "queues", create_queue, auth::creating},
+    Route{"GET", "queues", list_queues, auth::listing},
+    Route{"GET", "queues/*", get_queue, auth::inspecting},
+    Route{"PUT", "queues/*", update_queue, auth::configuring},
+    Route{"DELETE", "queues/*", delete_queue, auth::destroying},
+    Route{"POST", "queues/*/actions/purge", purge_queue, auth::purging},
+    Route{"POST", "queues/*/actions/changeCompartment", change_queue_compartment, auth::configuring},
+    Route{"POST", "consumerGroups", create_consumer_group, auth::configuring},
+    Route{"GET", "consumerGroups", list_consumer_groups, auth::listing},
+    Route{"GET", "consumerGroups/*", get_consumer_group, auth::inspecting},
+    Route{"PUT", "consumerGroups/*", update_consumer_group, auth::configuring},
+    Route{"DELETE", "consumerGroups/*", delete_consumer_group, auth::configuring},
+    Route{"GET", "workRequests", list_work_requests, auth::listing},
+    Route{"GET", "workRequests/*", get_work_request, auth::inspecting},
+    Route{"GET", "workRequests/*/errors", list_work_request_errors, auth::inspecting},
+    Route{"GET", "workRequests/*/logs", list_work_request_logs, auth::inspecting},
 };
 
 std::string_view take_segment(std::string_view& path) {
@@ -111,11 +112,15 @@ bool Api::serves(const http::Request& request) { return path_after_version(reque
 Task<http::Response> Api::handle(http::Request& request) {
   http::Response response;
   try {
+    auth::Caller caller = gate_.identify(request);
+    caller.require_signature();
     const auto found = find_route(request);
-    Call call(broker_, options_, request, found.second);
+    Call call(broker_, options_, request, found.second, std::move(caller), found.first->access);
     response = co_await found.first->operation(call);
   } catch (const Error& error) {
     response = error_response(error);
+  } catch (const auth::Denial& denial) {
+    response = error_response(error_for(denial));
   } catch (const Refusal& refusal) {
     response = error_response(error_for(refusal.outcome()));
   } catch (const std::exception& failure) {

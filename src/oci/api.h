@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 
+#include "auth/gate.h"
 #include "base/task.h"
 #include "broker/broker.h"
 #include "http/message.h"
@@ -17,7 +18,8 @@ struct Options {
 // OCI Queue's REST API, version 20210201: the admin and data planes on one port. Safe to call from any loop.
 class Api {
  public:
-  Api(Broker& broker, Options options) : broker_(broker), options_(std::move(options)) {}
+  Api(Broker& broker, const auth::Gate& gate, Options options)
+      : broker_(broker), gate_(gate), options_(std::move(options)) {}
 
   static bool serves(const http::Request& request);
 
@@ -25,6 +27,7 @@ class Api {
 
  private:
   Broker& broker_;
+  const auth::Gate& gate_;
   Options options_;
 };
 

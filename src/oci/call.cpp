@@ -10,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "http/json_size.h"
 
 namespace sluice::oci {
 namespace {
@@ -26,10 +27,12 @@ std::string percent_decode(std::string_view text, bool plus_is_space) {
 }  // namespace
 
 Call::Call(Broker& broker, const Options& options, http::Request& request,
-           const std::vector<std::string_view>& path_arguments)
+           const std::vector<std::string_view>& path_arguments, auth::Caller caller, auth::Access access)
     : broker_(broker),
       options_(options),
       request_(request),
+      caller_(std::move(caller)),
+      access_(access),
       ids_(broker.catalog().installation().id(), options.region) {
   for (const std::string_view argument : path_arguments) path_arguments_.push_back(percent_decode(argument, false));
   for (const auto parameter : absl::StrSplit(std::string(request.query), '&', absl::SkipEmpty())) {
@@ -72,6 +75,9 @@ Fields Call::body() {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   std::string_view text = request_.body;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+  if (http::has_too_many_json_values(text)) {
+    throw Error(400, "CannotParseRequest", fmt::format("The body has more than {} values.", http::json_values_max));
+  }
   boost::system::error_code error;
   body_ = json::parse(text.empty() ? "{}" : text, error);  // The Node SDK sends no body for an empty object.
   if (error) throw Error(400, "CannotParseRequest", fmt::format("The body is not JSON in UTF-8: {}.", error.message()));
@@ -83,7 +89,9 @@ std::uint64_t Call::resource_number(Resource resource) const {
 }
 
 Address Call::address() const {
-  return find_address(broker_.catalog(), ids_, path_argument(0), query("consumerGroupId").value_or(""));
+  Address address = find_address(broker_.catalog(), ids_, path_argument(0), query("consumerGroupId").value_or(""));
+  require(*address.queue);
+  return address;
 }
 
 QueuePtr Call::queue() const { return source_at(broker_.catalog(), address()); }

@@ -23,12 +23,20 @@ namespace sluice::oci {
 class Call {
  public:
   Call(Broker& broker, const Options& options, http::Request& request,
-       const std::vector<std::string_view>& path_arguments);
+       const std::vector<std::string_view>& path_arguments, auth::Caller caller, auth::Access access);
 
   [[nodiscard]] Broker& broker() const { return broker_; }
   [[nodiscard]] const Ids& ids() const { return ids_; }
   [[nodiscard]] Cancellation& cancellation() const { return request_.cancellation; }
   [[nodiscard]] std::string endpoint() const;
+
+  [[nodiscard]] const auth::Caller& caller() const { return caller_; }
+
+  // Every operation passes each queue that it touches through one of these, which ask for the route's access. A name is
+  // for a queue that is yet to be made, or is gone.
+  void require(const Queue& queue) const { caller_.require(access_, queue); }
+  void require(std::string_view queue_name) const { caller_.require(access_, queue_name); }
+  [[nodiscard]] bool may_list(std::string_view queue_name) const { return caller_.may(access_, queue_name); }
 
   // What the route's stars matched, from 0.
   [[nodiscard]] const std::string& path_argument(std::size_t index) const { return path_arguments_.at(index); }
@@ -46,7 +54,7 @@ class Call {
   // The number in the path's first argument, which may name nothing.
   [[nodiscard]] std::uint64_t resource_number(Resource resource) const;
 
-  // What a data-plane call names, and the queue that holds those messages.
+  // What a data-plane call names, and the queue that holds those messages. These check the caller's access.
   [[nodiscard]] Address address() const;
   [[nodiscard]] QueuePtr queue() const;
 
@@ -54,6 +62,8 @@ class Call {
   Broker& broker_;
   const Options& options_;
   http::Request& request_;
+  auth::Caller caller_;
+  auth::Access access_;
   Ids ids_;
   std::vector<std::string> path_arguments_;
   std::map<std::string, std::string, std::less<>> query_;

@@ -25,6 +25,11 @@ Error not_found(std::string_view noun) {
 
 Error internal_error() { return {500, "InternalServerError", "The server failed. Its log has the cause."}; }
 
+Error error_for(const auth::Denial& denial) {
+  if (denial.cause() == auth::Denial::Cause::not_permitted) return {404, "NotAuthorizedOrNotFound", denial.what()};
+  return {401, "NotAuthenticated", denial.what()};
+}
+
 Error error_for(Outcome outcome) {
   switch (outcome) {
     case pb::NO_SUCH_QUEUE: return not_found("queue");

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "auth/denial.h"
 #include "broker/refusal.h"
 
 namespace sluice::oci {
@@ -32,5 +33,6 @@ Error internal_error();
 
 // For any outcome but OK.
 Error error_for(Outcome outcome);
+Error error_for(const auth::Denial& denial);
 
 }  // namespace sluice::oci

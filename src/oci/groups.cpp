@@ -45,10 +45,14 @@ KnownGroup find_known_group(const Call& call, const Catalog& catalog, Instant no
   const QueuePtr copies = catalog.find(id);
   const QueuePtr queue = catalog.find(copies ? copies->definition().parent() : call.resource_number(Resource::queue));
   if (const pb::ConsumerGroup* group = queue ? find_group(queue->definition(), copies ? id : queue->id()) : nullptr) {
+    call.require(*queue);
     return live_group(queue, *group);
   }
-  if (const auto record = catalog.record(deleted_group_key(id), now)) return deleted_group(*record);
-  throw not_found("consumer group");
+  const auto record = catalog.record(deleted_group_key(id), now);
+  if (!record) throw not_found("consumer group");
+  KnownGroup deleted = deleted_group(*record);
+  call.require(name_of_queue(catalog, deleted.group->oci().parent()));
+  return deleted;
 }
 
 // A copy of the definition that holds the call's group, and the group's place in it.
@@ -76,7 +80,8 @@ http::Response group_page(const Call& call) {
   const QueueId parent = call.ids().parse(Resource::queue, queue_ocid.value_or("")).value_or(0);
   const auto offer = [&](const KnownGroup& known) {
     const pb::OciConsumerGroup& oci = known.group->oci();
-    if (queue_ocid && oci.parent() != parent) return;
+    if ((queue_ocid && oci.parent() != parent) || !call.may_list(name_of_queue(call.broker().catalog(), oci.parent())))
+      return;
     const QueueId id = known.group->queue();
     listing.offer(
         {id, call.ids().format_group(oci.parent(), id), oci.display_name(), from_millis(oci.created_at()), known.state},
@@ -101,6 +106,7 @@ Task<http::Response> create_consumer_group(Call& call) {
     const auto parent = call.ids().parse(Resource::queue, details.required_text("queueId"));
     const QueuePtr queue = edit.catalog().find(parent.value_or(0));
     if (!queue || queue->hidden()) throw not_found("queue");
+    call.require(*queue);
     pb::QueueDefinition definition = queue->definition();
     const QueueId id = edit.next_queue_id();
     read_new_group(details, definition, id, edit.now());

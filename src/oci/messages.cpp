@@ -116,9 +116,14 @@ Poll read_poll(const Call& call, const pb::Settings& settings) {
 }  // namespace
 
 Task<http::Response> put_messages(Call& call) {
-  const QueuePtr queue = target_at(find_address(call.broker().catalog(), call.ids(), call.path_argument(0)), "queueId");
+  const Address address = find_address(call.broker().catalog(), call.ids(), call.path_argument(0));
+  call.require(*address.queue);
+  const QueuePtr queue = target_at(address, "queueId");
   const Fields body = call.body();
   std::vector<Outgoing> messages = read_messages(body, queue->settings());
+  if (const auth::Key* key = call.caller().key()) {
+    for (Outgoing& message : messages) message.body.set_sender(key->id);
+  }
   const SendOptions options{.all_or_nothing = true};
   const std::vector<Sent> results = co_await call.broker().send(queue, std::move(messages), options);
   check_put(results, body);

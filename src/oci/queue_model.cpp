@@ -58,6 +58,8 @@ void read_changeable_fields(const Fields& details, pb::QueueDefinition& queue, I
   if (const auto name = details.text("displayName", name_length_range)) oci.set_display_name(std::string(*name));
   if (const auto key = details.text("customEncryptionKeyId", key_id_length_range)) {
     oci.set_encryption_key_id(std::string(*key));
+    queue.mutable_settings()->set_master_key(std::string(*key));
+    if (!key->empty()) queue.mutable_settings()->set_unencrypted(false);
   }
   if (const auto count = details.number("deadLetterQueueDeliveryCount", dead_letter_deliveries_range)) {
     queue.set_dead_letter_deliveries(*count);
@@ -68,10 +70,11 @@ void read_changeable_fields(const Fields& details, pb::QueueDefinition& queue, I
 }
 
 // Settings that are recorded, but have no effect.
-std::string lifecycle_details(const pb::QueueDefinition& queue) {
+std::string lifecycle_details(const Call& call, const pb::QueueDefinition& queue) {
   std::vector<std::string_view> notes;
-  if (!queue.oci().encryption_key_id().empty()) {
-    notes.emplace_back("customEncryptionKeyId is recorded, but messages are not encrypted with it.");
+  if (!queue.oci().encryption_key_id().empty() && !call.broker().encrypts()) {
+    notes.emplace_back(
+        "customEncryptionKeyId is recorded, but messages are not encrypted: the server has no master key.");
   }
   if (dead_letters_elsewhere(queue)) {
     notes.emplace_back("An SQS RedrivePolicy overrides deadLetterQueueDeliveryCount for the primary consumer group.");
@@ -130,7 +133,8 @@ json::object describe_queue_summary(const Call& call, const pb::QueueDefinition&
   json::array& capabilities = summary["capabilities"].emplace_array();
   if (!queue.groups().empty()) capabilities.emplace_back(consumer_groups);
   if (queue.oci().large_messages()) capabilities.emplace_back(large_messages);
-  if (const std::string details = lifecycle_details(queue); !details.empty()) summary["lifecycleDetails"] = details;
+  if (const std::string details = lifecycle_details(call, queue); !details.empty())
+    summary["lifecycleDetails"] = details;
   return summary;
 }
 

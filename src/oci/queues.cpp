@@ -37,10 +37,17 @@ KnownQueue deleted_queue(const std::string& record) {
   return {std::move(definition), Lifecycle::deleted};
 }
 
-KnownQueue find_known_queue(const Catalog& catalog, QueueId id, Instant now) {
-  if (const QueuePtr queue = catalog.find(id); queue && !queue->hidden()) return active_queue(queue);
-  if (const auto record = catalog.record(deleted_queue_key(id), now)) return deleted_queue(*record);
-  throw not_found("queue");
+KnownQueue find_known_queue(const Call& call, const Catalog& catalog, Instant now) {
+  const QueueId id = call.resource_number(Resource::queue);
+  if (const QueuePtr queue = catalog.find(id); queue && !queue->hidden()) {
+    call.require(*queue);
+    return active_queue(queue);
+  }
+  const auto record = catalog.record(deleted_queue_key(id), now);
+  if (!record) throw not_found("queue");
+  KnownQueue deleted = deleted_queue(*record);
+  call.require(deleted.definition->name());
+  return deleted;
 }
 
 bool is_sqs_name(std::string_view name) {
@@ -64,7 +71,7 @@ http::Response queue_page(const Call& call) {
   const auto compartment = call.query("compartmentId");
   const auto offer = [&](const KnownQueue& known) {
     const pb::QueueDefinition& queue = *known.definition;
-    if (compartment && compartment != compartment_of(queue, call.ids())) return;
+    if (!call.may_list(queue.name()) || (compartment && compartment != compartment_of(queue, call.ids()))) return;
     listing.offer({queue.id(), call.ids().format(Resource::queue, queue.id()), display_name(queue),
                    from_millis(queue.created_at()), known.state},
                   [&call, known] { return describe_queue_summary(call, *known.definition, known.state); });
@@ -86,12 +93,17 @@ pb::QueueDefinition copy_to_change(const Call& call, const CatalogEdit& edit) {
 }  // namespace
 
 QueuePtr queue_to_change(const Call& call, const Catalog& catalog, Instant now) {
-  const QueueId id = call.resource_number(Resource::queue);
-  const KnownQueue known = find_known_queue(catalog, id, now);
+  const KnownQueue known = find_known_queue(call, catalog, now);
   check_changeable(call, "queue", known.state, known.etag());
-  QueuePtr queue = catalog.find(id);
+  QueuePtr queue = catalog.find(known.definition->id());
   if (!queue) throw not_found("queue");
   return queue;
+}
+
+std::string name_of_queue(const Catalog& catalog, QueueId id) {
+  if (const QueuePtr queue = catalog.find(id)) return queue->name();
+  const auto record = catalog.record(deleted_queue_key(id), Loop::current().now());
+  return record ? deleted_queue(*record).definition->name() : "";
 }
 
 void check_room_for_queue(const CatalogEdit& edit) {
@@ -106,6 +118,7 @@ Task<http::Response> create_queue(Call& call) {
     pb::QueueDefinition queue = read_new_queue(details, edit.next_queue_id(), edit.now());
     check_room_for_queue(edit);
     queue.set_name(choose_name(edit, display_name(queue)));
+    call.require(queue.name());
     return WorkDone{edit.create_queue(queue), queue.oci().compartment_id()};
   };
   co_return co_await do_work(call, pb::OciWorkRequest::CREATE_QUEUE, work);
@@ -148,8 +161,7 @@ Task<http::Response> delete_queue(Call& call) {
 }
 
 Task<http::Response> get_queue(Call& call) {
-  const KnownQueue queue =
-      find_known_queue(call.broker().catalog(), call.resource_number(Resource::queue), Loop::current().now());
+  const KnownQueue queue = find_known_queue(call, call.broker().catalog(), Loop::current().now());
   co_return response_with_etag(describe_queue(call, *queue.definition, queue.state), queue.etag());
 }
 

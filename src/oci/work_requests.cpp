@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "oci/operations.h"
 #include "oci/paging.h"
+#include "oci/queues.h"
 
 namespace sluice::oci {
 namespace {
@@ -33,7 +34,9 @@ pb::OciWorkRequest find_work_request(const Call& call) {
   const std::uint64_t id = call.resource_number(Resource::work_request);
   const auto record = call.broker().catalog().record(work_key(id), Loop::current().now());
   if (!record || parse_work_request(*record).id() != id) throw not_found("work request");
-  return parse_work_request(*record);
+  pb::OciWorkRequest work = parse_work_request(*record);
+  call.require(name_of_queue(call.broker().catalog(), work.queue()));
+  return work;
 }
 
 bool creates(pb::OciWorkRequest::Operation operation) {
@@ -47,7 +50,7 @@ bool deletes(pb::OciWorkRequest::Operation operation) {
 std::optional<std::string> retry_token_key(const Call& call, pb::OciWorkRequest::Operation operation) {
   const auto token = call.header("opc-retry-token");
   if (!token || !creates(operation)) return std::nullopt;
-  return fmt::format("oci/token/{}/{}", static_cast<int>(operation), sha256(*token));
+  return fmt::format("oci/token/{}/{}{}", static_cast<int>(operation), sha256(*token), call.caller().key_id());
 }
 
 // The work request of the create that first came with this token.
@@ -163,7 +166,8 @@ Task<http::Response> list_work_requests(Call& call) {
   WorkByTime list;
   for (const pb::Record& record : call.broker().catalog().records(work_prefix, Loop::current().now())) {
     const pb::OciWorkRequest work = parse_work_request(record.value());
-    if ((!compartment || compartment == work.compartment_id()) && (!ocid || id == work.id())) add_by_time(list, work);
+    const bool wanted = (!compartment || compartment == work.compartment_id()) && (!ocid || id == work.id());
+    if (wanted && call.may_list(name_of_queue(call.broker().catalog(), work.queue()))) add_by_time(list, work);
   }
   co_return paging.respond(list, true, std::bind_front(describe_work_request, call.ids()));
 }

@@ -17,6 +17,7 @@ struct Action {
   std::string_view name;
   ActionFunction* run;
   Output output;
+  auth::Access access;
 };
 
 // What either protocol makes of a request.

@@ -19,8 +19,8 @@ constexpr std::string_view fifo_suffix = ".fifo";
 constexpr auto unescaped_in_names = boost::urls::unreserved_chars + boost::urls::grammar::lut_chars('*');
 
 QueuePtr find_visible_queue(const Call& call, std::string_view name) {
-  QueuePtr queue = call.broker.catalog().find(name);
-  if (!queue || queue->hidden()) throw to_error(pb::NO_SUCH_QUEUE);
+  QueuePtr queue = find_permitted_queue(call, name, call.access);
+  if (!queue) throw to_error(pb::NO_SUCH_QUEUE);
   return queue;
 }
 
@@ -82,6 +82,16 @@ bool is_queue_name(std::string_view name) {
 bool is_fifo_name(std::string_view name) { return name.ends_with(fifo_suffix); }
 
 bool is_channel_name(std::string_view name) { return name.find(channel_mark) != std::string_view::npos; }
+
+QueuePtr find_permitted_queue(const Call& call, std::string_view name, auth::Access access) {
+  QueuePtr queue = call.broker.catalog().find(name);
+  if (queue && !queue->hidden()) {
+    call.caller.require(access, *queue);
+    return queue;
+  }
+  call.caller.require(access, name);
+  return nullptr;
+}
 
 Address resolve_name(const Call& call, std::string_view name) {
   const std::size_t mark = name.find(channel_mark);

@@ -36,7 +36,11 @@ bool is_queue_name(std::string_view name);
 bool is_fifo_name(std::string_view name);
 bool is_channel_name(std::string_view name);
 
-// Throws if the queue does not exist. Its channels need not.
+// Every action comes by its queues through this, which throws auth::Denial unless the caller has that access. Null if
+// there is no such queue, which only a caller with a grant on the name may learn.
+QueuePtr find_permitted_queue(const Call& call, std::string_view name, auth::Access access);
+
+// Throws if the queue does not exist, or the caller may not run this action on it. Its channels need not.
 Address resolve_name(const Call& call, std::string_view name);
 
 // From QueueUrl, or else the request's path. Only a URL's path counts, and a bare name may stand for one.

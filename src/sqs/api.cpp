@@ -22,8 +22,8 @@ constexpr std::size_t tree_overhead_bytes = 2048;
 
 }  // namespace
 
-Api::Api(Broker& broker, MoveTasks& move_tasks, Options options)
-    : broker_(broker), move_tasks_(move_tasks), options_(std::move(options)) {}
+Api::Api(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, Options options)
+    : broker_(broker), move_tasks_(move_tasks), gate_(gate), options_(std::move(options)) {}
 
 Task<http::Response> Api::handle(http::Request& request) {
   const Uuid request_id = random_uuid();
@@ -33,15 +33,18 @@ Task<http::Response> Api::handle(http::Request& request) {
   };
   http::Response response;
   try {
+    const auth::Caller caller = gate_.identify(request);
     json::monotonic_resource memory(request.body.size() + tree_overhead_bytes);
-    const Call call{broker_, move_tasks_, options_, request, &memory, !target};
     const ActionRequest asked =
-        target ? parse_json_request(request, *target, call.memory) : parse_query_request(request, call.memory);
+        target ? parse_json_request(request, *target, &memory) : parse_query_request(request, &memory);
+    const Call call{broker_, move_tasks_, options_, request, caller, asked.action.access, &memory, !target};
     check_types(asked.input);
     const json::object output = co_await asked.action.run(call, asked.input);
     response = target ? json_response(output) : xml_response(asked.action, output, request_id.text());
   } catch (const Error& error) {
     response = refuse(error);
+  } catch (const auth::Denial& denial) {
+    response = refuse(to_error(denial));
   } catch (const Refusal& refusal) {
     response = refuse(to_error(refusal.outcome()));
   } catch (const std::exception& failure) {

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "auth/gate.h"
 #include "base/task.h"
 #include "broker/broker.h"
 #include "broker/move_tasks.h"
@@ -19,7 +20,7 @@ struct Options {
 // Amazon SQS, translated to the broker's calls.
 class Api {
  public:
-  Api(Broker& broker, MoveTasks& move_tasks, Options options);
+  Api(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, Options options);
 
   // Callable from any loop. Every failure becomes one of SQS's error responses.
   Task<http::Response> handle(http::Request& request);
@@ -27,6 +28,7 @@ class Api {
  private:
   Broker& broker_;
   MoveTasks& move_tasks_;
+  const auth::Gate& gate_;
   Options options_;
 };
 

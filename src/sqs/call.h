@@ -16,6 +16,8 @@ struct Call {
   MoveTasks& move_tasks;
   const Options& options;
   http::Request& request;
+  const auth::Caller& caller;
+  auth::Access access;       // What the action asks of the caller on each queue that it names.
   json::storage_ptr memory;  // Freed all at once, when the request ends.
   bool answers_in_xml = false;
 

@@ -22,10 +22,10 @@ namespace {
 
 constexpr std::uint32_t moves_per_second_max = 500;
 
-QueuePtr resolve_arn(const Call& call, std::string_view parameter, std::string_view text) {
+QueuePtr resolve_arn(const Call& call, std::string_view parameter, std::string_view text, auth::Access access) {
   const auto arn = parse_arn(text);
   if (!arn) throw invalid_parameter(parameter, text, "It is not the ARN of a queue.");
-  QueuePtr queue = arn->is_local(call.options) ? call.broker.catalog().find(arn->name) : nullptr;
+  QueuePtr queue = arn->is_local(call.options) ? find_permitted_queue(call, arn->name, access) : nullptr;
   if (!queue) {
     throw Error(errors::resource_not_found, "The resource that you specified for the {} parameter doesn't exist.",
                 parameter);
@@ -42,7 +42,7 @@ pb::MoveTask read_move_task(const Call& call, const Queue& source, const json::o
   pb::MoveTask task;
   task.set_id(std::string(random_uuid().text()));
   if (const std::string_view arn = optional_text(input, "DestinationArn").value_or(""); !arn.empty()) {
-    const QueuePtr destination = resolve_arn(call, "DestinationArn", arn);
+    const QueuePtr destination = resolve_arn(call, "DestinationArn", arn, auth::sending);
     if (destination->settings().fifo() != source.settings().fifo()) {
       throw invalid_parameter("DestinationArn", arn, "The source and the destination must be of the same type.");
     }
@@ -80,7 +80,7 @@ Task<json::object> list_dead_letter_source_queues(const Call& call, const json::
 }
 
 Task<json::object> start_message_move_task(const Call& call, const json::object& input) {
-  const QueuePtr source = resolve_arn(call, "SourceArn", required_text(input, "SourceArn"));
+  const QueuePtr source = resolve_arn(call, "SourceArn", required_text(input, "SourceArn"), call.access);
   const pb::MoveTask task = read_move_task(call, *source, input);
   if (dead_letter_sources(call.broker.catalog(), *source, "").empty()) {
     throw Error(errors::invalid_parameter_value, "Source queue must be configured as a Dead Letter Queue.");
@@ -98,7 +98,7 @@ Task<json::object> start_message_move_task(const Call& call, const json::object&
 }
 
 Task<json::object> list_message_move_tasks(const Call& call, const json::object& input) {
-  const QueuePtr source = resolve_arn(call, "SourceArn", required_text(input, "SourceArn"));
+  const QueuePtr source = resolve_arn(call, "SourceArn", required_text(input, "SourceArn"), call.access);
   const std::size_t limit = optional_number(input, "MaxResults", 1, move_tasks_kept_max).value_or(1);
   json::array results(call.memory);
   for (const pb::MoveTask& task : call.move_tasks.list(source->id())) {
@@ -115,7 +115,7 @@ Task<json::object> cancel_message_move_task(const Call& call, const json::object
   if (!handle["taskId"].is_string() || !handle["sourceArn"].is_string()) {
     throw invalid_parameter("TaskHandle", text, "It is not the handle of a task.");
   }
-  const QueuePtr source = resolve_arn(call, "SourceArn", text_of(handle.at("sourceArn")));
+  const QueuePtr source = resolve_arn(call, "SourceArn", text_of(handle.at("sourceArn")), call.access);
   std::string id(text_of(handle.at("taskId")));
   const auto task = co_await call.move_tasks.cancel(source->id(), std::move(id));
   if (!task) throw Error(errors::resource_not_found, "Task does not exist.");

@@ -4,6 +4,7 @@
 
 #include <boost/json/parse.hpp>
 
+#include "http/json_size.h"
 #include "sqs/errors.h"
 
 namespace sluice::sqs {
@@ -43,6 +44,7 @@ void store_attribute(pb::QueueDefinition& definition, std::string_view name, std
 }
 
 std::optional<json::object> parse_document(std::string_view text) {
+  if (http::has_too_many_json_values(text)) return std::nullopt;
   boost::system::error_code error;
   json::value document = json::parse(text, error);
   if (!document.is_object()) return std::nullopt;

@@ -16,6 +16,18 @@ Error invalid_parameter(std::string_view name, std::string_view value, std::stri
           reason};
 }
 
+Error to_error(const auth::Denial& denial) {
+  using enum auth::Denial::Cause;
+  switch (denial.cause()) {
+    case unsigned_request: return {errors::missing_token, "{}", denial.what()};
+    case malformed: return {errors::incomplete_signature, "{}", denial.what()};
+    case unknown_key: return {errors::unknown_key, "{}", denial.what()};
+    case wrong_signature: return {errors::wrong_signature, "{}", denial.what()};
+    case not_permitted: break;
+  }
+  return {errors::access_denied, "{}", denial.what()};
+}
+
 Error to_error(Outcome outcome) {
   switch (outcome) {
     case pb::NO_SUCH_QUEUE: return {errors::queue_does_not_exist, "The specified queue does not exist."};

@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "auth/denial.h"
 #include "broker/refusal.h"
 
 namespace sluice::sqs {
@@ -28,6 +29,14 @@ constexpr ErrorKind missing_parameter{"com.amazon.coral.service#MissingRequiredP
 constexpr ErrorKind malformed_input{"com.amazon.coral.service#SerializationException", "MalformedInput"};
 constexpr ErrorKind invalid_action{"com.amazon.coral.service#UnknownOperationException", "InvalidAction"};
 constexpr ErrorKind missing_action{invalid_action.json_type, invalid_action.query_code, 404};
+
+constexpr ErrorKind missing_token{"com.amazon.coral.service#MissingAuthenticationTokenException",
+                                  "MissingAuthenticationToken", 403};
+constexpr ErrorKind incomplete_signature{"com.amazon.coral.service#IncompleteSignatureException",
+                                         "IncompleteSignature"};
+constexpr ErrorKind unknown_key{"com.amazon.coral.service#UnrecognizedClientException", "InvalidClientTokenId", 403};
+constexpr ErrorKind wrong_signature{"com.amazon.coral.service#InvalidSignatureException", "SignatureDoesNotMatch", 403};
+constexpr ErrorKind access_denied{"com.amazon.coral.service#AccessDeniedException", "AccessDenied", 403};
 
 constexpr ErrorKind queue_does_not_exist{"com.amazonaws.sqs#QueueDoesNotExist",
                                          "AWS.SimpleQueueService.NonExistentQueue"};
@@ -79,6 +88,7 @@ Error invalid_parameter(std::string_view name, std::string_view value, std::stri
 
 // For any outcome but OK.
 Error to_error(Outcome outcome);
+Error to_error(const auth::Denial& denial);
 
 inline void throw_unless_ok(Outcome outcome) {
   if (outcome != pb::OK) throw to_error(outcome);

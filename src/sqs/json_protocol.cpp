@@ -5,6 +5,7 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "http/json_size.h"
 #include "sqs/characters.h"
 
 namespace sluice::sqs {
@@ -15,6 +16,9 @@ constexpr std::size_t json_depth_max = 16;  // The deepest input, an attribute i
 
 json::object parse_json_input(std::string_view body, const json::storage_ptr& memory) {
   if (body.empty()) return json::object(memory);
+  if (http::has_too_many_json_values(body)) {
+    throw Error(errors::malformed_input, "The request's body has more than {} values.", http::json_values_max);
+  }
   json::parse_options options;
   options.max_depth = json_depth_max;
   boost::system::error_code error;

@@ -36,6 +36,8 @@ Page::Page(const json::object& input) : after_(from_page_token(optional_text(inp
 }
 
 json::object Page::output(const Call& call, std::string_view member, std::vector<QueuePtr> queues) const {
+  call.caller.require_signature();
+  std::erase_if(queues, [&](const QueuePtr& queue) { return !call.caller.may(auth::listing, queue->name()); });
   json::object output = call.new_object();
   if (queues.size() > size_) {
     queues.resize(size_);

@@ -19,7 +19,7 @@ class Page {
   [[nodiscard]] const std::string& after() const { return after_; }
   [[nodiscard]] std::size_t fetch_limit() const { return size_ + 1; }
 
-  // Their URLs under `member`, and the next page's token.
+  // The URLs, under `member`, of those that the caller has a grant on, and the next page's token.
   [[nodiscard]] json::object output(const Call& call, std::string_view member, std::vector<QueuePtr> queues) const;
 
  private:

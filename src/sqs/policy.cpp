@@ -1,11 +1,13 @@
 #include "sqs/policy.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "auth/policy.h"
 #include "sqs/actions.h"
 #include "sqs/characters.h"
 #include "sqs/definition.h"
@@ -29,17 +31,6 @@ json::array& statements_of(json::object& policy) {
   if (statements.is_object()) statements = json::array(1, statements);
   if (!statements.is_array()) throw malformed_policy("it must have a Statement, or a list of them");
   return statements.get_array();
-}
-
-void check_statement(const json::value& statement) {
-  const json::object* members = statement.if_object();
-  const json::value* effect = members ? members->if_contains("Effect") : nullptr;
-  if (!effect || (*effect != "Allow" && *effect != "Deny")) {
-    throw malformed_policy("each statement must be an object with an Effect of Allow or Deny");
-  }
-  if (members->contains("Action") == members->contains("NotAction")) {
-    throw malformed_policy("each statement must have either Action or NotAction");
-  }
 }
 
 json::object without_statement_ids(std::string_view stored) {
@@ -107,7 +98,11 @@ std::string normalize_policy(std::string_view text, const ErrorKind& too_many_st
     throw Error(too_many_statements, "A Policy may have at most {} statements.", statements_max);
   }
   if (compact.size() > policy_bytes_max) throw malformed_policy("it may have at most 8192 bytes, white space aside");
-  std::ranges::for_each(statements, check_statement);
+  try {
+    const auth::Policy enforceable(compact);
+  } catch (const std::invalid_argument& mistake) {
+    throw malformed_policy(mistake.what());
+  }
   return compact;
 }
 

@@ -21,6 +21,9 @@
 namespace sluice::sqs {
 namespace {
 
+// Frameworks create the queues that they use at each start. If one exists, that takes no more than finding it does.
+constexpr auth::Access finding{auth::Permission::inspect, "GetQueueUrl"};
+
 json::object url_output(const Call& call, std::string_view name) {
   json::object output = call.new_object();
   output.emplace("QueueUrl", queue_url(call, name));
@@ -51,11 +54,13 @@ void check_same_as_existing(const Call& call, const Queue& existing, const json:
 void create_unless_present(const Call& call, CatalogEdit& edit, const pb::QueueDefinition& definition,
                            const json::object& input) {
   if (const QueuePtr existing = edit.catalog().find(definition.name())) {
+    call.caller.require(finding, *existing);
     return check_same_as_existing(call, *existing, input);
   }
+  call.caller.require(call.access, definition.name());
   check_not_deleted_recently(call, edit, definition.name());
   check_settings(definition);
-  check_dead_letter_queue(call.options, edit.catalog(), definition);
+  check_dead_letter_queue(call, definition);
   if (edit.catalog().queue_count() >= queues_max) {
     throw Error(errors::over_limit, "The server already holds its limit of {} queues.", queues_max);
   }
@@ -69,7 +74,7 @@ void update_attributes(const Call& call, const json::object& attributes, pb::Que
                 definition.shards_size());
   }
   check_settings(definition);
-  if (attributes.contains(redrive_policy)) check_dead_letter_queue(call.options, call.broker.catalog(), definition);
+  if (attributes.contains(redrive_policy)) check_dead_letter_queue(call, definition);
 }
 
 Task<> purge(const Call& call, const Address& address) { return call.broker.purge(address.queue, {address.selector}); }
@@ -86,8 +91,11 @@ Task<json::object> create_queue(const Call& call, const json::object& input) {
 
   // Frameworks create whatever name they are given, with attributes of their own choosing. A channel needs neither.
   if (is_channel_name(name)) {
-    resolve_name(call, name);
+    Call lookup = call;
+    lookup.access = finding;
+    resolve_name(lookup, name);
   } else {
+    find_permitted_queue(call, name, finding);
     Edit create = [&](CatalogEdit& edit) { create_unless_present(call, edit, definition, input); };
     co_await call.broker.change_catalog(std::move(create));
   }
@@ -105,7 +113,8 @@ Task<json::object> get_queue_url(const Call& call, const json::object& input) {
 Task<json::object> list_queues(const Call& call, const json::object& input) {
   const Page page(input);
   const std::string_view prefix = optional_text(input, "QueueNamePrefix").value_or("");
-  co_return page.output(call, "QueueUrls", call.broker.catalog().list(prefix, page.after(), page.fetch_limit()));
+  const std::size_t limit = call.caller.is_administrator() ? page.fetch_limit() : queues_max;
+  co_return page.output(call, "QueueUrls", call.broker.catalog().list(prefix, page.after(), limit));
 }
 
 Task<json::object> delete_queue(const Call& call, const json::object& input) {

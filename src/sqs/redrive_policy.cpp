@@ -73,7 +73,7 @@ void write_redrive_policy(const Options& options, std::string_view text, pb::Que
   }
   const auto invalid = [&](std::string_view reason) { return invalid_parameter(redrive_policy, text, reason); };
   if (definition.settings().dead_letter().on_lapse()) {
-    throw invalid("The queue was created through another API, and has a dead-letter queue of its own.");
+    throw invalid("The queue has a dead-letter queue of its own, which it was given through the OCI API.");
   }
   const json::object policy = parse_redrive_document(redrive_policy, text);
   if (policy.size() != 2 || !policy.contains("deadLetterTargetArn") || !policy.contains("maxReceiveCount")) {
@@ -112,17 +112,17 @@ void write_redrive_allow_policy(const Options& options, std::string_view text, p
   store_attribute(definition, redrive_allow_policy, text);
 }
 
-void check_dead_letter_queue(const Options& options, const Catalog& catalog, const pb::QueueDefinition& source) {
+void check_dead_letter_queue(const Call& call, const pb::QueueDefinition& source) {
   const auto text = stored_attribute(source, redrive_policy);
   const std::string& name = source.settings().dead_letter().queue_name();
   if (!text || name == source.name()) return;
   const auto invalid = [&](std::string_view reason) { return invalid_parameter(redrive_policy, *text, reason); };
-  const QueuePtr target = catalog.find(name);
+  const QueuePtr target = find_permitted_queue(call, name, auth::sending);
   if (!target) throw invalid("Dead letter target does not exist.");
   if (target->settings().fifo() != source.settings().fifo()) {
     throw invalid("Dead-letter queue must be same type of queue as the source.");
   }
-  if (!allows_source(*target, queue_arn(options, source.name()))) {
+  if (!allows_source(*target, queue_arn(call.options, source.name()))) {
     throw invalid("The RedriveAllowPolicy of the dead-letter queue does not allow this queue.");
   }
 }

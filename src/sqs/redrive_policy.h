@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "broker/catalog.h"
-#include "sqs/api.h"
+#include "sqs/call.h"
 
 // RedrivePolicy, which names a queue's dead-letter queue, and RedriveAllowPolicy, by which that one may refuse.
 
@@ -17,8 +17,9 @@ constexpr std::string_view redrive_allow_policy = "RedriveAllowPolicy";
 void write_redrive_policy(const Options& options, std::string_view text, pb::QueueDefinition& definition);
 void write_redrive_allow_policy(const Options& options, std::string_view text, pb::QueueDefinition& definition);
 
-// Throws unless the queue that a RedrivePolicy names, if any, exists and takes this queue's dead letters.
-void check_dead_letter_queue(const Options& options, const Catalog& catalog, const pb::QueueDefinition& source);
+// Throws unless the queue that a RedrivePolicy names, if any, exists, takes this queue's dead letters, and is one that
+// the caller may send to.
+void check_dead_letter_queue(const Call& call, const pb::QueueDefinition& source);
 
 // The queues whose dead letters go to `target`, in name order.
 std::vector<QueuePtr> dead_letter_sources(const Catalog& catalog, const Queue& target, std::string_view after);

@@ -92,6 +92,7 @@ Outgoing read_message(const Call& call, const Address& address, const json::obje
   digests.system_attributes = store_trace_header(call, map_member(fields, "MessageSystemAttributes"), message.body);
   const std::string_view text = body_of(fields);
   message.body.set_text(text.data(), text.size());
+  if (const auth::Key* key = call.caller.key()) message.body.set_sender(key->id);
   return message;
 }
 

@@ -61,13 +61,20 @@ void write_scheduling(Definition& queue, const Assignment& given) {
   queue.mutable_settings()->set_scheduling(parse_scheduling(given));
 }
 
-// The settings for encryption are only remembered.
+void apply_encryption(Definition& queue) {
+  const std::string master_key = stored_attribute(queue, kms_key_attribute).value_or("");
+  queue.mutable_settings()->set_master_key(master_key);
+  queue.mutable_settings()->set_unencrypted(master_key.empty() &&
+                                            stored_attribute(queue, managed_sse_attribute) == "false");
+}
+
 Text read_kms_key(const Definition& queue) { return stored_attribute(queue, kms_key_attribute); }
 
 void write_kms_key(Definition& queue, const Assignment& given) {
   if (given.value.size() > kms_key_bytes_max) throw given.invalid("at most 2048 bytes");
   store_attribute(queue, kms_key_attribute, given.value);
   if (!given.value.empty()) store_attribute(queue, managed_sse_attribute, "false");
+  apply_encryption(queue);
 }
 
 std::string key_reuse_period(const Definition& queue) { return stored_attribute(queue, key_reuse).value_or("300"); }
@@ -87,6 +94,7 @@ Text read_managed_sse(const Definition& queue) {
 void write_managed_sse(Definition& queue, const Assignment& given) {
   store_attribute(queue, managed_sse_attribute, given.boolean() ? "true" : "false");
   if (given.boolean()) store_attribute(queue, kms_key_attribute, "");
+  apply_encryption(queue);
 }
 
 void write_policy(Definition& queue, const Assignment& given) {

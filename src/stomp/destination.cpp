@@ -16,13 +16,14 @@ Destination read_destination(const Frame& frame, const Catalog& catalog) {
           std::string(ocid == text ? "" : text.substr(ocid.size() + 1))};
 }
 
-Publication read_publication(Frame send, const Catalog& catalog) {
+Publication read_publication(Frame send, const Catalog& catalog, const auth::Caller& caller) {
   for (const auto& [name, value] : send.headers) {
     if (name != "destination" && name != "receipt" && name != "content-length" && name != "content-type") {
       throw ProtocolError(fmt::format("SEND does not take the header {}.", name));
     }
   }
   Destination destination = read_destination(send, catalog);
+  caller.require(auth::sending, *destination.address.queue);
   Publication publication{oci::target_at(destination.address, "destination")};
   if (!oci::is_channel_id(destination.channel)) {
     throw oci::invalid_parameter("The destination's channel", oci::channel_id_requirement);
@@ -32,6 +33,7 @@ Publication read_publication(Frame send, const Catalog& catalog) {
         fmt::format("The body has {} bytes, and this queue takes at most {}.", send.body.size(), limit));
   }
   if (!oci::is_utf8(send.body)) throw ProtocolError("The body is not UTF-8 text.");
+  if (const auth::Key* key = caller.key()) publication.message.body.set_sender(key->id);
   publication.message.channel = std::move(destination.channel);
   publication.message.body.set_text(std::move(send.body));
   return publication;

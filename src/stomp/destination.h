@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "auth/gate.h"
 #include "broker/broker.h"
 #include "oci/address.h"
 #include "stomp/frame.h"
@@ -16,13 +17,13 @@ struct Destination {
   std::string channel;
 };
 
-// These throw ProtocolError or oci::Error.
+// These throw ProtocolError, oci::Error or auth::Denial.
 Destination read_destination(const Frame& frame, const Catalog& catalog);
 
 struct Publication {
   QueuePtr queue;
   Outgoing message;
 };
-Publication read_publication(Frame send, const Catalog& catalog);
+Publication read_publication(Frame send, const Catalog& catalog, const auth::Caller& caller);
 
 }  // namespace sluice::stomp

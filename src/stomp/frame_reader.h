@@ -18,6 +18,7 @@ class FrameReader {
   // What has been read of the frame that is under way.
   [[nodiscard]] const Frame& partial() const { return frame_; }
   [[nodiscard]] bool between_frames() const { return frame_.command.empty() && (line_.empty() || line_ == "\r"); }
+  [[nodiscard]] std::size_t held_bytes() const { return head_bytes_ + frame_.body.capacity(); }
 
  private:
   void read_head(std::string_view& input, Version version);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <memory>
-#include <tuple>
 
 #include "http/input_buffer.h"
 #include "http/socket.h"
@@ -20,10 +19,13 @@ constexpr Millis heart_beat_grace = Seconds{1};
 // Moves bytes between a socket and a session, and keeps the time. It lives until its last read, write and task end.
 class StompConnection final : public http::Connection, public Wire {
  public:
-  StompConnection(http::Connections& group, http::Socket socket, Broker& broker, const ServerOptions& options)
-      : Connection(group), options_(options), socket_(std::move(socket)), session_(broker, *this) {
-    error_code already_gone;  // Keep-alives find the dead among clients that promise no heart-beats.
-    std::ignore = socket_.set_option(http::Socket::keep_alive(true), already_gone);
+  StompConnection(http::Connections& group, http::Socket socket, Broker& broker, const auth::Gate& gate,
+                  const ServerOptions& options)
+      : Connection(group),
+        options_(options),
+        socket_(std::move(socket)),
+        session_(broker, gate, socket_.peer(), *this) {
+    socket_.send_keep_alives();  // They find the dead among clients that promise no heart-beats.
   }
   ~StompConnection() override { loop().cancel(timer_); }
 
@@ -54,11 +56,17 @@ class StompConnection final : public http::Connection, public Wire {
       closing_since_ = std::min(closing_since_, loop().now());
       if (sending_.empty() && input_ended_) return close();
       // Closing while the client still sends would reset the connection, and could take our last frames with it.
-      error_code already_gone;
-      if (sending_.empty()) std::ignore = socket_.shutdown(http::Socket::shutdown_send, already_gone);
+      if (sending_.empty()) socket_.end_output();
     }
     receive();
     set_timer();
+    if (session_.between_frames() && sending_.empty()) note_progress();
+    hold(input_.capacity() + session_.held_bytes() + queued_.capacity() + sending_.capacity());
+  }
+
+  bool shed() override {
+    close();
+    return true;
   }
 
   void take_frames() {
@@ -74,13 +82,12 @@ class StompConnection final : public http::Connection, public Wire {
     if (receiving_ || input_ended_ || !input_.unread().empty()) return;
     receiving_ = true;
     const std::span<char> room = input_.make_room();
-    socket_.async_read_some(boost::asio::buffer(room.data(), room.size()),
-                            [this, self = shared_from_this()](const error_code& error, std::size_t count) {
-                              receiving_ = false;
-                              input_.commit(count);
-                              if (error) input_ended_ = true;
-                              review();
-                            });
+    socket_.read_some(room, [this, self = shared_from_this()](const error_code& error, std::size_t count) {
+      receiving_ = false;
+      input_.commit(count);
+      if (error) input_ended_ = true;
+      review();
+    });
   }
 
   void send() {
@@ -89,8 +96,8 @@ class StompConnection final : public http::Connection, public Wire {
     if (sending_.empty()) return;
     writing_ = true;
     wrote_at_ = loop().now();
-    socket_.async_write_some(
-        boost::asio::buffer(sending_) + sent_,
+    socket_.write_some(
+        std::string_view(sending_).substr(sent_), {},
         [this, self = shared_from_this()](const error_code& error, std::size_t count) { on_sent(error, count); });
   }
 
@@ -115,8 +122,7 @@ class StompConnection final : public http::Connection, public Wire {
     output_ended_ = true;
     session_.end();
     loop().cancel(timer_);
-    error_code already_gone;
-    std::ignore = socket_.close(already_gone);
+    socket_.close();
   }
 
   [[nodiscard]] Instant beat_due() const {
@@ -180,9 +186,9 @@ class StompConnection final : public http::Connection, public Wire {
 
 }  // namespace
 
-void Server::start(Broker& broker) {
-  accept_with([this, &broker](http::Connections& group, http::Socket socket) {
-    std::make_shared<StompConnection>(group, std::move(socket), broker, options_)->review();
+void Server::start(Broker& broker, const auth::Gate& gate) {
+  accept_with([this, &broker, &gate](http::Connections& group, http::Socket socket) {
+    std::make_shared<StompConnection>(group, std::move(socket), broker, gate, options_)->review();
   });
 }
 

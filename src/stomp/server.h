@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "auth/gate.h"
 #include "broker/broker.h"
 #include "http/listener.h"
 
@@ -11,6 +12,7 @@ namespace sluice::stomp {
 
 struct ServerOptions {
   std::string listen;
+  http::Admission admission;
 
   // For CONNECT to arrive, for any frame to arrive once begun, and for the client to take some of what it is sent.
   Millis transfer_timeout = Seconds{60};
@@ -21,10 +23,10 @@ struct ServerOptions {
 class Server : public http::Listener {
  public:
   Server(std::vector<EventLoop*> loops, ServerOptions options)
-      : Listener(std::move(loops), options.listen, 0), options_(std::move(options)) {}
+      : Listener(std::move(loops), options.listen, options.admission), options_(std::move(options)) {}
   ~Server() { stop(); }
 
-  void start(Broker& broker);
+  void start(Broker& broker, const auth::Gate& gate);
 
  private:
   ServerOptions options_;

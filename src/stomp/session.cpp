@@ -23,6 +23,8 @@ std::string current_complaint() {
     return error.what();
   } catch (const oci::Error& error) {
     return error.what();
+  } catch (const auth::Denial& denial) {
+    return denial.what();
   } catch (const Refusal& refusal) {
     return oci::error_for(refusal.outcome()).what();
   } catch (const std::exception& failure) {
@@ -119,12 +121,13 @@ Task<> Session::dispatch(Frame frame) {
 
 void Session::connect(const Frame& frame) {
   if (terms_) throw ProtocolError("The client is already connected.");
+  login_.accept(frame);
   terms_ = negotiate(frame);
   wire_.write(encode(connected_frame(*terms_), version()));
 }
 
 Task<> Session::publish(Frame frame) {
-  Publication publication = read_publication(std::move(frame), broker_.catalog());
+  Publication publication = read_publication(std::move(frame), broker_.catalog(), login_.caller());
   const std::string channel = publication.message.channel;
   std::vector<Outgoing> messages;
   messages.push_back(std::move(publication.message));
@@ -142,6 +145,7 @@ Task<> Session::settle(Frame frame) {
   for (const auto& [id, subscription] : subscriptions_) subscription->release(text);
   const QueuePtr queue = broker_.catalog().find(queue_of(receipt->partition));
   if (!queue) co_return;
+  login_.caller().require(frame.command == "ACK" ? auth::deleting : auth::changing_visibility, *queue);
   if (frame.command == "ACK") {
     std::vector<std::string> receipts(1, text);
     co_await broker_.remove(queue, std::move(receipts), pb::LATEST_DELIVERY);
@@ -158,7 +162,7 @@ void Session::subscribe(const Frame& frame) {
   if (subscriptions_.size() >= subscriptions_max) {
     throw ProtocolError(fmt::format("A connection may have at most {} subscriptions.", subscriptions_max));
   }
-  auto subscription = std::make_shared<Subscription>(broker_, wire_, version(), frame);
+  auto subscription = std::make_shared<Subscription>(broker_, login_, wire_, version(), frame);
   subscriptions_.emplace(id, subscription);
   spawn(serve(std::move(subscription)));
 }

@@ -11,6 +11,7 @@
 #include "broker/broker.h"
 #include "stomp/frame_reader.h"
 #include "stomp/handshake.h"
+#include "stomp/login.h"
 #include "stomp/subscription.h"
 #include "stomp/wire.h"
 
@@ -20,7 +21,8 @@ namespace sluice::stomp {
 // commits, and are answered in order. It belongs to one loop, and knows no socket.
 class Session {
  public:
-  Session(Broker& broker, Wire& wire) : broker_(broker), wire_(wire) {}
+  Session(Broker& broker, const auth::Gate& gate, http::Peer peer, Wire& wire)
+      : broker_(broker), login_(gate, std::move(peer)), wire_(wire) {}
 
   // Takes frames from the front of `input` for as long as it wants them.
   void read(std::string_view& input);
@@ -35,6 +37,8 @@ class Session {
   [[nodiscard]] bool between_frames() const { return reader_.between_frames(); }
   [[nodiscard]] bool ending() const { return ending_; }
   [[nodiscard]] bool finished() const { return ending_ && answers_.empty(); }
+
+  [[nodiscard]] std::size_t held_bytes() const { return reader_.held_bytes() + bytes_underway_; }
 
   // Present once connected.
   [[nodiscard]] const std::optional<Terms>& terms() const { return terms_; }
@@ -60,6 +64,7 @@ class Session {
   void send_ready_answers();
 
   Broker& broker_;
+  Login login_;
   Wire& wire_;
   FrameReader reader_;
   std::optional<Terms> terms_;

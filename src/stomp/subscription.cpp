@@ -25,8 +25,9 @@ std::optional<std::uint32_t> number_header(const Frame& frame, std::string_view 
 
 }  // namespace
 
-Subscription::Subscription(Broker& broker, Wire& wire, Version version, const Frame& subscribe)
+Subscription::Subscription(Broker& broker, const Login& login, Wire& wire, Version version, const Frame& subscribe)
     : broker_(broker),
+      login_(login),
       wire_(wire),
       version_(version),
       id_(subscribe.required_header("id")),
@@ -34,6 +35,7 @@ Subscription::Subscription(Broker& broker, Wire& wire, Version version, const Fr
       prefetch_(number_header(subscribe, "prefetch-count", prefetch_range).value_or(default_prefetch)) {
   if (subscribe.header("ack") != "client-individual") throw ProtocolError("ack must be client-individual.");
   Destination destination = read_destination(subscribe, broker.catalog());
+  login.caller().require(auth::receiving, *destination.address.queue);
   ocid_ = std::move(destination.ocid);
   queue_ = oci::source_at(broker.catalog(), destination.address)->id();
   selector_ = parse_selector(destination.channel);
@@ -47,6 +49,7 @@ Task<> Subscription::run() {
     const Millis until_lapse = release_lapsed();
     const QueuePtr queue = broker_.catalog().find(queue_);
     if (!queue) throw Refusal(pb::NO_SUCH_QUEUE);
+    login_.caller().require(auth::receiving, *queue);
     if (unacknowledged_.size() >= prefetch_ || wire_.congested()) {
       nap_ = {};
       co_await sleep_for(until_lapse, nap_);
@@ -54,6 +57,7 @@ Task<> Subscription::run() {
     }
     Poll poll = next_poll(*queue);
     std::vector<Delivery> deliveries = co_await broker_.receive(queue, std::move(poll), ended_);
+    login_.caller().require(auth::receiving, *queue);  // The key may have gone while the poll was parked.
     for (Delivery& delivery : deliveries) deliver(std::move(delivery));
   }
 }

@@ -8,6 +8,7 @@
 
 #include "broker/broker.h"
 #include "stomp/frame.h"
+#include "stomp/login.h"
 #include "stomp/wire.h"
 
 namespace sluice::stomp {
@@ -15,10 +16,10 @@ namespace sluice::stomp {
 // A standing long poll. It takes only what its client has room for, so the rest stays with the queue's other consumers.
 class Subscription {
  public:
-  // Throws ProtocolError or oci::Error.
-  Subscription(Broker& broker, Wire& wire, Version version, const Frame& subscribe);
+  // Throws ProtocolError, oci::Error or auth::Denial.
+  Subscription(Broker& broker, const Login& login, Wire& wire, Version version, const Frame& subscribe);
 
-  // Delivers until end(). Throws Refusal if the queue is deleted or unavailable.
+  // Delivers until end(). Throws Refusal if the queue is deleted or unavailable, and auth::Denial.
   Task<> run();
 
   // Nothing is written after this. What is unacknowledged waits out its visibility.
@@ -39,6 +40,7 @@ class Subscription {
   void deliver(Delivery delivery);
 
   Broker& broker_;
+  const Login& login_;
   Wire& wire_;
   Version version_;
   std::string id_;

@@ -3,6 +3,7 @@ import os
 import uuid
 
 import pytest
+from harness.guarded import GuardedServer
 from harness.queues import Queue
 from harness.sdk import OFFLINE_ENVIRONMENT, sqs_client
 from harness.server import Server
@@ -15,6 +16,18 @@ def server(tmp_path_factory):
     """A durable server that tests share, each on queues of its own."""
     with Server(tmp_path_factory.mktemp("shared"), "--stomp-listen", "127.0.0.1:0") as running:
         yield running
+
+
+@pytest.fixture(scope="session")
+def guarded(tmp_path_factory):
+    """The same with keys, TLS and encryption."""
+    with GuardedServer(tmp_path_factory.mktemp("guarded")) as running:
+        yield running
+
+
+@pytest.fixture(params=["server", "guarded"])
+def either_server(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 """Oracle's unmodified SDK, pointed at a loopback server with a throw-away key and no retries."""
 
 import contextlib
-import functools
 import http.client
 import json
 import os
@@ -9,26 +8,21 @@ import time
 import uuid
 
 import pytest
-from cryptography.hazmat.primitives import serialization
-from cryptography.hazmat.primitives.asymmetric import rsa
 from oci.queue import QueueAdminClient, QueueClient, models
 
 import oci
+from harness.guarded import api_key, fingerprint, private_pem
 from harness.polls import PROMPTLY
 
 COMPARTMENT = "ocid1.compartment.oc1..tests"
 
 
-@functools.cache
-def sdk_config():
-    key = rsa.generate_private_key(public_exponent=65537, key_size=2048).private_bytes(
-        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
+def sdk_config(key_id="test"):
     return {
         "tenancy": "ocid1.tenancy.oc1..test",
         "user": "ocid1.user.oc1..test",
-        "fingerprint": ":".join(["00"] * 16),
-        "key_content": key.decode(),
+        "fingerprint": fingerprint(key_id),
+        "key_content": private_pem(api_key(key_id)),
         "region": "us-ashburn-1",
     }
 
@@ -41,12 +35,12 @@ def client_environment(server):
     """
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("OCI_")}
     identity = {f"OCI_CLI_{name.upper()}": value for name, value in sdk_config().items()}
-    return {**inherited, **identity, "ENDPOINT": server.url, "OCI_CLI_ENDPOINT": server.url}
+    return {**inherited, **identity, **server.trust, "ENDPOINT": server.url, "OCI_CLI_ENDPOINT": server.url}
 
 
-def make_client(kind, endpoint):
+def make_client(kind, endpoint, key_id="test"):
     return kind(
-        sdk_config(),
+        sdk_config(key_id),
         service_endpoint=endpoint,
         retry_strategy=oci.retry.NoneRetryStrategy(),
         circuit_breaker_strategy=oci.circuit_breaker.NoCircuitBreakerStrategy(),
@@ -77,10 +71,13 @@ def eventually(read, expected, seconds=PROMPTLY):
 class Oci:
     """Both of the SDK's clients for one server."""
 
-    def __init__(self, server):
+    def __init__(self, server, key_id="test"):
         self.port = server.port
-        self.admin = make_client(QueueAdminClient, server.url)
-        self.client = make_client(QueueClient, server.url)
+        self.admin = make_client(QueueAdminClient, server.url, key_id)
+        self.client = make_client(QueueClient, server.url, key_id)
+        for client in (self.admin, self.client):
+            client.base_client.session.trust_env = False  # Else a variable's bundle would win.
+            client.base_client.session.verify = server.certificate or True
 
     def start_creating(self, **details):
         """Returns the work request's id."""

@@ -9,13 +9,14 @@ import boto3
 import botocore.session
 from botocore.config import Config
 
+from harness.guarded import SECRET
 from harness.server import ROOT
 
 QUERY_ERA_ENVIRONMENT = ROOT / "build/venv/query-era"
 
 OFFLINE_ENVIRONMENT = {
     "AWS_ACCESS_KEY_ID": "test",
-    "AWS_SECRET_ACCESS_KEY": "test",
+    "AWS_SECRET_ACCESS_KEY": SECRET,
     "AWS_REGION": "us-east-1",
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
@@ -57,9 +58,16 @@ def sqs_client(endpoint, protocol="json", **config):
     return aws_client("sqs", endpoint, query_session() if protocol == "query" else boto3, **config)
 
 
+def sqs_as(server, key_id="test", secret=SECRET, protocol="json", service="sqs", **config):
+    session = query_session() if protocol == "query" else boto3
+    keys = {"aws_access_key_id": key_id, "aws_secret_access_key": secret}
+    settings = Config(retries={"total_max_attempts": 1}, **config)
+    return session.client(service, endpoint_url=server.url, verify=server.certificate, config=settings, **keys)
+
+
 def client_environment(server):
     """For a client that is a program of its own. It takes its keys from here, and its endpoint from ENDPOINT."""
-    return {**os.environ, **OFFLINE_ENVIRONMENT, "ENDPOINT": server.url, "AWS_ENDPOINT_URL": server.url}
+    return {**os.environ, **OFFLINE_ENVIRONMENT, **server.trust, "ENDPOINT": server.url, "AWS_ENDPOINT_URL": server.url}
 
 
 def run_client(server, *command, cwd=None, **variables):

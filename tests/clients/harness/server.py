@@ -21,6 +21,8 @@ def run_sluice(*arguments, status=0):
 class Server:
     """`sluice serve` on `directory`/data, with its output in `directory`/server.log. A restart keeps the port."""
 
+    certificate = None  # The file for clients to trust, if it speaks TLS.
+
     def __init__(self, directory, *flags, memory=False):
         self.directory = Path(directory)
         self.data = self.directory / "data"
@@ -35,6 +37,12 @@ class Server:
     @property
     def stomp_port(self):
         return int(re.search(r"STOMP is on 127\.0\.0\.1:(\d+)\s", self.output)[1])
+
+    @property
+    def trust(self):
+        """The variables that make other programs accept its certificate."""
+        names = ["AWS_CA_BUNDLE", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE", "SSL_CERT_FILE", "OCI_CLI_CERT_BUNDLE"]
+        return dict.fromkeys(names, self.certificate) if self.certificate else {}
 
     @property
     def output(self):

@@ -1,14 +1,16 @@
 """STOMP clients for a loopback server: the unmodified stomp.py, and a bare socket for what it would never send."""
 
+import base64
 import queue
 import socket
 import uuid
 from dataclasses import dataclass
 
 import stomp
+from harness.guarded import SECRET
 from harness.polls import PROMPTLY
 
-LOGIN = {"login": "test/test", "passcode": "dGVzdA=="}
+LOGIN = {"login": "test/test", "passcode": base64.b64encode(SECRET.encode()).decode()}
 CONNECTIONS = {"1.0": stomp.Connection10, "1.1": stomp.Connection11, "1.2": stomp.Connection12}
 
 
@@ -19,6 +21,8 @@ class Stomp(stomp.ConnectionListener):
         self.version = version
         self.messages, self.answers, self.beats = queue.Queue(), queue.Queue(), queue.Queue()
         self.connection = CONNECTIONS[version]([("127.0.0.1", server.stomp_port)], reconnect_attempts_max=1, **options)
+        if server.certificate:
+            self.connection.set_ssl([("127.0.0.1", server.stomp_port)], ca_certs=server.certificate)
         self.connection.set_listener("test", self)
         self.connection.connect(LOGIN["login"], LOGIN["passcode"])
         self.connected = self.answers.get(timeout=PROMPTLY)
@@ -77,6 +81,8 @@ def frame(command, body=b"", **headers):
 class BareStomp:
     def __init__(self, server):
         self.socket = socket.create_connection(("127.0.0.1", server.stomp_port), timeout=PROMPTLY)
+        if server.certificate:
+            self.socket = server.tls().wrap_socket(self.socket, server_hostname="127.0.0.1")
         self.input = self.socket.makefile("rb")
 
     def connect(self, **headers):

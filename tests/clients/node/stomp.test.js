@@ -12,7 +12,7 @@ import { client as rest, createQueue, get, put } from "./oci_clients.js";
 function connect(version) {
   const { login, passcode, STOMP_PORT } = process.env;
   const connectHeaders = { login, passcode, "accept-version": version, "heart-beat": "30000,30000" };
-  return promisify(stompit.connect)({ host: "127.0.0.1", port: Number(STOMP_PORT), connectHeaders });
+  return promisify(stompit.connect)({ host: "127.0.0.1", ssl: process.env.ENDPOINT.startsWith("https:"), port: Number(STOMP_PORT), connectHeaders });
 }
 
 function subscribe(client, destination) {

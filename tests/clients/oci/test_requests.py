@@ -16,7 +16,7 @@ import oci
         (b"{", "CannotParseRequest", "JSON"),
         (b'{"messages":[{"content":"\xff"}]}', "CannotParseRequest", "UTF-8"),
         (b'{"messages":[{"content":"\\ud800"}]}', "CannotParseRequest", "UTF-8"),
-        pytest.param(b"[" * 100_000, "CannotParseRequest", "too deep", id="nested"),
+        pytest.param(b"[" * 1000, "CannotParseRequest", "too deep", id="nested"),
         (b"[]", "InvalidParameter", "JSON object"),
         (b"", "MissingParameter", "messages"),
         ({"messages": {}}, "InvalidParameter", "messages must be an array"),
@@ -126,4 +126,4 @@ def test_no_other_origin_is_allowed(server, queue):
     with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
         connection.request("OPTIONS", f"/20210201/queues/{queue.id}/messages", headers={"Origin": "http://a.test"})
         response = connection.getresponse()
-        assert (response.status, response.getheader("access-control-allow-origin")) == (405, None)
+        assert (response.status, response.getheader("access-control-allow-origin")) == (403, None)

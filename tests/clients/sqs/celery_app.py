@@ -12,6 +12,7 @@ endpoint = os.environ["ENDPOINT"]
 keys = f"{os.environ['AWS_ACCESS_KEY_ID']}:{os.environ['AWS_SECRET_ACCESS_KEY']}"
 app = Celery(broker=f"sqs://{keys}@{urlsplit(endpoint).netloc}")
 app.conf.update(json.loads(os.environ["SETTINGS"]), task_acks_late=True, worker_enable_remote_control=False)
+app.conf.broker_transport_options["is_secure"] = endpoint.startswith("https:")
 
 
 @app.task(name="flaky", bind=True)

@@ -148,7 +148,7 @@ TEST_F(HttpServer, AStalledRequestTimesOutButAParkedOneDoesNot) {
 }
 
 TEST_F(HttpServer, AClientPastTheConnectionLimitWaitsItsTurn) {
-  Server& server = serve({.connections_max = 1});
+  Server& server = serve({.admission = {.connections_max = 1}});
   const Client first(server);
   const Client second(server);
   second.get("/park");

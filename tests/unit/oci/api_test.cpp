@@ -29,7 +29,8 @@ class OciApi : public testing::Test {
     request.target = request.path = target;
     request.headers = std::move(headers);
     request.body = json::serialize(body);
-    oci::Api api(world.broker(), {});
+    const auth::Gate open(world.broker().catalog(), "", "");
+    oci::Api api(world.broker(), open, {});
     return world.finish(api.handle(request));
   }
 

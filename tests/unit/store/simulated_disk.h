@@ -61,6 +61,13 @@ class SimulatedDisk final : public FileSystem {
     return copies;
   }
 
+  // Behind the store's back, as far as the file goes.
+  void overwrite(const std::string& path, std::size_t offset, std::string_view bytes) {
+    const std::shared_ptr<Node> node = existing(path);
+    if (offset < node->cached.size()) bytes.copy(&node->cached[offset], node->cached.size() - offset);
+    node->durable = node->cached;
+  }
+
   // No file grows past this.
   void limit_files_to(std::size_t bytes) { file_bytes_max_ = bytes; }
 

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace sluice::auth {
+
+// Why a caller is turned away. The message is for the caller: it holds no secret, and none of the caller's own text.
+class Denial : public std::runtime_error {
+ public:
+  enum class Cause { unsigned_request, malformed, unknown_key, wrong_signature, not_permitted };
+
+  Denial(Cause cause, const std::string& message) : std::runtime_error(message), cause_(cause) {}
+
+  [[nodiscard]] Cause cause() const { return cause_; }
+
+ private:
+  Cause cause_;
+};
+
+}  // namespace sluice::auth

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "auth/keys.h"
+#include "base/time.h"
+#include "http/message.h"
+
+// AWS Signature Version 4, as SQS applies it.
+
+namespace sluice::auth {
+
+// The key that signed the request, in its Authorization header or its query string; null if it is not signed.
+// Throws Denial.
+KeyPtr verify_sigv4(const http::Request& request, const KeySet& keys, Instant now);
+
+struct Credentials {
+  std::string id;
+  std::string secret;
+  std::string region;
+};
+
+// The X-Amz-Date and Authorization headers for a request that has all its others, Host included.
+std::vector<std::pair<std::string_view, std::string>> sign_sigv4(const http::Request& request,
+                                                                 const Credentials& credentials, Instant now);
+
+}  // namespace sluice::auth

@@ -1,0 +1,140 @@
+#include "broker/keyring.h"
+
+#include <mutex>
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "base/cipher.h"
+#include "base/crypto.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "broker/backend.h"
+#include "broker/refusal.h"
+
+namespace sluice {
+namespace {
+
+constexpr std::string_view key_record_prefix = "key/";
+constexpr std::chrono::days retired_key_life{30};
+constexpr Instant before_any_expiry{};
+
+std::string key_record(QueueId owner) { return fmt::format("{}{}", key_record_prefix, owner); }
+
+std::optional<std::string> wrapped_key(const Catalog& catalog, QueueId owner) {
+  return catalog.record(key_record(owner), before_any_expiry);
+}
+
+QueuePtr key_owner(const Catalog& catalog, QueuePtr queue) {
+  while (queue && queue->hidden()) queue = catalog.find(queue->definition().parent());
+  if (!queue) throw Refusal(pb::NO_SUCH_QUEUE);
+  return queue;
+}
+
+std::runtime_error cannot_unwrap(const Queue& queue, const MasterKeys& masters) {
+  return std::runtime_error(fmt::format(
+      "the queue {} is encrypted, and {}", queue.name(),
+      masters.empty() ? "needs --master-key-file" : "no key in the master key file is the one that it needs"));
+}
+
+// Whether a step was needed.
+bool wrap_anew(CatalogEdit& edit, const pb::Record& record, const MasterKeys& masters) {
+  const std::string_view owner = std::string_view(record.key()).substr(key_record_prefix.size());
+  const QueuePtr queue = edit.catalog().find(parse_number<QueueId>(owner).value_or(0));
+  const std::optional<std::string> secret = masters.unwrap(record.value());
+  if (!secret && queue) throw cannot_unwrap(*queue, masters);
+  if (!secret) return false;
+  const MasterKey& wanted = masters.choose(queue ? queue->settings().master_key() : "");
+  if (unseal(wanted.secret, record.value())) return false;
+  edit.put_record(record.key(), seal(wanted.secret, *secret), queue ? never : from_millis(record.expires_at()));
+  return true;
+}
+
+void make_or_wrap_anew(CatalogEdit& edit, QueueId owner, const MasterKeys& masters) {
+  const QueuePtr queue = edit.catalog().find(owner);
+  if (!queue) throw Refusal(pb::NO_SUCH_QUEUE);
+  const MasterKey& wanted = masters.choose(queue->settings().master_key());
+  const std::optional<std::string> wrapped = wrapped_key(edit.catalog(), owner);
+  if (wrapped && unseal(wanted.secret, *wrapped)) return;
+  const std::optional<std::string> secret = wrapped ? masters.unwrap(*wrapped) : secure_random_bytes(cipher_key_bytes);
+  if (secret) edit.put_record(key_record(owner), seal(wanted.secret, *secret));
+}
+
+}  // namespace
+
+std::string QueueKey::seal_body(std::string_view body) const {
+  pb::Body stored;
+  stored.set_key_owner(owner);
+  stored.set_sealed(seal(secret, body));
+  return stored.SerializeAsString();
+}
+
+Task<std::size_t> Keyring::adopt(MasterKeys masters) {
+  const auto adopted = std::make_shared<const MasterKeys>(std::move(masters));
+  std::size_t wrapped = 0;
+  std::function<void(CatalogEdit&)> wrap_all = [&](CatalogEdit& edit) {
+    wrapped = 0;
+    for (const pb::Record& record : edit.catalog().records(key_record_prefix, edit.now())) {
+      if (wrap_anew(edit, record, *adopted)) ++wrapped;
+    }
+    // Edits run one at a time, so no key is made under the old masters after this.
+    const std::unique_lock lock(mutex_);
+    masters_ = adopted;
+    enabled_.store(!adopted->empty(), std::memory_order_release);
+  };
+  co_await backend_.change_catalog(std::move(wrap_all));
+  co_return wrapped;
+}
+
+Task<QueueKeyPtr> Keyring::key_for(QueuePtr queue) {
+  const QueuePtr owner = key_owner(backend_.catalog(), std::move(queue));
+  const std::string& master_key = owner->settings().master_key();
+  QueueKeyPtr key = cached(owner->id());
+  if (key && key->master_key == master_key) co_return key;
+
+  std::function<void(CatalogEdit&)> ensure = [&](CatalogEdit& edit) {
+    make_or_wrap_anew(edit, owner->id(), *masters());
+  };
+  co_await backend_.change_catalog(std::move(ensure));
+  key = load(owner->id(), master_key);
+  if (key) co_return key;
+  log_error(fmt::format("A send was refused: {}", cannot_unwrap(*owner, *masters()).what()));
+  throw Refusal(pb::UNAVAILABLE);
+}
+
+bool Keyring::read_body(const std::string& stored, pb::Body& body) {
+  if (stored.empty() || !body.ParseFromString(stored)) return false;
+  if (body.key_owner() == 0) return true;
+  QueueKeyPtr key = cached(body.key_owner());
+  if (!key) key = load(body.key_owner(), std::nullopt);
+  const std::optional<std::string> opened = key ? unseal(key->secret, body.sealed()) : std::nullopt;
+  if (!opened) log_error(fmt::format("A message sealed by the key of queue {} cannot be decrypted", body.key_owner()));
+  return opened && body.ParseFromString(*opened);
+}
+
+std::shared_ptr<const MasterKeys> Keyring::masters() const {
+  const std::shared_lock lock(mutex_);
+  return masters_;
+}
+
+QueueKeyPtr Keyring::cached(QueueId owner) const {
+  const std::shared_lock lock(mutex_);
+  const auto found = keys_.find(owner);
+  return found == keys_.end() ? nullptr : found->second;
+}
+
+QueueKeyPtr Keyring::load(QueueId owner, const std::optional<std::string>& master_key) {
+  std::optional<std::string> secret = masters()->unwrap(wrapped_key(backend_.catalog(), owner).value_or(""));
+  if (!secret) return nullptr;
+  const std::unique_lock lock(mutex_);
+  if (keys_.size() >= 2 * queues_max) keys_.clear();  // Most are of deleted queues by now.
+  return keys_[owner] = std::make_shared<const QueueKey>(QueueKey{owner, std::move(*secret), master_key});
+}
+
+void retire_queue_key(CatalogEdit& edit, QueueId owner) {
+  if (auto wrapped = wrapped_key(edit.catalog(), owner)) {
+    edit.put_record(key_record(owner), std::move(*wrapped), edit.now() + retired_key_life);
+  }
+}
+
+}  // namespace sluice

@@ -1,0 +1,97 @@
+#include "cli/key_config.h"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/strip.h>
+
+namespace sluice {
+namespace {
+
+constexpr std::size_t key_id_bytes_max = 128;
+constexpr std::size_t secret_bytes_min = 16;
+constexpr std::size_t secret_bytes_max = 256;
+
+bool is_of(absl::string_view text, absl::string_view punctuation) {
+  return std::ranges::all_of(text,
+                             [&](char c) { return absl::ascii_isalnum(c) || punctuation.find(c) != punctuation.npos; });
+}
+
+std::string check_secret(const std::string& text) {
+  const bool valid = text.size() >= secret_bytes_min && text.size() <= secret_bytes_max &&
+                     std::ranges::all_of(text, absl::ascii_isgraph);
+  return valid ? "" : "give 16 to 256 ASCII characters without spaces; `sluice keygen` makes a good one";
+}
+
+std::string checked_text(const toml::node& value, std::string (*check)(const std::string&)) {
+  if (!value.is_string()) throw std::invalid_argument("give a string");
+  const std::string& text = value.as_string()->get();
+  if (const std::string mistake = check(text); !mistake.empty()) throw std::invalid_argument(mistake);
+  return text;
+}
+
+std::vector<Selector> read_grant(const toml::node& value) {
+  if (!value.is_array()) throw std::invalid_argument(R"(give a list, such as ["orders", "eu-*"])");
+  std::vector<Selector> grant;
+  for (const toml::node& queues : *value.as_array()) grant.push_back(parse_selector(checked_text(queues, check_grant)));
+  return grant;
+}
+
+void read_key_member(auth::Key& key, std::string_view name, const toml::node& value) {
+  if (name == "id") {
+    key.id = checked_text(value, check_key_id);
+  } else if (name == "secret") {
+    key.secret = checked_text(value, check_secret);
+  } else if (name == "account") {
+    key.account = checked_text(value, check_account);
+  } else if (name == "oci_public_key") {
+    key.oci_key.emplace(value.value_or(std::string_view()));
+  } else if (name == "send") {
+    key.grants.send = read_grant(value);
+  } else if (name == "receive") {
+    key.grants.receive = read_grant(value);
+  } else if (name == "manage") {
+    key.grants.manage = read_grant(value);
+  } else {
+    throw std::invalid_argument(
+        "a key has only id, secret, oci_public_key, account, send, receive and manage; "
+        "the server's own settings go above the first [[keys]]");
+  }
+}
+
+}  // namespace
+
+auth::KeySet read_keys(const ConfigFile& file) {
+  auth::KeySet keys;
+  for (const toml::table* entry : file.entries("keys")) {
+    auth::Key key;
+    for (const auto& [name, value] : *entry) {
+      try {
+        read_key_member(key, name.str(), value);
+      } catch (const std::invalid_argument& mistake) {
+        throw file.mistake(value, name.str(), mistake.what());
+      }
+    }
+    try {
+      if (key.id.empty()) throw std::invalid_argument("each needs an id");
+      if (key.secret.empty() && !key.oci_key) throw std::invalid_argument("each needs a secret or an oci_public_key");
+      keys.add(std::move(key));
+    } catch (const std::invalid_argument& mistake) {
+      throw file.mistake(*entry, "keys", mistake.what());
+    }
+  }
+  return keys;
+}
+
+std::string check_key_id(const std::string& text) {
+  const bool valid = !text.empty() && text.size() <= key_id_bytes_max && is_of(text, "-_.@");
+  return valid ? "" : "give 1 to 128 letters, digits and - _ . @";
+}
+
+std::string check_grant(const std::string& text) {
+  const bool valid = !text.empty() && is_of(absl::StripSuffix(text, "*"), "-_.");
+  return valid ? "" : "give a queue's name, a prefix followed by *, or * alone; channels follow their queue";
+}
+
+}  // namespace sluice

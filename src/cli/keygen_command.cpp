@@ -1,0 +1,89 @@
+#include "cli/keygen_command.h"
+
+#include <memory>
+#include <string>
+#include <system_error>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+#include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "auth/rsa.h"
+#include "base/cipher.h"
+#include "base/crypto.h"
+#include "base/text.h"
+#include "cli/key_config.h"
+
+namespace sluice {
+namespace {
+
+struct KeygenOptions {
+  std::string id;
+  std::vector<std::string> send;
+  std::vector<std::string> receive;
+  std::vector<std::string> manage;
+  std::string oci_private_key;
+  bool master = false;
+};
+
+void write_secret_file(const std::string& path, std::string_view text) {
+  const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  const absl::Cleanup close_file = [file] { ::close(file); };
+  if (file < 0 || std::cmp_not_equal(::write(file, text.data(), text.size()), text.size())) {
+    throw std::system_error(errno, std::generic_category(), fmt::format("cannot create {}", path));
+  }
+}
+
+std::string grant_line(std::string_view name, const std::vector<std::string>& queues) {
+  return queues.empty() ? "" : fmt::format("{} = [\"{}\"]\n", name, fmt::join(queues, "\", \""));
+}
+
+std::string make_key_entry(const KeygenOptions& options) {
+  // In the lengths of AWS's own, which some tools check.
+  const std::string id =
+      options.id.empty() ? "SLCE" + absl::AsciiStrToUpper(to_hex(secure_random_bytes(8))) : options.id;
+  std::string entry = fmt::format("\n[[keys]]\nid = \"{}\"\nsecret = \"{}\"\n", id, to_hex(secure_random_bytes(20)));
+  const std::string grants =
+      grant_line("send", options.send) + grant_line("receive", options.receive) + grant_line("manage", options.manage);
+  entry += grants.empty() ? grant_line("manage", {"*"}) : grants;
+  if (options.oci_private_key.empty()) return entry;
+
+  const auth::RsaKeyPair pair = auth::generate_rsa_key_pair();
+  write_secret_file(options.oci_private_key, pair.private_pem);
+  return fmt::format("{}# fingerprint={}\noci_public_key = \"\"\"\n{}\"\"\"\n", entry,
+                     auth::RsaPublicKey(pair.public_pem).fingerprint(), pair.public_pem);
+}
+
+std::string make_master_key_line(const KeygenOptions& options) {
+  return fmt::format("{} {}\n", options.id.empty() ? "default" : options.id,
+                     to_base64(secure_random_bytes(cipher_key_bytes)));
+}
+
+}  // namespace
+
+void add_keygen_command(CLI::App& app) {
+  const auto options = std::make_shared<KeygenOptions>();
+  CLI::App& command = *app.add_subcommand("keygen", "Print a new key, to append to sluice.toml");
+  command.footer("QUEUES is a name, or a prefix followed by *. Without any grant, the key manages every queue.");
+  command.add_option("--id", options->id, "Its id or name, if not a random one")->check(check_key_id);
+  CLI::Option* master = command.add_flag("--master", options->master, "Print a line for --master-key-file instead");
+  const auto add_grant = [&](const char* flag, std::vector<std::string>& queues, const char* help) {
+    command.add_option(flag, queues, help)->check(check_grant)->type_name("QUEUES")->excludes(master);
+  };
+  add_grant("--send", options->send, "Let it send to these");
+  add_grant("--receive", options->receive, "Let it receive and delete from these");
+  add_grant("--manage", options->manage, "Let it do anything with these");
+  command
+      .add_option("--oci-private-key", options->oci_private_key,
+                  "Also make an OCI API key, and write it to this new file")
+      ->type_name("FILE")
+      ->excludes(master);
+  command.callback(
+      [options] { fmt::print("{}", options->master ? make_master_key_line(*options) : make_key_entry(*options)); });
+}
+
+}  // namespace sluice

@@ -1,0 +1,46 @@
+#include "cli/secrets.h"
+
+#include <stdexcept>
+
+#include <fmt/format.h>
+
+#include "base/log.h"
+#include "cli/key_config.h"
+#include "cli/master_key_file.h"
+#include "runtime/block_on.h"
+
+namespace sluice {
+namespace {
+
+Task<> adopt_master_keys(Keyring& keyring, MasterKeys keys) {
+  const std::size_t wrapped = co_await keyring.adopt(std::move(keys));
+  if (wrapped != 0) log_info(fmt::format("Queue keys moved to another master key: {}", wrapped));
+}
+
+}  // namespace
+
+Secrets read_secrets(const ServeOptions& options) {
+  Secrets secrets;
+  if (!options.config.empty()) secrets.keys = read_keys(ConfigFile(options.config));
+  if (options.allow_anonymous && secrets.keys.size() != 0) {
+    throw std::runtime_error(
+        "--allow-anonymous would make the keys pointless; to open one queue to all, give it a policy");
+  }
+  if (options.tls_cert.empty() != options.tls_key.empty()) {
+    throw std::runtime_error("--tls-cert and --tls-key go together");
+  }
+  if (!options.tls_cert.empty()) secrets.certificate = http::read_certificate(options.tls_cert, options.tls_key);
+  if (!options.master_key_file.empty()) secrets.master_keys = read_master_key_file(options.master_key_file);
+  return secrets;
+}
+
+void install_secrets(Secrets secrets, auth::Gate& gate, http::Tls& tls, Keyring& keyring, Loop& loop) {
+  if (gate.enforcing() && secrets.keys.size() == 0) {
+    throw std::runtime_error("the config has no keys, and only a restart opens the server to all");
+  }
+  block_on(loop, adopt_master_keys(keyring, std::move(secrets.master_keys)));
+  gate.use(std::move(secrets.keys));
+  tls.use(std::move(secrets.certificate));
+}
+
+}  // namespace sluice

@@ -1,0 +1,12 @@
+# Each source file is one libFuzzer target. Other presets only compile them on request, for the linter's sake.
+add_custom_target(fuzz_targets)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source ${sources})
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${source})
+  set_target_properties(fuzz_${name} PROPERTIES UNITY_BUILD OFF)
+  target_include_directories(fuzz_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests/unit)
+  target_link_libraries(fuzz_${name} PRIVATE sluice_cli)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  add_dependencies(fuzz_targets fuzz_${name})
+endforeach()

@@ -1,0 +1,59 @@
+// A request's signature, of either kind, and a policy to judge it by. No fuzzer knows the keys, so none may pass.
+
+#include "auth/denial.h"
+#include "auth/oci_signature.h"
+#include "auth/policy.h"
+#include "auth/sigv4.h"
+#include "base/check.h"
+#include "base/crypto.h"
+#include "http/request_reader.h"
+#include "pieces.h"
+#include "target.h"
+
+using namespace sluice;
+
+namespace {
+
+constexpr Instant signing_time = Instant{} + Seconds{1'700'000'000};
+
+struct Secrets {
+  Secrets() { keys.add({.id = "key", .secret = secure_random_bytes(20), .oci_key = api_key}); }
+
+  auth::RsaPublicKey api_key{auth::generate_rsa_key_pair().public_pem};
+  auth::KeySet keys;
+};
+
+void try_signature(const std::string& text) {
+  static const Secrets secrets;
+  const std::string bytes = with_length(absl::StrReplaceAll(text, {{"$F", secrets.api_key.fingerprint()}}));
+  const http::ServerOptions options;
+  http::RequestReader reader(options);
+  std::string_view rest = bytes;
+  if (reader.read(rest) != http::RequestReader::Progress::complete) return;
+  try {
+    const auto verify = auth::has_oci_signature(reader.request()) ? auth::verify_oci_signature : auth::verify_sigv4;
+    require(!verify(reader.request(), secrets.keys, signing_time));
+  } catch (const auth::Denial& denial) {
+    require(denial.cause() != auth::Denial::Cause::not_permitted);
+  }
+}
+
+// Once a policy is accepted, judging by it must not throw.
+void try_policy(const std::string& text) {
+  std::optional<auth::Policy> policy;
+  try {
+    policy.emplace(text);
+  } catch (const std::invalid_argument&) {
+    return;
+  }
+  const auth::Circumstances request{"key", "1", "arn:aws:iam::1:user/key", "127.0.0.1", true, signing_time};
+  std::ignore = policy->judge("SendMessage", "arn:aws:sqs:us-east-1:1:jobs", "1", request);
+}
+
+}  // namespace
+
+void fuzz(std::string_view input) {
+  const std::string text(input);
+  if (input.starts_with('{')) return try_policy(text);
+  try_signature(text);
+}
