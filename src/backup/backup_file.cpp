@@ -55,8 +55,8 @@ void check_heading(ReadableFile& file, const std::string& path) {
 BackupWriter::BackupWriter(FileSystem& file_system, std::string path)
     : file_system_(file_system), path_(std::move(path)), draft_path_(path_ + ".partial") {
   const std::string name = std::filesystem::path(path_).filename();
-  const std::vector<std::string> names = file_system_.list(directory_of(path_));
   if (name.empty()) throw StoreError(fmt::format("'{}' names no file", path_));
+  const std::vector<std::string> names = file_system_.list(directory_of(path_));
   if (std::ranges::find(names, name) != names.end()) throw StoreError(fmt::format("{} exists already", path_));
   lock_ = file_system_.try_lock(draft_path_);
   if (!lock_) throw StoreError(fmt::format("another backup is writing {}", path_));

@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from harness.guarded import master_key_line
 from harness.ledger import Ledger, interrupt_load, work_until_killed
 from harness.oci_sdk import Oci
 from harness.queues import Queue
@@ -39,6 +40,20 @@ def test_a_running_server_is_copied_whole_with_progress(own_server, elsewhere, t
     assert "Restoring: 100%" in restored.stderr
     with elsewhere:
         verify_sample(elsewhere, said)
+
+
+def test_encrypted_bodies_stay_sealed_in_a_backup_and_open_after_a_restore(tmp_path_factory, tmp_path):
+    (tmp_path / "master.keys").write_text(master_key_line())
+    flags = "--master-key-file", str(tmp_path / "master.keys")
+    with Server(tmp_path, *flags) as server:
+        said = store_sample(server)
+        run_sluice("backup", "--data", server.data, tmp_path / "backup")
+    assert b"poison" not in (tmp_path / "backup").read_bytes()
+
+    restored = Server(tmp_path_factory.mktemp("restored"), *flags)
+    run_sluice("restore", "--data", restored.data, tmp_path / "backup")
+    with restored:
+        verify_sample(restored, said)
 
 
 def test_ids_given_out_after_a_backup_are_not_given_again(elsewhere, tmp_path):
@@ -109,6 +124,7 @@ def test_restore_never_touches_data_that_exists(backup, own_server):
 
 def test_backup_never_replaces_a_file_and_leaves_none_when_it_fails(backup, tmp_path):
     assert "exists already" in run_sluice("backup", "--data", backup.parent / "data", backup, status=1).stderr
+    assert "names no file" in run_sluice("backup", "--data", backup.parent / "data", "", status=1).stderr
     failed = run_sluice("backup", "--data", tmp_path / "nowhere", tmp_path / "backup", status=1)
     assert "not a Sluice data directory" in failed.stderr
     assert list(tmp_path.iterdir()) == []
