@@ -7,6 +7,7 @@
 #include "broker/keyring.h"
 #include "broker/receipt.h"
 #include "broker/scatter.h"
+#include "engine/inspection.h"
 
 namespace sluice {
 namespace {
@@ -27,6 +28,12 @@ void add_counts(pb::Counts& sum, const pb::Counts& part) {
   sum.set_bytes(sum.bytes() + part.bytes());
   sum.set_channels(sum.channels() + part.channels());
   sum.set_processing_millis(std::max(sum.processing_millis(), part.processing_millis()));
+  sum.set_consumer_millis(sum.consumer_millis() + part.consumer_millis());
+  sum.set_sent(sum.sent() + part.sent());
+  sum.set_received(sum.received() + part.received());
+  sum.set_deleted(sum.deleted() + part.deleted());
+  sum.set_empty_receives(sum.empty_receives() + part.empty_receives());
+  sum.set_parked_polls(sum.parked_polls() + part.parked_polls());
   const bool older = sum.oldest_sent_at() == 0 || part.oldest_sent_at() < sum.oldest_sent_at();
   if (part.oldest_sent_at() != 0 && older) sum.set_oldest_sent_at(part.oldest_sent_at());
 }
@@ -122,6 +129,32 @@ Task<std::vector<pb::Counts>> Broker::list_channels(QueuePtr queue, Selector sel
             [](const pb::Counts& left, const pb::Counts& right) { return left.channel() < right.channel(); });
   if (channels.size() > limit) channels.resize(limit);
   co_return channels;
+}
+
+Task<std::vector<pb::Counts>> Broker::rank_channels(QueuePtr queue, pb::RankChannels request,
+                                                    Cancellation& cancellation) {
+  const auto goes_first = [&request](const pb::Counts& left, const pb::Counts& right) {
+    const double lead = rank_of(left, request.order()) - rank_of(right, request.order());
+    return lead != 0 ? lead > 0 : left.channel() < right.channel();
+  };
+  std::vector<pb::Command> steps = commands_for(*queue, request.selector());
+  for (pb::Command& step : steps) *step.mutable_rank_channels() = request;
+  std::vector<pb::Counts> highest;
+  // One step at a time, or partitions that share a shard would hold it for the sum of theirs.
+  for (pb::Command& step : steps) {
+    do {
+      if (cancellation.cancelled()) throw Refusal(pb::UNAVAILABLE);
+      pb::Reply reply = co_await ask_partition(backend_, *queue, step);
+      for (pb::Counts& counts : *reply.mutable_counts()) {
+        if (highest.size() == request.limit() && !goes_first(counts, highest.back())) break;
+        const auto place = std::ranges::upper_bound(highest, counts, goes_first);
+        highest.insert(place, std::move(counts));
+        if (highest.size() > request.limit()) highest.pop_back();
+      }
+      step.mutable_rank_channels()->set_from(reply.next_channel());
+    } while (!step.rank_channels().from().empty());
+  }
+  co_return highest;
 }
 
 Task<Peeked> Broker::peek(QueuePtr queue, std::uint32_t partition, pb::Peek request) {

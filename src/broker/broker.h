@@ -45,6 +45,9 @@ class Broker {
   Task<std::vector<pb::Counts>> list_channels(QueuePtr queue, Selector selector, std::string after,
                                               std::uint32_t limit);
 
+  // The highest channels, the nameless lane among them. It visits every match, in steps between which shards serve on.
+  Task<std::vector<pb::Counts>> rank_channels(QueuePtr queue, pb::RankChannels request, Cancellation& cancellation);
+
   // Reads one partition's messages without changing them.
   Task<Peeked> peek(QueuePtr queue, std::uint32_t partition, pb::Peek request);
 

@@ -16,6 +16,11 @@ bool found_something(const pb::Command& command, const pb::Reply& reply) {
   return reply.outcome() != pb::OK || (command.has_watch() ? reply.deliverable() : !reply.messages().empty());
 }
 
+// A poll of several partitions has a watch in each, and counts in the first.
+Traffic* traffic_of_parked(Engine& engine, const pb::Command& command) {
+  return command.has_receive() || index_of(command.partition()) == 0 ? engine.traffic(command.partition()) : nullptr;
+}
+
 }  // namespace
 
 void ParkedPolls::poll(pb::Command command, ReplyHandler handler) {
@@ -27,6 +32,7 @@ void ParkedPolls::poll(pb::Command command, ReplyHandler handler) {
     return respond(command, std::move(answer), std::move(handler));
   }
 
+  if (Traffic* traffic = traffic_of_parked(tenure_.engine(), command)) ++traffic->parked_polls;
   Line& line = lines_[command.partition()][selector_of(command)];
   Parked& parked = parked_[id];
   // The clock counts whole milliseconds, so one more keeps a wait from ending early.
@@ -38,6 +44,10 @@ void ParkedPolls::poll(pb::Command command, ReplyHandler handler) {
 void ParkedPolls::withdraw(std::uint64_t id) {
   pass_on_hint(id);
   if (parked_.contains(id)) unpark(id).handler({});
+}
+
+void ParkedPolls::count_empty_receive(PartitionId partition) {
+  if (Traffic* traffic = tenure_.engine().traffic(partition)) ++traffic->empty_receives;
 }
 
 void ParkedPolls::serve_awakened() {
@@ -90,12 +100,14 @@ void ParkedPolls::set_timer(std::uint64_t id, Parked& parked, bool look_again) {
 void ParkedPolls::respond(const pb::Command& command, Answer answer, ReplyHandler handler) {
   // A hint promises nothing, so it need not wait for the disk.
   if (command.has_watch()) return handler(std::move(answer.reply));
+  if (command.receive().whole_poll() && answer.reply.messages().empty()) count_empty_receive(command.partition());
   tenure_.reply(std::move(answer), std::move(handler));
 }
 
 ParkedPolls::Parked ParkedPolls::unpark(std::uint64_t id) {
   Parked parked = std::move(parked_.extract(id).mapped());
   tenure_.loop().cancel(parked.timer);
+  if (Traffic* traffic = traffic_of_parked(tenure_.engine(), parked.command)) --traffic->parked_polls;
   const auto lines = lines_.find(parked.command.partition());
   Line& line = lines->second[selector_of(parked.command)];
   line.erase(parked.place);

@@ -25,6 +25,7 @@ class ParkedPolls {
   // Runs a Receive or Watch, and parks it if it finds nothing and may wait.
   void poll(pb::Command command, ReplyHandler handler);
   void withdraw(std::uint64_t id);
+  void count_empty_receive(PartitionId partition);
 
   // Serves the polls that the engine's latest changes have given something to.
   void serve_awakened();

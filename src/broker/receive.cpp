@@ -16,7 +16,7 @@ class Receiver {
 
   Task<std::vector<Delivery>> run() {
     if (cancellation_.hung_up()) co_return {};
-    if (queue_.partitions() == 1 || poll_.selector.kind() == Selector::EXACT) {
+    if (asks_one_partition()) {
       const bool parks = poll_.wait.count() > 0 && !cancellation_.cancelled();
       const Instant deadline = parks ? Loop::current().now() + poll_.wait : Instant{};
       if (parks) id_ = backend_.draw();
@@ -26,6 +26,7 @@ class Receiver {
       }
     } else {
       co_await poll_partitions();
+      if (deliveries_.empty() && !cancellation_.cancelled()) withdraw(first_asked_, true);
     }
     co_return std::move(deliveries_);
   }
@@ -47,7 +48,8 @@ class Receiver {
 
   // The first choice usually fills the batch. If not, one look at all the others saves asking each in turn.
   Task<> gather(std::vector<std::uint32_t> partitions) {
-    co_await take(partitions.front(), Millis{0});
+    first_asked_ = partitions.front();
+    co_await take(first_asked_, Millis{0});
     if (satisfied()) co_return;
     partitions.erase(partitions.begin());
     std::vector<pb::Command> looks;
@@ -101,6 +103,7 @@ class Receiver {
     request.set_one_channel(one_channel());
     request.set_wait_millis(static_cast<std::uint32_t>(wait.count()));
     request.set_poll(id_ + partition);
+    request.set_whole_poll(asks_one_partition());
     if (poll_.visibility) request.set_visibility_seconds(static_cast<std::uint32_t>(poll_.visibility->count()));
     if (queue_.settings().fifo() && !poll_.attempt_id.empty()) request.set_attempt_key(memo_key({}, poll_.attempt_id));
 
@@ -128,9 +131,10 @@ class Receiver {
     }
   }
 
-  void withdraw(std::uint32_t partition) {
+  void withdraw(std::uint32_t partition, bool found_nothing = false) {
     pb::Command command = command_for(queue_, partition);
     command.mutable_withdraw()->set_poll(id_ + partition);
+    command.mutable_withdraw()->set_found_nothing(found_nothing);
     backend_.submit(std::move(command), [](const pb::Reply&) {});
   }
 
@@ -140,6 +144,10 @@ class Receiver {
     command.mutable_watch()->set_wait_millis(static_cast<std::uint32_t>(wait.count()));
     command.mutable_watch()->set_poll(id);
     return command;
+  }
+
+  [[nodiscard]] bool asks_one_partition() const {
+    return queue_.partitions() == 1 || poll_.selector.kind() == Selector::EXACT;
   }
 
   [[nodiscard]] bool one_channel() const { return poll_.one_channel || poll_.selector.kind() != Selector::ANY; }
@@ -154,6 +162,7 @@ class Receiver {
   Cancellation& cancellation_;
 
   std::uint64_t id_ = 0;  // Each partition knows the poll by this plus its own index, as two may share a shard.
+  std::uint32_t first_asked_ = 0;
   bool watching_ = false;
   bool met_damage_ = false;  // The shard has removed that message, so others may now be deliverable.
   std::optional<std::uint32_t> hinted_;

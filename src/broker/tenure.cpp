@@ -119,6 +119,7 @@ bool Tenure::knows_queues_of(const pb::Command& command) const {
 
 void Tenure::execute(pb::Command command, ReplyHandler handler) {
   if (command.has_withdraw()) {
+    if (command.withdraw().found_nothing()) polls_.count_empty_receive(command.partition());
     polls_.withdraw(command.withdraw().poll());
     return handler({});
   }

@@ -8,6 +8,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
+#include "engine/traffic.h"
 #include "schema/settings.pb.h"
 
 namespace sluice {
@@ -56,6 +57,7 @@ struct Channel {
   std::uint32_t delayed = 0;
   bool purged = false;  // Its messages are gone, though their memory is not yet freed.
   const pb::Rule* rule = &pb::Rule::default_instance();
+  FadingSum consumer_millis;
 
   // The scheduler's. None of it is logged.
   TreeNode node;

@@ -52,6 +52,11 @@ bool Engine::deliverable(PartitionId partition, std::string_view channel) const 
   return found && found->scheduled();
 }
 
+Traffic* Engine::traffic(PartitionId partition) {
+  Partition* holder = state_.find(partition);
+  return holder ? &holder->traffic : nullptr;
+}
+
 void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& answer) {
   pb::Reply& reply = answer.reply;
   switch (command.kind_case()) {
@@ -60,8 +65,10 @@ void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& 
     case pb::Command::kWatch: return reply.set_deliverable(partition.scheduler.has_match(command.watch().selector()));
     case pb::Command::kSettle: return settle(partition, command.settle(), reply);
     case pb::Command::kPurge: return purge(partition, command.purge());
-    case pb::Command::kCount: return count(partition, state_.moves, command.count().selector(), *reply.add_counts());
-    case pb::Command::kListChannels: return list_channels(partition, command.list_channels(), reply);
+    case pb::Command::kCount:
+      return count(partition, state_.moves, command.count().selector(), now_, *reply.add_counts());
+    case pb::Command::kListChannels: return list_channels(partition, command.list_channels(), now_, reply);
+    case pb::Command::kRankChannels: return rank_channels(partition, command.rank_channels(), now_, reply);
     case pb::Command::kPeek: return peek(partition, command.peek(), answer);
     case pb::Command::kRedrive: return redrive(partition, command.redrive(), reply);
     case pb::Command::kRefresh: return;

@@ -42,6 +42,9 @@ class Engine {
   [[nodiscard]] bool deliverable(PartitionId partition, std::string_view channel) const;
   std::vector<Awakened> take_awakened() { return std::exchange(state_.commons.awakened, {}); }
 
+  // For what only the caller knows of polls. Null if the partition is unused or gone.
+  Traffic* traffic(PartitionId partition);
+
   // The target has durably answered the lowest unsettled move to it.
   void settle_move(ShardId target, bool refused);
 

@@ -1,12 +1,17 @@
 #include "engine/inspection.h"
 
 #include <algorithm>
+#include <utility>
+#include <vector>
 
 namespace sluice {
 namespace {
 
 // One peek looks at no more messages than this, and says where to go on.
 constexpr int peek_steps_max = 20'000;
+
+// The same for a ranking and its channels.
+constexpr std::size_t rank_steps_max = 2000;
 
 void note_age(pb::Counts& counts, Instant sent_at) {
   if (counts.oldest_sent_at() == 0 || to_millis(sent_at) < counts.oldest_sent_at()) {
@@ -27,13 +32,14 @@ Sequence next_in(const Partition& partition, Sequence after) {
   return next == partition.messages().end() ? 0 : next->first;
 }
 
-void add_channel(pb::Counts& counts, const Partition& partition, const Channel& channel) {
+void add_channel(pb::Counts& counts, const Partition& partition, const Channel& channel, Instant now) {
   counts.set_ready(counts.ready() + channel.ready.size());
   counts.set_in_flight(counts.in_flight() + channel.in_flight());
   counts.set_delayed(counts.delayed() + channel.delayed);
   counts.set_bytes(counts.bytes() + channel.bytes);
   counts.set_channels(counts.channels() + 1);
   counts.set_processing_millis(std::max<double>(counts.processing_millis(), channel.processing_millis));
+  counts.set_consumer_millis(counts.consumer_millis() + channel.consumer_millis.at(now));
   note_age(counts, partition.find(next_in(channel, 0))->retained_from);
 }
 
@@ -47,6 +53,22 @@ void add_totals(pb::Counts& counts, const Partition& partition) {
   if (!partition.channels().empty()) note_age(counts, partition.first_retained()->first);
 }
 
+void add_traffic(pb::Counts& counts, const Traffic& traffic, Instant now) {
+  counts.set_sent(traffic.sent);
+  counts.set_received(traffic.received);
+  counts.set_deleted(traffic.deleted);
+  counts.set_empty_receives(traffic.empty_receives);
+  counts.set_parked_polls(traffic.parked_polls);
+  counts.set_consumer_millis(traffic.consumer_millis.at(now));
+}
+
+// What rank_of gives for the channel's counts, without the cost of the other figures.
+double rank_in_place(const Partition& partition, const Channel& channel, pb::RankChannels::Order order, Instant now) {
+  if (order == pb::RankChannels::BACKLOG) return static_cast<double>(channel.ready.size());
+  if (order == pb::RankChannels::CONSUMER_TIME) return channel.consumer_millis.at(now);
+  return -static_cast<double>(to_millis(partition.find(next_in(channel, 0))->retained_from));
+}
+
 bool in_state(const Message& message, pb::Peek::State state) {
   if (state == pb::Peek::READY) return message.ready();
   if (state == pb::Peek::DELAYED) return message.delayed();
@@ -55,14 +77,15 @@ bool in_state(const Message& message, pb::Peek::State state) {
 
 }  // namespace
 
-void count(Partition& partition, const Moves& moves, const Selector& selector, pb::Counts& counts) {
+void count(Partition& partition, const Moves& moves, const Selector& selector, Instant now, pb::Counts& counts) {
   if (selector.kind() == Selector::ANY) {
     add_totals(counts, partition);
+    add_traffic(counts, partition.traffic, now);
   } else {
     const auto end = partition.channels().end();
     for (Partition::Channels::const_iterator entry = partition.first_match(selector);
          entry != end && matches(selector, entry->first); ++entry) {
-      add_channel(counts, partition, *entry->second);
+      add_channel(counts, partition, *entry->second, now);
     }
   }
   // A message on its way to another queue is in flight here until that queue has it.
@@ -73,7 +96,7 @@ void count(Partition& partition, const Moves& moves, const Selector& selector, p
   });
 }
 
-void list_channels(Partition& partition, const pb::ListChannels& request, pb::Reply& reply) {
+void list_channels(Partition& partition, const pb::ListChannels& request, Instant now, pb::Reply& reply) {
   const Partition::Channels& channels = partition.channels();
   Partition::Channels::const_iterator entry = partition.first_match(request.selector());
   if (entry != channels.end() && entry->first <= request.after()) entry = channels.upper_bound(request.after());
@@ -82,8 +105,37 @@ void list_channels(Partition& partition, const pb::ListChannels& request, pb::Re
        ++listed, ++entry) {
     pb::Counts& counts = *reply.add_counts();
     counts.set_channel(entry->second->name);
-    add_channel(counts, partition, *entry->second);
+    add_channel(counts, partition, *entry->second, now);
   }
+}
+
+void rank_channels(Partition& partition, const pb::RankChannels& request, Instant now, pb::Reply& reply) {
+  const Partition::Channels& channels = partition.channels();
+  Partition::Channels::const_iterator entry = partition.first_match(request.selector());
+  if (!request.from().empty()) entry = channels.lower_bound(request.from());
+  std::vector<std::pair<double, const Channel*>> ranked;
+  for (; entry != channels.end() && matches(request.selector(), entry->first); ++entry) {
+    if (ranked.size() == rank_steps_max) {
+      reply.set_next_channel(entry->second->name);
+      break;
+    }
+    ranked.emplace_back(rank_in_place(partition, *entry->second, request.order(), now), entry->second.get());
+  }
+  const auto end = ranked.begin() + std::min<std::ptrdiff_t>(request.limit(), std::ssize(ranked));
+  std::partial_sort(ranked.begin(), end, ranked.end(), [](const auto& left, const auto& right) {
+    return left.first != right.first ? left.first > right.first : left.second->name < right.second->name;
+  });
+  for (auto chosen = ranked.begin(); chosen != end; ++chosen) {
+    pb::Counts& counts = *reply.add_counts();
+    counts.set_channel(chosen->second->name);
+    add_channel(counts, partition, *chosen->second, now);
+  }
+}
+
+double rank_of(const pb::Counts& counts, pb::RankChannels::Order order) {
+  if (order == pb::RankChannels::BACKLOG) return static_cast<double>(counts.ready());
+  if (order == pb::RankChannels::CONSUMER_TIME) return counts.consumer_millis();
+  return -static_cast<double>(counts.oldest_sent_at() == 0 ? to_millis(never) : counts.oldest_sent_at());
 }
 
 void peek(const Partition& partition, const pb::Peek& request, Answer& answer) {

@@ -70,6 +70,7 @@ void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entr
                         .receives = entry.receives(),
                         .backdated = backdated};
   record(target->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
+  ++target->traffic.sent;
   plan(*target);
 }
 

@@ -89,6 +89,7 @@ class Partition {
 
   Scheduler scheduler;
   Pacer pacer;
+  Traffic traffic;
   Memos<Sequence> deduplication;
   Memos<pb::Attempted> attempts;
   Instant on_agenda_at = never;

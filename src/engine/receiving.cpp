@@ -75,6 +75,7 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
   }
   if (run.empty()) return false;
 
+  partition.traffic.received += run.size();
   partition.scheduler.charge(channel, request.selector(), run.size());
   if (channel.rule->has_receives_per_second_max()) {
     partition.pacer.spend(channel.name, channel.rule->receives_per_second_max(), run.size(), now_);

@@ -110,6 +110,7 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
                         .size = entry.size()};
   for (Partition* taker : takers) {
     record(taker->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
+    ++taker->traffic.sent;
     if (taker != &partition) plan(*taker);
   }
   if (key.empty()) return;

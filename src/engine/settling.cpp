@@ -24,6 +24,13 @@ pb::Outcome outcome_when_gone(const pb::Settle& request, const pb::Settle::Entry
   return lapsed ? pb::RECEIPT_EXPIRED : pb::OK;
 }
 
+void note_job(Partition& partition, Channel& channel, Instant received_at, Instant now) {
+  partition.scheduler.observe(channel, now - received_at);
+  const auto millis = static_cast<float>(std::max(now - received_at, Millis{1}).count());
+  channel.consumer_millis.add(millis, now);
+  partition.traffic.consumer_millis.add(millis, now);
+}
+
 }  // namespace
 
 void Engine::settle(Partition& partition, const pb::Settle& request, pb::Reply& reply) {
@@ -51,7 +58,8 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
 
   const Instant received_at = from_millis(entry.received_at());
   if (request.action() == pb::Settle::REMOVE) {
-    partition.scheduler.observe(*message->channel, now_ - received_at);
+    note_job(partition, *message->channel, received_at, now_);
+    ++partition.traffic.deleted;
     remove(partition, sequence);
     return pb::OK;
   }
@@ -63,7 +71,7 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
     return pb::LEASE_TOO_LONG;
   }
   // A consumer that gives up has spent its time as surely as one that finishes.
-  if (entry.visibility_seconds() == 0) partition.scheduler.observe(*message->channel, now_ - received_at);
+  if (entry.visibility_seconds() == 0) note_job(partition, *message->channel, received_at, now_);
   reschedule(partition, sequence, until);
   result.set_time(to_millis(until));
   return pb::OK;
