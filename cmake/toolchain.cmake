@@ -33,3 +33,17 @@ function(sluice_library name)
   target_include_directories(sluice_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(sluice_${name} PUBLIC ${ARGN})
 endfunction()
+
+# Gives `target` the file's text as `extern "C" const char <symbol>[]`. The assembler reads it, which takes no time.
+function(sluice_embed target symbol file)
+  set(source ${CMAKE_CURRENT_BINARY_DIR}/${symbol}.cpp)
+  file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
+asm(R"(.pushsection .rodata
+.global @symbol@
+@symbol@: .incbin "@file@"
+.byte 0
+.popsection)");
+]])
+  target_sources(${target} PRIVATE ${source})
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-lto)
+endfunction()

@@ -12,22 +12,27 @@ namespace {
 
 Task<http::Response> answer_plainly(int status, std::string_view line) { co_return http::plain_response(status, line); }
 
+sqs::Options sqs_options(const ServeOptions& options) {
+  return {.account = options.account,
+          .region = options.region,
+          .public_url = options.public_url,
+          .cooldowns = options.aws_cooldowns};
+}
+
 }  // namespace
 
 Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, const ServeOptions& options)
     : gate_(gate),
       allows_anonymous_(options.allow_anonymous),
       public_host_(boost::urls::parse_uri_reference(options.public_url)->host()),
-      sqs_(broker, move_tasks, gate,
-           {.account = options.account,
-            .region = options.region,
-            .public_url = options.public_url,
-            .cooldowns = options.aws_cooldowns}),
-      oci_(broker, gate, {.region = options.region, .public_url = options.public_url}) {}
+      sqs_(broker, move_tasks, gate, sqs_options(options)),
+      oci_(broker, gate, {.region = options.region, .public_url = options.public_url}),
+      admin_(broker, move_tasks, gate, {.sqs = sqs_options(options), .version = SLUICE_VERSION}) {}
 
 Task<http::Response> Router::handle(http::Request& request) {
   if (request.path == "/healthz") return answer_plainly(200, "ok");
   if (const auto reason = find_cross_site_use(request)) return answer_plainly(403, *reason);
+  if (admin::Api::serves(request)) return admin_.handle(request);
   return oci::Api::serves(request) ? oci_.handle(request) : sqs_.handle(request);
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "admin/api.h"
 #include "cli/serve_options.h"
 #include "http/message.h"
 #include "oci/api.h"
@@ -26,6 +27,7 @@ class Router {
   std::string public_host_;
   sqs::Api sqs_;
   oci::Api oci_;
+  admin::Api admin_;
 };
 
 }  // namespace sluice

@@ -110,6 +110,14 @@ Task<> set_channel_rule(const Call& call, const Address& address, const json::ob
   co_await call.broker.change_catalog(std::move(change));
 }
 
+json::object attributes_of_rule(const Rule& rule) {
+  json::object attributes;
+  for (const RuleAttribute& attribute : rule_attributes) {
+    if (const auto value = attribute.read(rule)) attributes.emplace(attribute.name, *value);
+  }
+  return attributes;
+}
+
 json::array read_channel_attributes(const Call& call, const Address& address, const pb::Counts& counts,
                                     const json::array& names, json::object& found) {
   const Rule rule = call.broker.catalog().rule(address.queue->id(), address.selector).value_or(Rule{});

@@ -10,6 +10,9 @@ namespace sluice::sqs {
 // Changes the rule on the address's selector. Throws on a bad name or value, and then changes nothing.
 Task<> set_channel_rule(const Call& call, const Address& address, const json::object& attributes);
 
+// Those that are set.
+json::object attributes_of_rule(const pb::Rule& rule);
+
 // Answers the names that are a rule's or a figure's, and returns the others. `All` gives the rule, but no figure, so
 // that tools which compare attributes see nothing change.
 json::array read_channel_attributes(const Call& call, const Address& address, const pb::Counts& counts,

@@ -13,14 +13,13 @@
 #include "sqs/definition.h"
 #include "sqs/errors.h"
 #include "sqs/input.h"
+#include "sqs/limits.h"
 #include "sqs/paging.h"
 #include "sqs/redrive_policy.h"
 #include "sqs/uuid.h"
 
 namespace sluice::sqs {
 namespace {
-
-constexpr std::uint32_t moves_per_second_max = 500;
 
 QueuePtr resolve_arn(const Call& call, std::string_view parameter, std::string_view text, auth::Access access) {
   const auto arn = parse_arn(text);

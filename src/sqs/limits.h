@@ -13,6 +13,7 @@ constexpr std::uint32_t batch_entries_max = 10;
 constexpr std::uint32_t visibility_seconds_max = 43'200;
 constexpr std::uint32_t default_delay_seconds_max = 900;
 constexpr std::uint32_t wait_seconds_max = 20;
+constexpr std::uint32_t moves_per_second_max = 500;
 
 inline std::uint32_t delay_seconds_max(const pb::Settings& settings) {
   return settings.has_delay_seconds_max() ? settings.delay_seconds_max() : default_delay_seconds_max;

@@ -1,0 +1,48 @@
+#include "admin/call.h"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "base/text.h"
+#include "sqs/characters.h"
+
+namespace sluice::admin {
+
+std::string_view Call::text(std::string_view name) const {
+  const auto found = query.find(name);
+  return found == query.end() ? std::string_view() : found->second;
+}
+
+std::uint32_t Call::number(std::string_view name, std::uint32_t fallback, std::uint32_t high) const {
+  if (text(name).empty()) return fallback;
+  const std::uint32_t value = parse_number<std::uint32_t>(text(name)).value_or(0);
+  if (value < 1 || value > high) {
+    throw sqs::invalid_parameter(name, text(name), fmt::format("It must be a whole number from 1 to {}.", high));
+  }
+  return value;
+}
+
+Selector Call::selector() const {
+  const std::string_view channel = text("channel");
+  const std::string_view prefix = text("prefix");
+  if (!channel.empty() && !prefix.empty()) throw sqs::invalid_parameter("prefix", prefix, "It cannot go with channel.");
+  if (!prefix.empty() && !prefix.ends_with('*')) throw sqs::invalid_parameter("prefix", prefix, "It must end in *.");
+  Selector selector = channel.empty() ? parse_selector(prefix) : exact_selector(channel);
+  if (!selector.text().empty() && !sqs::is_channel_id(selector.text())) {
+    throw sqs::invalid_parameter(channel.empty() ? "prefix" : "channel", selector.text(),
+                                 "It must be at most 256 bytes of UTF-8, with no control character.");
+  }
+  return selector;
+}
+
+int Call::choice(std::string_view name, const std::vector<std::string_view>& choices) const {
+  if (text(name).empty()) return 0;
+  const auto found = std::ranges::find(choices, text(name));
+  if (found == choices.end()) {
+    throw sqs::invalid_parameter(name, text(name), fmt::format("It must be one of {}.", fmt::join(choices, ", ")));
+  }
+  return static_cast<int>(found - choices.begin());
+}
+
+}  // namespace sluice::admin

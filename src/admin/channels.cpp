@@ -1,0 +1,94 @@
+// A queue's channels, and the rules on them.
+
+#include <algorithm>
+#include <cmath>
+
+#include <boost/json/parse.hpp>
+
+#include "admin/names.h"
+#include "admin/operations.h"
+#include "sqs/channel_rules.h"
+
+namespace sluice::admin {
+namespace {
+
+constexpr std::uint32_t channels_ranked_max = 100;
+constexpr std::size_t rule_body_bytes_max = 4096;
+
+json::object describe_rule(const Selector& selector, const pb::Rule& rule) {
+  return {{selector.kind() == Selector::PREFIX ? "prefix" : "channel", to_string(selector)},
+          {"attributes", sqs::attributes_of_rule(rule)}};
+}
+
+// The channel's own, else that of its longest prefix.
+std::optional<json::object> rule_in_force(const Catalog& catalog, QueueId queue, const std::string& channel) {
+  if (channel.empty()) return std::nullopt;
+  Selector selector = exact_selector(channel);
+  if (const auto rule = catalog.rule(queue, selector)) return describe_rule(selector, *rule);
+  for (selector.set_kind(Selector::PREFIX);; selector.mutable_text()->pop_back()) {
+    if (const auto rule = catalog.rule(queue, selector)) return describe_rule(selector, *rule);
+    if (selector.text().empty()) return std::nullopt;
+  }
+}
+
+json::object describe_ranking(const Call& call, const Queue& queue, const std::vector<pb::Counts>& ranked,
+                              const pb::Counts& whole) {
+  json::array channels;
+  for (const pb::Counts& counts : ranked) {
+    json::object entry = describe_stock(counts);
+    // Less than a millisecond is what is left of work done long ago.
+    const double share = whole.consumer_millis() < 1 ? 0 : counts.consumer_millis() / whole.consumer_millis();
+    entry.insert({{"channel", counts.channel()},
+                  {"consumerShare", std::min(share, 1.0)},
+                  {"processingMillis", std::llround(counts.processing_millis())}});
+    if (auto rule = rule_in_force(call.broker.catalog(), queue.id(), counts.channel())) entry.emplace("rule", *rule);
+    channels.emplace_back(std::move(entry));
+  }
+  return {{"total", whole.channels()}, {"channels", std::move(channels)}};
+}
+
+json::object read_rule_body(const Call& call) {
+  boost::system::error_code error;
+  const std::string& text = call.request.body;
+  const json::value body = text.size() <= rule_body_bytes_max ? json::parse(text, error) : json::value();
+  const auto is_text = [](const json::key_value_pair& member) { return member.value().is_string(); };
+  if (!body.is_object() || !std::ranges::all_of(body.get_object(), is_text)) {
+    throw Error(sqs::errors::malformed_input, "The body must be a JSON object of strings, in at most {} bytes.",
+                rule_body_bytes_max);
+  }
+  return body.get_object();
+}
+
+}  // namespace
+
+Task<json::object> rank_channels(const Call& call) {
+  const QueuePtr queue = resolve_queue(call);
+  pb::RankChannels request;
+  *request.mutable_selector() = call.selector();
+  request.set_order(static_cast<pb::RankChannels::Order>(call.choice("order", {"backlog", "age", "share"})));
+  request.set_limit(call.number("limit", 20, channels_ranked_max));
+  const std::vector<pb::Counts> ranked = co_await call.broker.rank_channels(queue, request, call.request.cancellation);
+  Selector everything;
+  const pb::Counts whole = co_await call.broker.count(queue, std::move(everything));
+  co_return describe_ranking(call, *queue, ranked, whole);
+}
+
+Task<json::object> list_rules(const Call& call) {
+  json::array rules;
+  for (const pb::RuleChange& set : call.broker.catalog().rules(resolve_queue(call)->id())) {
+    rules.emplace_back(describe_rule(set.selector(), set.rule()));
+  }
+  json::object output{{"rules", std::move(rules)}};
+  co_return output;
+}
+
+Task<json::object> change_rule(const Call& call) {
+  const sqs::Address address{resolve_queue(call), call.selector()};
+  if (!address.names_channels()) throw sqs::missing_parameter("channel or prefix");
+  const json::object attributes = read_rule_body(call);
+  co_await sqs::set_channel_rule(call, address, attributes);
+  const std::optional<pb::Rule> rule = call.broker.catalog().rule(address.queue->id(), address.selector);
+  co_return describe_rule(address.selector, rule.value_or(pb::Rule()));
+}
+
+}  // namespace sluice::admin

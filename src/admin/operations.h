@@ -1,0 +1,31 @@
+#pragma once
+
+#include "admin/call.h"
+
+namespace sluice::admin {
+
+// server.cpp
+Task<json::object> get_server(const Call& call);
+Task<json::object> get_description(const Call& call);
+Task<json::object> list_nodes(const Call& call);
+
+// queues.cpp
+Task<json::object> list_queues(const Call& call);
+Task<json::object> get_queue(const Call& call);
+Task<json::object> purge_queue(const Call& call);
+json::object describe_stock(const pb::Counts& counts);
+
+// channels.cpp
+Task<json::object> rank_channels(const Call& call);
+Task<json::object> list_rules(const Call& call);
+Task<json::object> change_rule(const Call& call);
+
+// messages.cpp
+Task<json::object> peek_messages(const Call& call);
+
+// redrives.cpp
+Task<json::object> list_redrives(const Call& call);
+Task<json::object> start_redrive(const Call& call);
+Task<json::object> cancel_redrive(const Call& call);
+
+}  // namespace sluice::admin

@@ -1,0 +1,206 @@
+// Queues and their figures.
+
+#include <algorithm>
+#include <utility>
+
+#include "admin/names.h"
+#include "admin/operations.h"
+#include "base/await.h"
+#include "engine/inspection.h"
+
+namespace sluice::admin {
+namespace {
+
+constexpr std::uint32_t queues_listed_max = 1000;
+constexpr std::size_t queues_per_step = 250;  // A listing gives up its loop, and the shards, after this many.
+constexpr std::size_t sources_listed_max = 100;
+
+struct Listed {
+  QueuePtr queue;
+  std::optional<pb::Counts> counts;  // Nothing if its shard did not answer.
+};
+
+Task<> count_one(Broker& broker, Listed& listed) {
+  try {
+    Selector everything;
+    listed.counts = co_await broker.count(listed.queue, std::move(everything));
+  } catch (const Refusal&) {
+    listed.counts.reset();
+  }
+}
+
+Task<> count_each(Broker& broker, std::vector<Listed>& queues) {
+  std::vector<Task<>> calls;
+  calls.reserve(queues.size());
+  for (Listed& listed : queues) calls.push_back(count_one(broker, listed));
+  if (!calls.empty()) co_await when_all(std::move(calls));
+}
+
+json::object describe_figures(const pb::Counts& counts) {
+  json::object figures = describe_stock(counts);
+  figures.insert({{"channels", counts.channels()},
+                  {"sent", counts.sent()},
+                  {"received", counts.received()},
+                  {"deleted", counts.deleted()},
+                  {"emptyReceives", counts.empty_receives()},
+                  {"parkedPolls", counts.parked_polls()}});
+  return figures;
+}
+
+json::object describe_queue(const Catalog& catalog, const Listed& listed) {
+  const Queue& queue = *listed.queue;
+  const pb::QueueDefinition& definition = queue.definition();
+  json::object entry{{"name", public_name(catalog, queue)},
+                     {"kind", "queue"},
+                     {"fifo", queue.settings().fifo()},
+                     {"partitions", queue.partitions()},
+                     {"createdAt", definition.created_at()}};
+  if (const QueuePtr parent = catalog.find(definition.parent())) {
+    const pb::ConsumerGroup* group = group_of(*parent, queue);
+    entry["kind"] = group ? "consumerGroup" : "deadLetters";
+    if (group) entry.emplace("displayName", group->oci().display_name());
+  } else if (!definition.oci().display_name().empty()) {
+    entry.emplace("displayName", definition.oci().display_name());
+  }
+  const pb::DeadLetterPolicy& policy = queue.settings().dead_letter();
+  if (const QueuePtr target = catalog.find(policy.queue_name())) {
+    entry.emplace("deadLetterQueue", public_name(catalog, *target));
+    entry.emplace("maxReceiveCount", policy.receives_max());
+  }
+  if (listed.counts) entry.emplace("figures", describe_figures(*listed.counts));
+  return entry;
+}
+
+// Gathers one answer to a listing, from the catalog's queues in name order.
+class Listing {
+ public:
+  explicit Listing(const Call& call)
+      : call_(call),
+        limit_(call.number("limit", 100, queues_listed_max)),
+        with_hidden_(call.choice("hidden", {"false", "true"}) == 1) {
+    const int order = call.choice("order", {"name", "backlog", "age"});
+    if (order != 0) order_ = order == 1 ? pb::RankChannels::BACKLOG : pb::RankChannels::AGE;
+    if (order_ && !call.text("after").empty()) {
+      throw sqs::invalid_parameter("after", call.text("after"), "Only a listing by name has pages.");
+    }
+  }
+
+  Task<> add(const std::vector<QueuePtr>& queues) {
+    std::vector<Listed> wanted;
+    for (const QueuePtr& queue : queues) {
+      if (matches_search(*queue) && call_.caller.may(call_.access, *queue)) consider(queue, wanted);
+    }
+    co_await count_each(call_.broker, wanted);
+    for (Listed& listed : wanted) keep(std::move(listed));
+  }
+
+  [[nodiscard]] json::object output() const {
+    json::array queues;
+    for (const Listed& listed : kept_) queues.emplace_back(describe_queue(call_.broker.catalog(), listed));
+    json::object output{{"now", to_millis(Loop::current().now())}, {"total", total_}, {"queues", std::move(queues)}};
+    if (more_) output.emplace("next", last_taken_);
+    return output;
+  }
+
+ private:
+  [[nodiscard]] bool matches_search(const Queue& queue) const {
+    const std::string_view search = call_.text("search");
+    return queue.name().find(search) != std::string::npos ||
+           queue.definition().oci().display_name().find(search) != std::string::npos;
+  }
+
+  void consider(const QueuePtr& queue, std::vector<Listed>& wanted) {
+    ++total_;
+    if (!order_) {
+      if (queue->name() <= call_.text("after")) return;
+      more_ = taken_ == limit_;
+      if (more_) return;
+      ++taken_;
+      last_taken_ = queue->name();
+    }
+    if (!with_hidden_) return wanted.push_back({queue});
+    for (QueuePtr& member : family_of(call_.broker.catalog(), queue)) wanted.push_back({std::move(member)});
+  }
+
+  void keep(Listed listed) {
+    if (!order_) return kept_.push_back(std::move(listed));
+    const auto rank = [this](const Listed& one) {
+      return rank_of(one.counts ? *one.counts : pb::Counts::default_instance(), *order_);
+    };
+    const auto place = std::ranges::upper_bound(kept_, rank(listed), std::greater<>(), rank);
+    kept_.insert(place, std::move(listed));
+    if (kept_.size() > limit_) kept_.pop_back();
+  }
+
+  const Call& call_;
+  std::uint32_t limit_;
+  bool with_hidden_;
+  std::optional<pb::RankChannels::Order> order_;  // Else by name.
+  std::vector<Listed> kept_;
+  std::uint64_t total_ = 0;
+  std::uint32_t taken_ = 0;
+  std::string last_taken_;
+  bool more_ = false;
+};
+
+json::array name_permitted(const Call& call, const std::vector<QueuePtr>& queues, std::size_t limit) {
+  json::array names;
+  for (const QueuePtr& queue : queues) {
+    if (names.size() == limit) break;
+    if (call.caller.may(call.access, *queue)) names.emplace_back(public_name(call.broker.catalog(), *queue));
+  }
+  return names;
+}
+
+json::object describe_in_full(const Call& call, const Listed& listed) {
+  const Catalog& catalog = call.broker.catalog();
+  const Queue& queue = *listed.queue;
+  json::object output = describe_queue(catalog, listed);
+  output.emplace("now", to_millis(Loop::current().now()));
+  output.emplace("shards", json::array(queue.definition().shards().begin(), queue.definition().shards().end()));
+  output.emplace("hiddenQueues", name_permitted(call, catalog.hidden_queues_of(queue.id()), queues_max));
+  output.emplace("deadLetterSources", name_permitted(call, sources_of(catalog, queue), sources_listed_max));
+  output.emplace("may", json::object{{"send", call.caller.may(auth::sending, queue)},
+                                     {"receive", call.caller.may(auth::receiving, queue)},
+                                     {"manage", call.caller.may(auth::configuring, queue)}});
+  return output;
+}
+
+}  // namespace
+
+json::object describe_stock(const pb::Counts& counts) {
+  const std::int64_t now = to_millis(Loop::current().now());
+  const std::int64_t age = counts.oldest_sent_at() == 0 ? 0 : std::max<std::int64_t>(now - counts.oldest_sent_at(), 0);
+  return {{"ready", counts.ready()},
+          {"inFlight", counts.in_flight()},
+          {"delayed", counts.delayed()},
+          {"bytes", counts.bytes()},
+          {"oldestAgeMillis", age}};
+}
+
+Task<json::object> list_queues(const Call& call) {
+  Listing listing(call);
+  for (std::string after;;) {
+    const std::vector<QueuePtr> step = call.broker.catalog().list("", after, queues_per_step);
+    co_await listing.add(step);
+    if (step.size() < queues_per_step) co_return listing.output();
+    after = step.back()->name();
+    co_await sleep_for(Millis{0}, call.request.cancellation);
+    if (call.request.cancellation.cancelled()) throw Refusal(pb::UNAVAILABLE);
+  }
+}
+
+Task<json::object> get_queue(const Call& call) {
+  Listed listed{resolve_queue(call)};
+  co_await count_one(call.broker, listed);
+  co_return describe_in_full(call, listed);
+}
+
+Task<json::object> purge_queue(const Call& call) {
+  QueuePtr queue = resolve_queue(call);
+  std::vector<Selector> selectors(1, call.selector());
+  co_await call.broker.purge(std::move(queue), std::move(selectors));
+  co_return json::object();
+}
+
+}  // namespace sluice::admin

@@ -1,0 +1,86 @@
+// SQS's move tasks, for hidden dead-letter queues too.
+
+#include <absl/strings/ascii.h>
+
+#include "admin/names.h"
+#include "admin/operations.h"
+#include "broker/move_tasks.h"
+#include "sqs/address.h"
+#include "sqs/limits.h"
+#include "sqs/uuid.h"
+
+namespace sluice::admin {
+namespace {
+
+std::string_view explain(pb::MoveTask::Failure failure) {
+  if (failure == pb::MoveTask::UNKNOWN_ORIGIN) return "Some messages are not dead letters, so they need a destination.";
+  return failure == pb::MoveTask::QUEUE_DELETED ? "A queue was deleted." : "It ran out of time.";
+}
+
+json::object describe_redrive(const pb::MoveTask& task) {
+  json::object entry{{"id", task.id()},
+                     {"status", absl::AsciiStrToLower(pb::MoveTask::Status_Name(task.status()))},
+                     {"startedAt", task.started_at()},
+                     {"moved", task.moved()},
+                     {"toMove", task.to_move()}};
+  if (!task.destination().empty()) entry.emplace("destination", task.destination());
+  if (task.per_second_max() != 0) entry.emplace("perSecond", task.per_second_max());
+  if (task.status() == pb::MoveTask::FAILED) entry.emplace("failure", explain(task.failure()));
+  return entry;
+}
+
+json::object describe_latest(const Call& call, const Queue& source, std::string_view id) {
+  for (const pb::MoveTask& task : call.move_tasks.list(source.id())) {
+    if (task.id() == id) return describe_redrive(task);
+  }
+  throw Error(errors::not_found, "The queue has no such redrive.");
+}
+
+pb::MoveTask read_redrive(const Call& call, const Queue& source) {
+  pb::MoveTask task;
+  task.set_id(std::string(sqs::random_uuid().text()));
+  task.set_per_second_max(call.number("perSecond", 0, sqs::moves_per_second_max));
+  if (const std::string_view name = call.text("destination"); !name.empty()) {
+    const QueuePtr destination = sqs::find_permitted_queue(call, name, auth::sending);
+    if (!destination) throw sqs::invalid_parameter("destination", name, "There is no such queue.");
+    if (destination->settings().fifo() != source.settings().fifo()) {
+      throw sqs::invalid_parameter("destination", name, "The source and the destination must be of the same type.");
+    }
+    task.set_destination(destination->name());
+  }
+  if (sources_of(call.broker.catalog(), source).empty()) {
+    throw Error(errors::conflict, "Only a dead-letter queue can be redriven, and no queue names this one as its own.");
+  }
+  return task;
+}
+
+}  // namespace
+
+Task<json::object> list_redrives(const Call& call) {
+  json::array redrives;
+  for (const pb::MoveTask& task : call.move_tasks.list(resolve_queue(call)->id())) {
+    redrives.emplace_back(describe_redrive(task));
+  }
+  json::object output{{"redrives", std::move(redrives)}};
+  co_return output;
+}
+
+Task<json::object> start_redrive(const Call& call) {
+  const QueuePtr source = resolve_queue(call);
+  const pb::MoveTask task = read_redrive(call, *source);
+  const MoveTasks::Start start = co_await call.move_tasks.start(source, task);
+  if (start == MoveTasks::Start::already_active) throw Error(errors::conflict, "The queue is already being redriven.");
+  if (start == MoveTasks::Start::too_many_active) {
+    throw Error(errors::conflict, "At most {} redrives may run at once.", move_tasks_active_max);
+  }
+  co_return describe_latest(call, *source, task.id());
+}
+
+Task<json::object> cancel_redrive(const Call& call) {
+  const QueuePtr source = resolve_queue(call);
+  const std::string& id = call.path_arguments.back();
+  co_await call.move_tasks.cancel(source->id(), id);
+  co_return describe_latest(call, *source, id);
+}
+
+}  // namespace sluice::admin
