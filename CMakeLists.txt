@@ -8,7 +8,7 @@ include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
 # One target per folder, each listed after everything it may link to.
-foreach(folder base schema engine store broker backup runtime http auth sqs oci stomp admin bench cli)
+foreach(folder base schema engine store broker backup runtime http postgres cluster auth sqs oci stomp admin bench cli)
   add_subdirectory(src/${folder})
 endforeach()
 

@@ -6,7 +6,7 @@ build_packages() {
   local boost=""
   if grep -q '^VERSION_ID="12"' /etc/os-release; then boost=1.81; fi
   echo g++ cmake ninja-build ccache pkgconf protobuf-compiler libprotobuf-dev libabsl-dev libssl-dev libxxhash-dev \
-    libmimalloc-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev libhiredis-dev \
+    libmimalloc-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev libhiredis-dev libpq-dev \
     "libboost$boost-dev" "libboost-json$boost-dev" "libboost-url$boost-dev"
 }
 
@@ -43,6 +43,18 @@ install_packages() {
   ((EUID == 0)) || as_root=(sudo)
   "${as_root[@]}" apt-get update -qq >&2
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Debian's package would create a database and start it as a service. Our scripts start their own.
+install_postgresql() {
+  compgen -G '/usr/lib/postgresql/*/bin/postgres' >/dev/null && return
+  install_packages postgresql-common
+  command -v apt-get >/dev/null || return 0
+  local as_root=() setting=/etc/postgresql-common/createcluster.d/sluice.conf
+  ((EUID == 0)) || as_root=(sudo)
+  echo 'create_main_cluster = false' | "${as_root[@]}" install -D -m 644 /dev/stdin "$setting"
+  install_packages postgresql
+  "${as_root[@]}" rm "$setting"
 }
 
 # Makes a Python environment at $1 from the requirements file $2, unless it is already up to date.

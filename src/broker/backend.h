@@ -30,6 +30,15 @@ class Backend {
 
   // A random number that this backend has not given before.
   virtual std::uint64_t draw() = 0;
+
+  // Whether the catalog has every acknowledged change. A node that has lost touch with its cluster cannot know.
+  [[nodiscard]] virtual bool current() const { return true; }
+
+  // Waits briefly for that, and throws Refusal if it is still not so.
+  virtual Task<> become_current() { co_return; }
+
+  // Whether a load balancer should send requests here.
+  [[nodiscard]] virtual bool ready() const { return true; }
 };
 
 Task<pb::Reply> ask(Backend& backend, pb::Command command);

@@ -75,6 +75,12 @@ Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<
 
 const Catalog& Broker::catalog() const { return backend_.catalog(); }
 
+bool Broker::current() const { return backend_.current(); }
+
+Task<> Broker::become_current() { return backend_.become_current(); }
+
+bool Broker::ready() const { return backend_.ready(); }
+
 bool Broker::encrypts() const { return backend_.keyring().enabled(); }
 
 Task<> Broker::change_catalog(std::function<void(CatalogEdit&)> edit) {

@@ -21,6 +21,11 @@ class Broker {
   explicit Broker(Backend& backend) : backend_(backend) {}
 
   [[nodiscard]] const Catalog& catalog() const;
+
+  // As Backend's. A request must not be judged by a catalog that is not current.
+  [[nodiscard]] bool current() const;
+  Task<> become_current();
+  [[nodiscard]] bool ready() const;
   [[nodiscard]] bool encrypts() const;
 
   // Runs `edit` alone against the latest catalog, commits its steps, and waits for the shards to follow.

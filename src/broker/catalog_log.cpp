@@ -32,7 +32,7 @@ void CatalogLog::recover(Instant now) {
 void CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
   needs_recovery_ = true;
   pb::CatalogChange facts;
-  const bool opens = framer_.begin(framer_.last_segment_bytes() >= catalog_segment_slack_bytes + 2 * snapshot_bytes_);
+  const bool opens = framer_.begin(framer_.last_segment_bytes() >= catalog_segment_bytes(snapshot_bytes_));
   if (opens) {
     facts = catalog_.snapshot(now);
     snapshot_bytes_ = facts.ByteSizeLong();
@@ -47,6 +47,10 @@ void CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
   if (opens) log_->release_before(frame.header().segment);
   needs_recovery_ = false;
   catalog_.apply(facts);
+}
+
+std::size_t catalog_segment_bytes(std::size_t snapshot_bytes) {
+  return catalog_segment_slack_bytes + 2 * snapshot_bytes;
 }
 
 void refuse_unfinished_restore(const Catalog& catalog) {

@@ -28,6 +28,9 @@ class CatalogLog {
   std::size_t snapshot_bytes_ = 0;
 };
 
+// When a segment is full, given the size of the snapshot that it opens with.
+std::size_t catalog_segment_bytes(std::size_t snapshot_bytes);
+
 // A record with this key is in the catalog while a restore or a salvage is under way.
 constexpr std::string_view unfinished_restore_key = "restore/unfinished";
 

@@ -77,7 +77,10 @@ Task<> save_progress(Broker& broker, const pb::MoveTask& task) {
 
 }  // namespace
 
-MoveTasks::MoveTasks(Broker& broker, Loop& loop) : broker_(broker), loop_(loop) { wake(); }
+MoveTasks::MoveTasks(Broker& broker, Loop& loop, Begin begin)
+    : broker_(broker), loop_(loop), stopped_(begin == Begin::stopped) {
+  if (!stopped_) wake();
+}
 
 Task<MoveTasks::Start> MoveTasks::start(QueuePtr source, pb::MoveTask task) {
   Selector everything;
@@ -114,15 +117,22 @@ std::vector<pb::MoveTask> MoveTasks::list(QueueId source) const {
 }
 
 Task<> MoveTasks::stop() {
+  stopped_ = true;
   if (running_.empty()) co_return;
   Pending<bool> idle;
-  when_idle_ = [resolve = idle.resolver()] { resolve(true); };
+  when_idle_.emplace_back([resolve = idle.resolver()] { resolve(true); });
   for (auto& [key, stopping] : running_) stopping.cancel(Cancellation::Reason::stopping);
   co_await idle;
 }
 
+void MoveTasks::resume() {
+  stopped_ = false;
+  wake();
+}
+
 void MoveTasks::wake() {
   loop_.post([this] {
+    if (stopped_) return;
     for (pb::MoveTask& task : read_move_tasks(broker_.catalog(), move_key_prefix, loop_.now())) {
       std::string key = move_key(task);
       if (is_active(task) && running_.try_emplace(key).second) spawn(run(std::move(key), std::move(task)));
@@ -148,7 +158,8 @@ Task<> MoveTasks::run(std::string key, pb::MoveTask task) {
     co_await sleep_for(std::max(next_step - loop_.now(), Millis{0}), stopping);
   }
   running_.erase(key);
-  if (running_.empty() && when_idle_) when_idle_();
+  if (!running_.empty()) co_return;
+  for (Job& waiter : std::exchange(when_idle_, {})) waiter();
 }
 
 }  // namespace sluice

@@ -22,9 +22,10 @@ constexpr std::size_t move_tasks_kept_max = 10;  // For each queue.
 class MoveTasks {
  public:
   enum class Start { started, already_active, too_many_active };
+  enum class Begin { running, stopped };
 
-  // Resumes the unfinished tasks. All tasks run on `loop`.
-  MoveTasks(Broker& broker, Loop& loop);
+  // All tasks run on `loop`. While stopped it still records tasks, for another node to run.
+  MoveTasks(Broker& broker, Loop& loop, Begin begin = Begin::running);
   MoveTasks(const MoveTasks&) = delete;
   MoveTasks& operator=(const MoveTasks&) = delete;
 
@@ -37,17 +38,21 @@ class MoveTasks {
   // Newest first.
   [[nodiscard]] std::vector<pb::MoveTask> list(QueueId source) const;
 
-  // On the tasks' loop, after every other call has ended and before the broker stops.
+  // On the tasks' loop. Stop before the broker does.
   Task<> stop();
+  void resume();
+
+  // Looks for unfinished tasks that are not running.
+  void wake();
 
  private:
-  void wake();
   Task<> run(std::string key, pb::MoveTask task);
 
   Broker& broker_;
   Loop& loop_;
   std::map<std::string, Cancellation> running_;  // By the key of the task's record.
-  Job when_idle_;
+  std::vector<Job> when_idle_;
+  bool stopped_;
 };
 
 }  // namespace sluice

@@ -26,9 +26,18 @@ Task<> Shard::start() {
 
 void Shard::submit(pb::Command command, ReplyHandler handler) {
   loop_.post([this, command = std::move(command), handler = std::move(handler)]() mutable {
-    if (!tenure_) return handler(reply_with(pb::UNAVAILABLE));
+    if (!tenure_) return handler(reply_unstarted(std::move(command)));
     tenure_->submit(std::move(command), std::move(handler));
   });
+}
+
+Task<> Shard::drain() {
+  Pending<std::monostate> drained;
+  loop_.post([this, resolve = drained.resolver()] {
+    if (!tenure_) return resolve({});
+    tenure_->drain([resolve] { resolve({}); });
+  });
+  co_await drained;
 }
 
 Task<> Shard::stop() {

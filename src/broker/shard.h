@@ -25,6 +25,9 @@ class Shard {
   // While the shard is not serving, the outcome is UNAVAILABLE.
   void submit(pb::Command command, ReplyHandler handler);
 
+  // For a hand-over, after the last submit: refuses the parked polls, and ends once the rest has been committed.
+  Task<> drain();
+
   // Ends once no work of the shard's remains. Whatever was not yet answered gets UNAVAILABLE.
   Task<> stop();
 

@@ -84,7 +84,8 @@ void Tenure::set_clock() {
 
 void Tenure::submit(pb::Command command, ReplyHandler handler) {
   const bool overloaded = command.has_send() && commit_.unwritten_bytes() > unwritten_bytes_max;
-  if (ended_ || overloaded || !knows_queues_of(command)) return handler(reply_with(pb::UNAVAILABLE));
+  if (ended_ || !knows_queues_of(command)) return handler(reply_unstarted(std::move(command)));
+  if (overloaded) return handler(reply_with(pb::UNAVAILABLE));
   if (commit_.headroom().disk_full() && brings_messages(command)) return handler(reply_with(pb::STORE_FULL));
   if (must_wait_for_room() || !waiting_for_room_.empty()) {
     // A refresh is never sent again, so it is never turned away.
@@ -245,6 +246,11 @@ void Tenure::fail(const std::string& cause) {
   on_failure_();
 }
 
+void Tenure::drain(Job done) {
+  polls_.refuse_all(pb::UNAVAILABLE);
+  commit_.when_durable([done = std::move(done)](bool) mutable { done(); });
+}
+
 void Tenure::end() {
   if (std::exchange(ended_, true)) return;
   home_.loop.cancel(timer_);
@@ -258,6 +264,12 @@ void Tenure::end() {
 pb::Reply reply_with(pb::Outcome outcome) {
   pb::Reply reply;
   reply.set_outcome(outcome);
+  return reply;
+}
+
+pb::Reply reply_unstarted(pb::Command command) {
+  pb::Reply reply = reply_with(pb::UNAVAILABLE);
+  reply.mutable_unstarted()->Swap(&command);
   return reply;
 }
 

@@ -42,6 +42,9 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   void start(std::function<void()> on_failure);
   void submit(pb::Command command, ReplyHandler handler);
 
+  // Refuses the parked polls, and calls back once all that has been decided is durable or has failed.
+  void drain(Job done);
+
   // Refuses whatever waits, and does nothing more.
   void end();
   [[nodiscard]] bool ended() const { return ended_; }
@@ -113,6 +116,7 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
 };
 
 pb::Reply reply_with(pb::Outcome outcome);
+pb::Reply reply_unstarted(pb::Command command);
 
 // As Log::read_body, but a body that the log has lost is empty.
 std::string read_stored_body(Log& log, BodyPlace place);

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "bench/command.h"
+#include "cli/cluster_command.h"
 #include "cli/data_commands.h"
 #include "cli/keygen_command.h"
 #include "cli/serve_command.h"
@@ -18,6 +19,7 @@ int run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", "sluice " SLUICE_VERSION);
   app.require_subcommand(0, 1);
   add_serve_command(app);
+  add_cluster_command(app);
   add_data_commands(app);
   add_keygen_command(app);
   add_bench_command(app);

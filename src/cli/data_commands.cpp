@@ -12,7 +12,9 @@
 #include "backup/backup_file.h"
 #include "backup/export.h"
 #include "backup/loader.h"
+#include "cli/cluster_command.h"
 #include "cli/serve_options.h"
+#include "postgres/postgres_store.h"
 #include "store/file_store.h"
 
 namespace sluice {
@@ -22,6 +24,7 @@ struct DataOptions {
   std::string data = ServeOptions{}.data;
   std::string file;
   std::string salvage;
+  std::string store;
 };
 
 // On a terminal it redraws one line. Elsewhere it adds a line now and then.
@@ -102,11 +105,14 @@ void restore(const DataOptions& options) {
   };
   read_backup(posix_file_system(), options.file, count, "Checking the backup", progress);
 
-  const std::unique_ptr<Store> store = open_file_store(posix_file_system(), options.data);
+  const bool to_files = options.store.empty();
+  const std::unique_ptr<Store> store = to_files ? open_file_store(posix_file_system(), options.data)
+                                                : std::make_unique<postgres::PostgresStore>(options.store);
   Loader loader(*store);
   const auto load = [&](const pb::BackupPart& part) { loader.load(part); };
   read_backup(posix_file_system(), options.file, load, "Restoring", progress);
-  fmt::print("Restored {} into {}\n", contents_of(catalog.visible_queue_count(), messages), options.data);
+  fmt::print("Restored {} into {}\n", contents_of(catalog.visible_queue_count(), messages),
+             to_files ? options.data : "PostgreSQL");
 }
 
 }  // namespace
@@ -132,8 +138,13 @@ void add_data_commands(CLI::App& app) {
   backup->add_option("file", options->file, "The backup to create")->type_name("FILE")->required();
   backup->callback([options] { back_up(*options); });
 
-  CLI::App* restoring = add("restore", "Load a backup into a new data directory", "The directory to create");
+  CLI::App* restoring = add("restore", "Load a backup into a new data directory or cluster", "The directory to create");
   restoring->add_option("file", options->file, "The backup to load")->type_name("FILE")->required();
+  restoring->add_option("--store", options->store, "Load into this unused PostgreSQL database instead")
+      ->type_name("postgresql://…")
+      ->envname("SLUICE_STORE")
+      ->check(check_store)
+      ->excludes("--data");
   restoring->callback([options] { restore(*options); });
 }
 

@@ -22,7 +22,8 @@ sqs::Options sqs_options(const ServeOptions& options) {
 }  // namespace
 
 Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, const ServeOptions& options)
-    : gate_(gate),
+    : broker_(broker),
+      gate_(gate),
       allows_anonymous_(options.allow_anonymous),
       public_host_(boost::urls::parse_uri_reference(options.public_url)->host()),
       sqs_(broker, move_tasks, gate, sqs_options(options)),
@@ -31,6 +32,8 @@ Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, co
 
 Task<http::Response> Router::handle(http::Request& request) {
   if (request.path == "/healthz") return answer_plainly(200, "ok");
+  if (request.path == "/readyz")
+    return broker_.ready() ? answer_plainly(200, "ready") : answer_plainly(503, "not ready");
   if (const auto reason = find_cross_site_use(request)) return answer_plainly(403, *reason);
   if (admin::Api::serves(request)) return admin_.handle(request);
   return oci::Api::serves(request) ? oci_.handle(request) : sqs_.handle(request);

@@ -22,6 +22,7 @@ class Router {
  private:
   [[nodiscard]] std::optional<std::string_view> find_cross_site_use(const http::Request& request) const;
 
+  const Broker& broker_;
   const auth::Gate& gate_;
   bool allows_anonymous_;
   std::string public_host_;

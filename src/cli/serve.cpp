@@ -6,23 +6,18 @@
 #include <optional>
 #include <stdexcept>
 
-#include <absl/cleanup/cleanup.h>
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include "base/crypto.h"
 #include "base/log.h"
-#include "broker/move_tasks.h"
-#include "broker/node.h"
+#include "cli/core.h"
 #include "cli/router.h"
 #include "cli/secrets.h"
 #include "http/server.h"
-#include "runtime/block_on.h"
 #include "runtime/event_loop.h"
 #include "runtime/thread_pool.h"
 #include "stomp/server.h"
-#include "store/file_store.h"
-#include "store/memory_store.h"
 
 namespace sluice {
 namespace {
@@ -71,11 +66,10 @@ class Threads {
 
   [[nodiscard]] const std::vector<EventLoop*>& loops() const { return pointers_; }
 
-  Platform platform(Store& store, const StorageLimits& limits) {
+  Platform platform(const StorageLimits& limits) {
     return {.loops = {pointers_.begin(), pointers_.end()},
             .writers = &writers_,
             .readers = &readers_,
-            .store = &store,
             .limits = limits,
             .seed = secure_random_number()};
   }
@@ -95,6 +89,7 @@ void serve(const ServeOptions& options) {
   Secrets secrets = read_secrets(options);
   const bool guarded = secrets.keys.size() != 0 || options.allow_anonymous;
   http::Tls tls;
+  tls.use(secrets.certificate);
   http::Admission admission = options.admission;
   admission.tls = &tls;
 
@@ -106,20 +101,17 @@ void serve(const ServeOptions& options) {
     stomp_server.emplace(threads.loops(), stomp::ServerOptions{.listen = options.stomp_listen, .admission = admission});
     check_exposure(*stomp_server, options.stomp_listen, guarded);
   }
-  const std::unique_ptr<Store> store =
-      options.memory ? open_memory_store() : open_file_store(posix_file_system(), options.data);
 
-  Node node(threads.platform(*store, options.storage));
+  const std::unique_ptr<Core> core =
+      start_core(options, threads.loops(), threads.platform(options.storage), tls, server.address());
+  Backend& node = core->backend();
   Loop& main_loop = *threads.loops().front();
-  const absl::Cleanup stop_node = [&] { block_on(main_loop, node.stop()); };
-  block_on(main_loop, node.start(options.shards == 0 ? options.threads : options.shards));
 
   auth::Gate gate(node.catalog(), options.account, options.region);
   install_secrets(std::move(secrets), gate, tls, node.keyring(), main_loop);
 
   Broker broker(node);
-  MoveTasks move_tasks(broker, main_loop);
-  const absl::Cleanup stop_move_tasks = [&] { block_on(main_loop, move_tasks.stop()); };
+  MoveTasks& move_tasks = core->begin();
   Router router(broker, move_tasks, gate, options);
   server.start([&router](http::Request& request) { return router.handle(request); });
   if (stomp_server) {
@@ -127,7 +119,7 @@ void serve(const ServeOptions& options) {
     log_info(fmt::format("STOMP is on {}", stomp_server->address()));
   }
   log_info(fmt::format("Serving on {}://{} with queues in {}", tls.certificate() ? "https" : "http", server.address(),
-                       options.memory ? "memory" : options.data));
+                       core->place()));
 
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     try {

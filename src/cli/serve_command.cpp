@@ -8,6 +8,7 @@
 #include <boost/url/parse.hpp>
 #include <sched.h>
 
+#include "cli/cluster_command.h"
 #include "cli/config_file.h"
 #include "cli/serve.h"
 
@@ -65,7 +66,19 @@ void add_storage_flags(CLI::App& command, ServeOptions& options) {
   const auto bytes = CLI::AsSizeValue(false).description("");
   CLI::Option* data =
       command.add_option("--data", options.data, "The directory that holds the queues")->type_name("DIR");
-  command.add_flag("--memory", options.memory, "Keep everything in memory, and lose it on exit")->excludes(data);
+  CLI::Option* memory =
+      command.add_flag("--memory", options.memory, "Keep everything in memory, and lose it on exit")->excludes(data);
+  command.add_option("--store", options.store, "Be a node of the cluster in this PostgreSQL database")
+      ->type_name("postgresql://…")
+      ->check(check_store)
+      ->excludes(data)
+      ->excludes(memory);
+  command.add_option("--advertise", options.advertise, "Where the other nodes reach this one")
+      ->type_name("HOST[:PORT]");
+  command
+      .add_option("--takeover-millis", options.takeover_millis,
+                  "Silence after which other nodes take this one's shards")
+      ->check(CLI::Range(500, 60'000));
   command.add_option("--threads", options.threads, "Threads for requests and shards")
       ->check(CLI::Range(1U, shards_max));
   command.add_option("--shards", options.shards, "At least this many shards, each with its own log; 0 is one a thread")

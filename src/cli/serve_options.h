@@ -13,6 +13,9 @@ struct ServeOptions {
   std::string stomp_listen;  // Empty serves no STOMP.
   std::string data = "./sluice-data";
   bool memory = false;
+  std::string store;  // PostgreSQL's connection string. Empty serves alone.
+  std::string advertise;
+  std::uint32_t takeover_millis = 3000;
   std::string config;
 
   std::string public_url;

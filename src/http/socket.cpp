@@ -22,7 +22,7 @@ Socket::Socket(Tcp tcp, const Certificate& certificate)
   if (!certificate) return;
   require(tls_ && SSL_set_fd(tls_.get(), tcp_.native_handle()) == 1);
   std::ignore = tcp_.non_blocking(true, already_gone);
-  SSL_set_accept_state(tls_.get());
+  SSL_is_server(tls_.get()) != 0 ? SSL_set_accept_state(tls_.get()) : SSL_set_connect_state(tls_.get());
 }
 
 Peer Socket::peer() const {
@@ -36,6 +36,16 @@ Peer Socket::peer() const {
 std::string Socket::local_address() const {
   error_code already_gone;
   return fmt::to_string(fmt::streamed(tcp_.local_endpoint(already_gone)));
+}
+
+// RFC 9266's channel binding.
+std::string Socket::session_secret() const {
+  if (!tls_) return {};
+  constexpr std::string_view label = "EXPORTER-Channel-Binding";
+  std::string secret(32, '\0');
+  require(SSL_export_keying_material(tls_.get(), reinterpret_cast<unsigned char*>(secret.data()), secret.size(),
+                                     label.data(), label.size(), nullptr, 0, 0) == 1);
+  return secret;
 }
 
 void Socket::send_keep_alives() {

@@ -35,6 +35,10 @@ class Socket {
 
   [[nodiscard]] Peer peer() const;
   [[nodiscard]] std::string local_address() const;
+
+  // After the TLS handshake, bytes that only the two ends of this very session know. Empty without TLS.
+  [[nodiscard]] std::string session_secret() const;
+
   [[nodiscard]] bool is_open() const { return tcp_.is_open(); }
 
   template <class Handler>

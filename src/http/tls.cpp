@@ -45,4 +45,12 @@ Certificate read_certificate(const std::string& chain_path, const std::string& k
   return certificate;
 }
 
+Certificate calling_side() {
+  Certificate context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
+  SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION);
+  SSL_CTX_set_mode(context.get(), SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
+  SSL_CTX_set_read_ahead(context.get(), 1);
+  return context;
+}
+
 }  // namespace sluice::http

@@ -14,6 +14,10 @@ using Certificate = std::shared_ptr<ssl_ctx_st>;
 // Both files are PEM. Throws std::runtime_error with one line for the user.
 Certificate read_certificate(const std::string& chain_path, const std::string& key_path);
 
+// For a connection that this process opens. It checks no certificate, so the caller must authenticate the other end
+// by Socket::session_secret.
+Certificate calling_side();
+
 // The certificate that new connections get. Safe from any thread.
 class Tls {
  public:

@@ -115,6 +115,7 @@ Task<http::Response> Api::handle(http::Request& request) {
     auth::Caller caller = gate_.identify(request);
     caller.require_signature();
     const auto found = find_route(request);
+    if (!broker_.current()) co_await broker_.become_current();
     Call call(broker_, options_, request, found.second, std::move(caller), found.first->access);
     response = co_await found.first->operation(call);
   } catch (const Error& error) {

@@ -39,6 +39,7 @@ Task<http::Response> Api::handle(http::Request& request) {
         target ? parse_json_request(request, *target, &memory) : parse_query_request(request, &memory);
     const Call call{broker_, move_tasks_, options_, request, caller, asked.action.access, &memory, !target};
     check_types(asked.input);
+    if (!broker_.current()) co_await broker_.become_current();
     const json::object output = co_await asked.action.run(call, asked.input);
     response = target ? json_response(output) : xml_response(asked.action, output, request_id.text());
   } catch (const Error& error) {

@@ -2,13 +2,19 @@ import functools
 import os
 import uuid
 
+import harness.server
 import pytest
+from harness.cluster import Cluster
 from harness.guarded import GuardedServer
 from harness.queues import Queue
 from harness.sdk import OFFLINE_ENVIRONMENT, sqs_client
-from harness.server import Server
 
 os.environ.update(OFFLINE_ENVIRONMENT)
+
+# Every server that a test then starts is three nodes behind a balancer.
+if os.environ.get("SLUICE_TEST_CLUSTER"):
+    harness.server.Server = Cluster
+Server = harness.server.Server
 
 
 @pytest.fixture(scope="session")

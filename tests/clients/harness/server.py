@@ -22,6 +22,8 @@ class Server:
     """`sluice serve` on `directory`/data, with its output in `directory`/server.log. A restart keeps the port."""
 
     certificate = None  # The file for clients to trust, if it speaks TLS.
+    host = "127.0.0.1"
+    wrapper = ()  # A command that runs it.
 
     def __init__(self, directory, *flags, memory=False):
         self.directory = Path(directory)
@@ -32,7 +34,7 @@ class Server:
 
     @property
     def url(self):
-        return f"http://127.0.0.1:{self.port}"
+        return f"http://{self.host}:{self.port}"
 
     @property
     def stomp_port(self):
@@ -50,9 +52,9 @@ class Server:
 
     def start(self):
         with open(self.directory / "server.log", "w") as log:
-            command = [BINARY, "serve", "--listen", f"127.0.0.1:{self.port}", *self.flags]
+            command = [*self.wrapper, BINARY, "serve", "--listen", f"{self.host}:{self.port}", *self.flags]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, cwd=self.directory)
-        while not (serving := re.search(r"Serving on https?://127\.0\.0\.1:(\d+)\s", self.output)):
+        while not (serving := re.search(r"Serving on https?://[\d.]+:(\d+)\s", self.output)):
             assert self.process.poll() is None, self.output
             time.sleep(0.005)
         self.port = int(serving[1])

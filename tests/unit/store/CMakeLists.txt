@@ -1,1 +1,2 @@
-sluice_test(store THREADED sluice_store)
+sluice_test(store THREADED sluice_postgres)
+target_compile_definitions(store_test PRIVATE RUN_POSTGRES="${PROJECT_SOURCE_DIR}/scripts/lib/run-postgres")

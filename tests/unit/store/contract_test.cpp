@@ -5,9 +5,11 @@
 
 #include <gmock/gmock.h>
 
+#include "postgres/postgres_store.h"
 #include "store/file_store.h"
 #include "store/log_driver.h"
 #include "store/memory_store.h"
+#include "store/own_postgres.h"
 
 namespace sluice {
 namespace {
@@ -146,13 +148,16 @@ TEST_P(StoreContract, OtherThreadsReadWhileFramesAreAppended) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Stores, StoreContract,
-                         testing::Values(StoreKind{"memory", [](const std::string&) { return open_memory_store(); }},
-                                         StoreKind{"files",
-                                                   [](const std::string& path) {
-                                                     return open_file_store(posix_file_system(), path);
-                                                   }}),
-                         [](const auto& kind) { return kind.param.name; });
+INSTANTIATE_TEST_SUITE_P(
+    Stores, StoreContract,
+    testing::Values(StoreKind{"memory", [](const std::string&) { return open_memory_store(); }},
+                    StoreKind{"files",
+                              [](const std::string& path) { return open_file_store(posix_file_system(), path); }},
+                    StoreKind{"postgres",
+                              [](const std::string&) -> std::unique_ptr<Store> {
+                                return std::make_unique<postgres::PostgresStore>(OwnPostgres::empty_database());
+                              }}),
+    [](const auto& kind) { return kind.param.name; });
 
 }  // namespace
 }  // namespace sluice

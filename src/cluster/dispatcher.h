@@ -1,0 +1,78 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "cluster/holdings.h"
+#include "cluster/link.h"
+
+namespace sluice::cluster {
+
+// Gets one loop's commands to their shards, wherever those are, and holds them while a shard has no owner.
+// A command that may have taken effect is sent again only if that is harmless. Every call is made on that loop.
+class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
+ public:
+  // `hurry` asks for a fresh view. The references outlive close().
+  Dispatcher(EventLoop& loop, Holdings& holdings, const Lease& lease, const PeerSettings& settings,
+             std::function<void()> hurry);
+
+  [[nodiscard]] EventLoop& loop() const { return loop_; }
+  [[nodiscard]] const ClusterView& view() const { return *view_; }
+  [[nodiscard]] Instant view_asked_at() const { return view_asked_at_; }
+
+  // Keeps a link to each other member.
+  void use(std::shared_ptr<const ClusterView> view, Instant asked_at);
+
+  // Null unless it is ready.
+  [[nodiscard]] std::shared_ptr<Link> link_to(NodeId member) const;
+  [[nodiscard]] std::string last_failure(NodeId member) const;
+
+  void submit(pb::Command command, ReplyHandler handler);
+
+  // Whatever waits, and every later command, gets UNAVAILABLE.
+  void close();
+
+ private:
+  struct Call {
+    pb::Command command;  // While it is under way, only if it may be sent again.
+    ReplyHandler handler;
+    bool repeatable = false;
+    std::optional<std::uint64_t> poll;
+    Instant wait_ends;
+    Instant give_up_at;
+    bool under_way = false;
+    bool withdrawn = false;
+    std::shared_ptr<Link> link;  // Null if it went to a shard of this node.
+  };
+  using CallPtr = std::shared_ptr<Call>;
+
+  struct Peer {
+    std::shared_ptr<Link> link;
+    std::string last_failure;
+  };
+
+  void attempt(const CallPtr& call);
+  void send(const std::shared_ptr<Link>& link, pb::Command command, ReplyHandler handler);
+  void on_reply(const CallPtr& call, pb::Reply reply);
+  void hold(const CallPtr& call);
+  void retry_held();
+  void finish(const CallPtr& call, pb::Reply reply);
+  void withdraw(pb::Command command);
+
+  EventLoop& loop_;
+  Holdings& holdings_;
+  const Lease& lease_;
+  const PeerSettings& settings_;
+  std::function<void()> hurry_;
+  std::shared_ptr<const ClusterView> view_ = std::make_shared<const ClusterView>();
+  Instant view_asked_at_;
+  std::map<NodeId, Peer> peers_;
+  std::vector<CallPtr> held_;
+  std::unordered_map<std::uint64_t, CallPtr> polls_;
+  Loop::Timer timer_{never, 0};
+  bool closed_ = false;
+};
+
+}  // namespace sluice::cluster

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "cluster/link.h"
+#include "http/listener.h"
+
+namespace sluice::cluster {
+
+// Called on a connection's loop. It calls the handler once, from any thread.
+using PeerHandler = std::function<void(pb::PeerCall call, ReplyHandler handler)>;
+
+// Takes calls from the other nodes, on a port of its own. Stop it only once this node runs no shard.
+class PeerServer : public http::Listener {
+ public:
+  PeerServer(std::vector<EventLoop*> loops, const std::string& address, const http::Tls& tls)
+      : Listener(std::move(loops), address, {.tls = &tls}) {}
+  ~PeerServer() { stop(); }
+
+  // All three outlive the server's stop.
+  void start(const PeerSettings& settings, const Lease& lease, const PeerHandler& handler);
+};
+
+}  // namespace sluice::cluster

@@ -1,0 +1,49 @@
+#include "cluster/status.h"
+
+#include <algorithm>
+
+#include "cluster/placement.h"
+#include "cluster/shared_catalog.h"
+#include "postgres/schema.h"
+
+namespace sluice::cluster {
+namespace {
+
+constexpr Millis status_timeout = Seconds{10};
+
+bool is_silent(const Member& member) { return member.silent_for >= member.takeover_after; }
+
+std::string_view state_of(const Member& member, const std::vector<NodeId>& eligible) {
+  if (is_silent(member)) return "silent";
+  if (!member.wants_shards) return "idle";
+  return std::ranges::count(eligible, member.id) > 0 ? "serving" : "cut off";
+}
+
+}  // namespace
+
+ClusterStatus status_of(const ClusterView& view) {
+  ClusterStatus status{.shard_count = static_cast<std::uint32_t>(view.owners.size())};
+  const std::vector<NodeId> eligible = eligible_members(view);
+  for (const Member& member : view.members) {
+    status.nodes.push_back({member.address, member.peer_address, state_of(member, eligible), member.silent_for});
+  }
+  for (ShardId shard = 0; shard < status.shard_count; ++shard) {
+    const Member* owner = view.find(view.owners[shard]);
+    if (owner) status.nodes[owner - view.members.data()].shards.push_back(shard);
+    if (!owner || is_silent(*owner)) status.unowned.push_back(shard);
+  }
+  return status;
+}
+
+ClusterStatus read_status(const std::string& url) {
+  postgres::Database database(url, 1, status_timeout);
+  if (!postgres::has_schema(database)) throw StoreError("no cluster has used this database");
+  postgres::PostgresLog log(database, database, "catalog", 0);
+  Catalog catalog;
+  for (const pb::CatalogChange& change : read_changes(log)) catalog.apply(change);
+  ClusterView view = postgres::Roster(database).view();
+  view.owners.resize(catalog.shard_count());
+  return status_of(view);
+}
+
+}  // namespace sluice::cluster

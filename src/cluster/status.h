@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/time.h"
+
+namespace sluice::postgres {
+struct ClusterView;
+}
+
+namespace sluice::cluster {
+
+struct NodeStatus {
+  std::string address;       // For clients.
+  std::string peer_address;  // For the other nodes.
+  std::string_view state;    // "serving", "idle" while it starts or stops, "cut off" from other nodes, or "silent".
+  Millis silent_for{0};      // Since its last heartbeat.
+  std::vector<ShardId> shards;
+};
+
+struct ClusterStatus {
+  std::vector<NodeStatus> nodes;  // In order of joining.
+  std::vector<ShardId> unowned;   // With no owner, or a silent one.
+  std::uint32_t shard_count = 0;
+};
+
+ClusterStatus status_of(const postgres::ClusterView& view);
+
+// Asks the database, and changes nothing in it. Blocks, and throws StoreError.
+ClusterStatus read_status(const std::string& url);
+
+}  // namespace sluice::cluster

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "cluster/lease.h"
+#include "http/input_buffer.h"
+#include "runtime/event_loop.h"
+#include "schema/peers.pb.h"
+
+namespace sluice::http {
+class Socket;
+}
+
+namespace sluice::cluster {
+
+constexpr std::uint32_t peer_protocol = 1;
+constexpr std::size_t greeting_nonce_bytes = 16;
+
+// One end of a connection between nodes, on one loop. It closes when the other end has been silent for a takeover's
+// time, or has not proved itself within that.
+class Wire : public std::enable_shared_from_this<Wire> {
+ public:
+  Wire(EventLoop& loop, Timing timing);
+  virtual ~Wire();
+
+  void close(std::string_view cause);
+  [[nodiscard]] bool closed() const { return closed_; }
+  [[nodiscard]] bool trusted() const { return trusted_; }
+
+ protected:
+  enum class Side { caller, listener };
+
+  void start_clock();
+  void attach(http::Socket socket, Side side);
+  void send(const google::protobuf::MessageLite& message);
+  void trust() { trusted_ = true; }
+
+  // Shows that one side knows the secret. It is good only for these nonces, this listener and this TLS session, so
+  // nobody can replay it or stand in between.
+  [[nodiscard]] std::string proof(Side side, std::string_view secret, std::string_view nonces, NodeId listener) const;
+
+  virtual void on_message(std::string_view bytes) = 0;
+  virtual void on_tick() {}
+  virtual void on_closed(std::string_view cause) = 0;
+
+  EventLoop& loop_;
+
+ private:
+  void tick();
+  void read();
+  void take_messages();
+  void write();
+
+  Millis tick_period_;
+  std::unique_ptr<http::Socket> socket_;
+  http::InputBuffer input_;
+  std::string unsent_;
+  std::string sending_;
+  std::size_t sent_ = 0;
+  bool reading_ = false;
+  bool writing_ = false;
+  bool trusted_ = false;
+  bool closed_ = false;
+  int silent_ticks_ = 0;  // Not a time, so that a stall of this process does not count against the other.
+  Loop::Timer timer_{never, 0};
+};
+
+inline bool parse_message(google::protobuf::MessageLite& message, std::string_view bytes) {
+  return message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()));
+}
+
+}  // namespace sluice::cluster

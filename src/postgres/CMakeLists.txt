@@ -1,0 +1,1 @@
+sluice_library(postgres sluice_store PkgConfig::libpq)

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "postgres/database.h"
+#include "store/log.h"
+
+namespace sluice::postgres {
+
+// One spell of a node's membership. 0 is a program that is no member, such as a restore.
+using NodeId = std::uint64_t;
+
+// Somebody else has changed the log's row, or owns the log. The statement certainly took no effect.
+class Fenced : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
+// A row for each frame, and one for the log. Every write is one statement that compares and swaps the log's row: its
+// owner's random token, and its last frame's number and hash.
+class PostgresLog final : public Log {
+ public:
+  PostgresLog(Database& writes, Database& reads, std::string name, NodeId node);
+
+  [[nodiscard]] std::uint32_t alignment() const override { return 1; }
+
+  // Takes the log over under a new token, unless another member owns it. No earlier append can commit after that.
+  LogState recover(const Replay& replay) override;
+  void append(const Frame& frame) override;
+  void release_before(SegmentId oldest) override;
+  std::string read_body(BodyPlace place) override;
+  std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
+                                       std::uint32_t bytes_wanted) override;
+
+  // Leaves the log to any other node. Does nothing if this one has lost it.
+  void give_up();
+
+  // The rest is for a log that has no owner, where whoever knows the last frame may append the next.
+
+  struct News {
+    bool from_start = false;  // Else these follow the last frame known.
+    std::vector<std::string> facts;
+  };
+  News follow();
+
+  // Returns once the last frame known is durable. Throws Fenced if it is no longer the last.
+  void confirm() { trim(row_.oldest_segment); }
+
+  [[nodiscard]] const std::optional<FrameLayout>& last_frame() const { return last_; }
+
+ private:
+  struct Row {
+    std::uint64_t token = 0;
+    std::uint64_t last_frame = 0;
+    std::uint64_t last_hash = 0;
+    SegmentId last_segment = 0;
+    SegmentId oldest_segment = 1;
+    SegmentId kept_from = 1;  // Segments from here to the oldest are yet to be dropped.
+  };
+  using Visit = std::function<void(const FrameLayout& frame, std::string_view facts)>;
+
+  Row read_row();
+  std::optional<FrameLayout> scan(const Row& row, std::optional<FrameLayout> after, const Visit& visit);
+  [[nodiscard]] bool continues(const Row& row);
+  void trim(SegmentId oldest);
+  [[nodiscard]] std::string table(SegmentId segment) const;
+  [[noreturn]] void refuse_fenced() const;
+
+  Database& writes_;
+  Database& reads_;
+  const std::string name_;
+  const NodeId node_;
+  Row row_;  // As this process last saw or wrote it.
+  std::optional<FrameLayout> last_;
+};
+
+}  // namespace sluice::postgres

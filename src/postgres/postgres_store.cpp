@@ -1,0 +1,25 @@
+#include "postgres/postgres_store.h"
+
+#include "postgres/schema.h"
+
+namespace sluice::postgres {
+namespace {
+
+// Connections open only as they are needed. Four nodes at these limits fit PostgreSQL's default of 100.
+constexpr std::size_t write_connections_max = 12;
+constexpr std::size_t read_connections_max = 8;
+
+constexpr Millis store_timeout = Seconds{15};
+
+}  // namespace
+
+PostgresStore::PostgresStore(const std::string& url)
+    : writes_(url, write_connections_max, store_timeout), reads_(url, read_connections_max, store_timeout) {
+  ensure_schema(writes_);
+}
+
+std::unique_ptr<PostgresLog> PostgresStore::open_log_for(NodeId node, std::string_view name) {
+  return std::make_unique<PostgresLog>(writes_, reads_, std::string(name), node);
+}
+
+}  // namespace sluice::postgres

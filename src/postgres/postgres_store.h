@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "postgres/database.h"
+#include "postgres/postgres_log.h"
+#include "store/log.h"
+
+namespace sluice::postgres {
+
+class PostgresStore final : public Store {
+ public:
+  // Creates the schema if it is missing. Throws StoreError.
+  explicit PostgresStore(const std::string& url);
+
+  std::unique_ptr<Log> open_log(std::string_view name) override { return open_log_for(0, name); }
+  std::unique_ptr<PostgresLog> open_log_for(NodeId node, std::string_view name);
+
+ private:
+  Database writes_;
+  Database reads_;  // Apart, so that cold reads never delay a commit.
+};
+
+}  // namespace sluice::postgres

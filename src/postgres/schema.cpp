@@ -1,0 +1,125 @@
+#include "postgres/schema.h"
+
+#include <fmt/format.h>
+
+#include "store/log.h"
+
+namespace sluice::postgres {
+namespace {
+
+constexpr std::uint64_t schema_version = 1;
+
+// Each segment is a table of its own, so that dropping it leaves nothing to vacuum.
+constexpr const char* schema_definition = R"(DO $schema$ BEGIN
+IF to_regnamespace('sluice') IS NULL THEN CREATE SCHEMA sluice; END IF;
+
+CREATE TABLE sluice.cluster (version bigint NOT NULL, secret bytea NOT NULL);
+INSERT INTO sluice.cluster VALUES (1, uuid_send(gen_random_uuid()) || uuid_send(gen_random_uuid()));
+
+CREATE TABLE sluice.nodes (
+  id bigint PRIMARY KEY,
+  address text NOT NULL,
+  peer_address text NOT NULL,
+  takeover_millis bigint NOT NULL,
+  beats bigint NOT NULL DEFAULT 0,
+  wants_shards boolean NOT NULL DEFAULT false,
+  catalog_version bigint NOT NULL DEFAULT 0,
+  cut_from bigint[] NOT NULL DEFAULT '{}',
+  joined_at timestamptz NOT NULL DEFAULT now(),
+  seen_at timestamptz NOT NULL DEFAULT now()
+) WITH (fillfactor = 20);
+
+CREATE TABLE sluice.logs (
+  name text PRIMARY KEY,
+  node bigint NOT NULL DEFAULT 0,
+  token bigint NOT NULL DEFAULT 0,
+  last_frame bigint NOT NULL DEFAULT 0,
+  last_hash bigint NOT NULL DEFAULT 0,
+  last_segment bigint NOT NULL DEFAULT 0,
+  oldest_segment bigint NOT NULL DEFAULT 1,
+  kept_from bigint NOT NULL DEFAULT 1
+) WITH (fillfactor = 10);
+
+-- Whatever the session's settings, this commit is durable, says if it was only local, and queues for no lock for long.
+CREATE FUNCTION sluice.begin_write() RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
+  RETURN set_config('lock_timeout', '2s', true) || set_config('client_min_messages', 'warning', true) ||
+         set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true) <> '';
+END $$;
+
+CREATE FUNCTION sluice.take_over(log text, old_token bigint, frame bigint, hash bigint, new_token bigint, taker bigint)
+RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
+  PERFORM sluice.begin_write();
+  INSERT INTO sluice.logs (name) VALUES (log) ON CONFLICT DO NOTHING;
+  UPDATE sluice.logs SET token = new_token, node = taker
+  WHERE name = log AND token = old_token AND last_frame = frame AND last_hash = hash
+    AND (node = taker OR node NOT IN (SELECT id FROM sluice.nodes))
+    AND (taker = 0 OR taker IN (SELECT id FROM sluice.nodes));
+  RETURN FOUND;
+END $$;
+
+CREATE FUNCTION sluice.append(log text, held_token bigint, frame bigint, hash bigint, new_hash bigint, segment bigint,
+                              oldest bigint, start bigint, salt bigint, header bytea, bodies bytea, facts bytea)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  frames text := format('sluice.%I', log || '/' || segment);
+BEGIN
+  PERFORM sluice.begin_write();
+  IF frame = 0 THEN INSERT INTO sluice.logs (name) VALUES (log) ON CONFLICT DO NOTHING; END IF;
+  UPDATE sluice.logs SET last_frame = frame + 1, last_hash = new_hash, last_segment = segment, oldest_segment = oldest
+  WHERE name = log AND token = held_token AND last_frame = frame AND last_hash = hash;
+  IF NOT FOUND THEN RETURN false; END IF;
+  IF start = 0 THEN
+    EXECUTE format('CREATE TABLE %s (start bigint PRIMARY KEY, salt bigint, header bytea, bodies bytea, facts bytea)
+                    WITH (autovacuum_enabled = false, toast_tuple_target = 8160)', frames);
+    -- Uncompressed, so that one body can be read without the rest of its frame.
+    EXECUTE format('ALTER TABLE %s ALTER bodies SET STORAGE EXTERNAL, ALTER facts SET STORAGE EXTERNAL', frames);
+  END IF;
+  EXECUTE format('INSERT INTO %s VALUES ($1, $2, $3, $4, $5)', frames) USING start, salt, header, bodies, facts;
+  RETURN true;
+END $$;
+
+-- Gives the first segment that is still there, or NULL if the row has changed. One that a dump is reading stays.
+CREATE FUNCTION sluice.trim(log text, held_token bigint, frame bigint, hash bigint, wanted bigint)
+RETURNS bigint LANGUAGE plpgsql AS $$
+DECLARE
+  kept bigint;
+BEGIN
+  PERFORM sluice.begin_write();
+  SELECT kept_from, least(wanted, oldest_segment) INTO kept, wanted FROM sluice.logs
+  WHERE name = log AND token = held_token AND last_frame = frame AND last_hash = hash FOR UPDATE;
+  IF NOT FOUND THEN RETURN NULL; END IF;
+  -- Each table takes several locks, of which a transaction has few.
+  FOR segment IN kept .. least(wanted - 1, kept + 31) LOOP
+    BEGIN
+      EXECUTE format('LOCK sluice.%1$I NOWAIT; DROP TABLE sluice.%1$I', log || '/' || segment);
+    EXCEPTION WHEN lock_not_available THEN EXIT;
+    END;
+    kept := segment + 1;
+  END LOOP;
+  UPDATE sluice.logs SET kept_from = kept WHERE name = log;
+  RETURN kept;
+END $$;
+END $schema$)";
+
+}  // namespace
+
+bool has_schema(Database& database) {
+  if (database.run("SELECT FROM pg_tables WHERE schemaname = 'sluice' AND tablename = 'cluster'").size() == 0) {
+    return false;
+  }
+  const Rows found = database.run("SELECT max(version) FROM sluice.cluster");
+  if (found.number(0, 0) == schema_version) return true;
+  throw StoreError(fmt::format("the database has version {} of the schema, and this sluice knows only version {}",
+                               found.number(0, 0), schema_version));
+}
+
+void ensure_schema(Database& database) {
+  if (has_schema(database)) return;
+  try {
+    database.run(schema_definition);
+  } catch (const StoreError&) {
+    if (!has_schema(database)) throw;  // Else another process was first.
+  }
+}
+
+}  // namespace sluice::postgres

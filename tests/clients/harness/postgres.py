@@ -1,0 +1,48 @@
+"""A PostgreSQL of the test's own, reached through a socket in a temporary directory."""
+
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from harness.queues import wait_for
+from harness.server import ROOT
+
+
+class Postgres:
+    def __init__(self, *options):
+        # Not under pytest's directory, which an unprivileged user cannot enter.
+        self.directory = Path(tempfile.mkdtemp(prefix="sluice-postgres-"))
+        self.options = options
+        self.process = None
+
+    def url(self, database="postgres"):
+        return f"postgresql://sluice@/{database}?host={self.directory}&port=5432"
+
+    def start(self):
+        with open(self.directory / "log", "a") as log:
+            command = [ROOT / "scripts/lib/run-postgres", self.directory, *self.options]
+            self.process = subprocess.Popen(command, stdout=log, stderr=log)
+        wait_for(self.answers)
+        return self
+
+    def answers(self):
+        assert self.process.poll() is None, (self.directory / "log").read_text()
+        return subprocess.run(["pg_isready", "--quiet", "--dbname", self.url()]).returncode == 0
+
+    def sql(self, statement, database="postgres"):
+        command = ["psql", "--no-psqlrc", "--tuples-only", "--no-align", "--command", statement, self.url(database)]
+        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+
+    def stop(self, how=signal.SIGQUIT):
+        """SIGINT is a clean shutdown, and SIGQUIT one that needs recovery."""
+        self.process.send_signal(how)
+        self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+        shutil.rmtree(self.directory)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <csignal>
+#include <string>
+#include <thread>
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "postgres/database.h"
+#include "store/log_driver.h"
+
+namespace sluice {
+
+// One PostgreSQL for the whole test program, started when a test first asks for it.
+class OwnPostgres {
+ public:
+  // Gives its connection string.
+  static std::string empty_database() {
+    static OwnPostgres server;
+    postgres::Database(server.url_, 1, Seconds{60}).run("DROP SCHEMA IF EXISTS sluice CASCADE");
+    return server.url_;
+  }
+
+ private:
+  OwnPostgres() {
+    std::vector<std::string> words{RUN_POSTGRES, directory_.path(), "-F", "--log_min_messages=panic"};
+    std::vector<char*> arguments(words.size() + 1);
+    std::ranges::transform(words, arguments.begin(), [](std::string& word) { return word.data(); });
+    require(posix_spawn(&process_, RUN_POSTGRES, nullptr, nullptr, arguments.data(), environ) == 0);
+    while (!answers()) {
+      require(waitpid(process_, nullptr, WNOHANG) == 0);
+      std::this_thread::sleep_for(Millis{20});
+    }
+  }
+
+  ~OwnPostgres() {
+    kill(process_, SIGQUIT);
+    waitpid(process_, nullptr, 0);
+  }
+
+  [[nodiscard]] bool answers() const {
+    try {
+      return postgres::Database(url_, 1, Seconds{60}).run("SELECT").size() == 1;
+    } catch (const StoreError&) {
+      return false;
+    }
+  }
+
+  TemporaryDirectory directory_;
+  std::string url_ = "postgresql://sluice@/postgres?port=5432&host=" + directory_.path();
+  pid_t process_ = 0;
+};
+
+}  // namespace sluice
