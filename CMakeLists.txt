@@ -7,6 +7,8 @@ set(SLUICE_SANITIZE "" CACHE STRING "A value for -fsanitize, such as address,und
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 
+add_subdirectory(console)
+
 # One target per folder, each listed after everything it may link to.
 foreach(folder base schema engine store broker backup runtime http postgres cluster auth sqs oci stomp admin bench cli)
   add_subdirectory(src/${folder})

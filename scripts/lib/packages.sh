@@ -8,12 +8,12 @@ build_packages() {
   echo g++ cmake ninja-build ccache pkgconf protobuf-compiler libprotobuf-dev libabsl-dev libssl-dev libxxhash-dev \
     libmimalloc-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev libhiredis-dev libpq-dev \
     "libboost$boost-dev" "libboost-json$boost-dev" "libboost-url$boost-dev"
+  command -v npm >/dev/null || echo nodejs npm
 }
 
 test_packages() {
   echo libgtest-dev libgmock-dev redis-server
   python3 -c 'import ensurepip' 2>/dev/null || echo python3 python3-venv
-  command -v npm >/dev/null || echo nodejs npm
 }
 
 slow_test_packages() {
@@ -65,11 +65,15 @@ install_python_environment() {
   cp "$2" "$1/requirements.txt"
 }
 
+# Installs the packages of the lock file in the folder $1, unless they are already there.
+install_node_packages() {
+  cmp -s "$1/package-lock.json" "$1/node_modules/.installed-lock.json" && return
+  (cd "$1" && npm ci --ignore-scripts --loglevel=error >&2)
+  cp "$1/package-lock.json" "$1/node_modules/.installed-lock.json"
+}
+
 install_client_libraries() {
   install_python_environment build/venv tests/requirements.txt
   install_python_environment build/venv/query-era tests/requirements-query.txt
-  if ! cmp -s package-lock.json node_modules/.installed-lock.json; then
-    npm ci --ignore-scripts --loglevel=error >&2
-    cp package-lock.json node_modules/.installed-lock.json
-  fi
+  install_node_packages .
 }

@@ -130,6 +130,8 @@ Task<http::Response> Api::handle(http::Request& request) {
                     options_,
                     match(route.pattern, *url).value(),
                     read_query(route, *url)};
+    // The rest is wanted most when the database is down.
+    if (route.pattern.starts_with("queues") && !broker_.current()) co_await broker_.become_current();
     const json::object output = co_await route.operation(call);
     co_return json_answer(output);
   } catch (const Error& error) {

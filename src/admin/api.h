@@ -1,16 +1,23 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
+#include "cluster/status.h"
 #include "http/message.h"
 #include "sqs/api.h"
 
 namespace sluice::admin {
 
+// Gives nothing on a server that is alone. Called from any loop.
+using ClusterReporter = std::function<std::optional<cluster::ClusterStatus>()>;
+
 struct Options {
   sqs::Options sqs;
   std::string_view version;
+  ClusterReporter report_cluster;
 };
 
 // What operators need and SQS cannot say, under /admin/v1/. openapi.json describes it.

@@ -1,5 +1,7 @@
 // The routes about the server as a whole.
 
+#include <algorithm>
+
 #include <boost/json/parse.hpp>
 
 #include "admin/operations.h"
@@ -7,6 +9,18 @@
 extern "C" const char sluice_openapi_json[];
 
 namespace sluice::admin {
+namespace {
+
+// A server that is alone is one node with every shard.
+cluster::ClusterStatus read_layout(const Call& call) {
+  if (auto status = call.server.report_cluster ? call.server.report_cluster() : std::nullopt) return *status;
+  cluster::NodeStatus alone{.address = std::string(call.request.local_address), .state = "serving"};
+  const std::uint32_t shard_count = call.broker.catalog().shard_count();
+  for (ShardId shard = 0; shard < shard_count; ++shard) alone.shards.push_back(shard);
+  return {.nodes = {alone}, .shard_count = shard_count};
+}
+
+}  // namespace
 
 Task<json::object> get_server(const Call& call) {
   json::object server{{"version", call.server.version},
@@ -21,19 +35,23 @@ Task<json::object> get_description(const Call& /*call*/) { co_return json::parse
 
 Task<json::object> list_nodes(const Call& call) {
   call.caller.require_administrator();
-  const Catalog& catalog = call.broker.catalog();
-  const std::vector<QueuePtr> queues = catalog.all_queues();
-  std::vector<std::uint64_t> partitions(catalog.shard_count());
+  const cluster::ClusterStatus status = read_layout(call);
+  const std::vector<QueuePtr> queues = call.broker.catalog().all_queues();
+  std::vector<std::uint64_t> partitions(shards_max);
   for (const QueuePtr& queue : queues) {
     for (const ShardId shard : queue->definition().shards()) ++partitions.at(shard);
   }
-  const std::string_view address = call.request.local_address;
   json::array shards;
-  for (ShardId shard = 0; shard < partitions.size(); ++shard) {
-    shards.push_back({{"id", shard}, {"partitions", partitions[shard]}, {"node", address}});
+  for (ShardId shard = 0; shard < status.shard_count; ++shard) {
+    shards.push_back({{"id", shard}, {"partitions", partitions.at(shard)}});
   }
   json::array nodes;
-  nodes.push_back({{"address", address}, {"state", "serving"}});
+  for (const cluster::NodeStatus& node : status.nodes) {
+    nodes.push_back({{"address", node.address}, {"state", node.state}});
+    for (const ShardId shard : node.shards) {
+      if (std::ranges::count(status.unowned, shard) == 0) shards.at(shard).as_object().emplace("node", node.address);
+    }
+  }
   json::object output{{"nodes", std::move(nodes)}, {"shards", std::move(shards)}};
   co_return output;
 }

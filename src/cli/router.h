@@ -15,7 +15,8 @@ namespace sluice {
 // Hands each request on the one HTTP port to its front end.
 class Router {
  public:
-  Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, const ServeOptions& options);
+  Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, const ServeOptions& options,
+         admin::ClusterReporter report_cluster = {});
 
   Task<http::Response> handle(http::Request& request);
 

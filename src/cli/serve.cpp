@@ -112,7 +112,7 @@ void serve(const ServeOptions& options) {
 
   Broker broker(node);
   MoveTasks& move_tasks = core->begin();
-  Router router(broker, move_tasks, gate, options);
+  Router router(broker, move_tasks, gate, options, [&core] { return core->cluster_status(); });
   server.start([&router](http::Request& request) { return router.handle(request); });
   if (stomp_server) {
     stomp_server->start(broker, gate);

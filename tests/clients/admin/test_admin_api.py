@@ -177,9 +177,10 @@ def test_ocis_groups_and_dead_letters_are_reachable(admin, server, name, path):
     assert admin.get(path)["figures"]["ready"] == 1
 
 
-def test_one_node_serves_every_shard(admin, server, jobs, path):
+def test_every_shard_has_a_serving_node(admin, jobs, path):
     layout = admin.get("/nodes")
-    assert layout["nodes"] == [{"address": f"127.0.0.1:{server.port}", "state": "serving"}]
+    assert set(column(layout["nodes"], "state")) == {"serving"}
+    assert set(column(layout["shards"], "node")) <= set(column(layout["nodes"], "address"))
     [shard] = admin.get(path)["shards"]
     assert layout["shards"][shard]["partitions"] >= 1
 

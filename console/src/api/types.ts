@@ -1,0 +1,100 @@
+// The admin API's answers. src/admin/openapi.json describes them.
+
+export interface Server {
+  version: string;
+  account: string;
+  region: string;
+  administrator: boolean;
+  key?: string;
+}
+
+export interface Stock {
+  ready: number;
+  inFlight: number;
+  delayed: number;
+  bytes: number;
+  oldestAgeMillis: number;
+}
+
+export interface Figures extends Stock {
+  channels: number;
+  sent: number;
+  received: number;
+  deleted: number;
+  emptyReceives: number;
+  parkedPolls: number;
+}
+
+export interface Queue {
+  name: string;
+  kind: "queue" | "deadLetters" | "consumerGroup";
+  displayName?: string;
+  fifo: boolean;
+  partitions: number;
+  createdAt: number;
+  deadLetterQueue?: string;
+  maxReceiveCount?: number;
+  figures?: Figures;
+}
+
+export interface Queues {
+  now: number;
+  total: number;
+  queues: Queue[];
+  next?: string;
+}
+
+export interface QueueInFull extends Queue {
+  now: number;
+  hiddenQueues: string[];
+  deadLetterSources: string[];
+  may: { send: boolean; receive: boolean; manage: boolean };
+}
+
+export type Attributes = Record<string, string | undefined>;
+
+export interface Selector {
+  channel?: string;
+  prefix?: string;
+}
+
+export interface Rule extends Selector {
+  attributes: Attributes;
+}
+
+export interface Channel extends Stock {
+  channel: string;
+  consumerShare: number;
+  processingMillis: number;
+  rule?: Rule;
+}
+
+export interface Message {
+  id: string;
+  channel: string;
+  state: "ready" | "delayed" | "inFlight";
+  receives: number;
+  bytes: number;
+  sentAt: number;
+  expiresAt: number;
+  hiddenUntil?: number;
+  deadLetterOf?: string;
+  body?: string;
+  bodyBase64?: string;
+  attributes: { name: string; type: string; value?: string; valueBase64?: string }[];
+}
+
+export interface Redrive {
+  id: string;
+  status: "running" | "cancelling" | "cancelled" | "completed" | "failed";
+  startedAt: number;
+  moved: number;
+  toMove: number;
+  destination?: string;
+  failure?: string;
+}
+
+export interface Layout {
+  nodes: { address: string; state: string }[];
+  shards: { id: number; partitions: number; node?: string }[];
+}

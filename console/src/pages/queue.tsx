@@ -1,0 +1,182 @@
+import { Fragment } from "preact";
+import { useMemo, useState } from "preact/hooks";
+
+import { NoSuchQueue, route } from "../api/client";
+import { usePoll } from "../api/poll";
+import type { Figures, QueueInFull, Server } from "../api/types";
+import { age, compact, count, counted, duration, size } from "../format";
+import { historyOf, rate, record, type Sample, type Total } from "../history";
+import { queueLink } from "../location";
+import { Chart, type Line } from "../ui/charts";
+import { Badges } from "../ui/labels";
+import { Empty, Problem, Waiting } from "../ui/notices";
+import { Channels } from "./channels";
+import { Messages } from "./messages";
+import { Purge } from "./purge";
+import { Redrives, StartRedrive } from "./redrives";
+import { Send } from "./send";
+import { Settings } from "./settings";
+
+const level = (label: string, figure: keyof Sample): Line => ({ label, read: (samples, at) => samples[at]![figure] });
+const flow = (label: string, total: Total): Line => ({ label, read: (samples, at) => rate(samples, total, at) });
+
+const depthLines = [level("Ready", "ready"), level("In flight", "inFlight"), level("Delayed", "delayed")];
+const ageLines = [level("Age", "oldestAgeMillis")];
+const rateLines = [
+  flow("Sent", "sent"),
+  flow("Received", "received"),
+  flow("Deleted", "deleted"),
+  flow("Empty receives", "emptyReceives"),
+];
+const ageSteps = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400, 172_800, 432_000].map(
+  (seconds) => seconds * 1000,
+);
+
+function Tiles({ figures }: { figures: Figures }) {
+  const tiles = {
+    Ready: count(figures.ready),
+    "In flight": count(figures.inFlight),
+    Delayed: count(figures.delayed),
+    Oldest: age(figures.oldestAgeMillis),
+    Stored: size(figures.bytes),
+    "Waiting polls": count(figures.parkedPolls),
+  };
+  return (
+    <dl class="card tiles">
+      {Object.entries(tiles).map(([label, value]) => (
+        <div key={label}>
+          <dt>{label}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+function Links({ names }: { names: string[] }) {
+  return (
+    <>
+      {names.map((name, at) => (
+        <Fragment key={name}>
+          {at > 0 && ", "}
+          <a href={queueLink(name)}>{name}</a>
+        </Fragment>
+      ))}
+    </>
+  );
+}
+
+function Relatives({ queue }: { queue: QueueInFull }) {
+  const { deadLetterQueue, maxReceiveCount, deadLetterSources } = queue;
+  const others = queue.hiddenQueues.filter((name) => !maxReceiveCount || name !== deadLetterQueue);
+  return (
+    <p class="relatives muted">
+      {deadLetterQueue && !!maxReceiveCount && (
+        <>
+          Dead letters go to <Links names={[deadLetterQueue]} /> after {counted(maxReceiveCount, "receive")}.{" "}
+        </>
+      )}
+      {deadLetterSources.length > 0 && (
+        <>
+          Takes the dead letters of <Links names={deadLetterSources} />.{" "}
+        </>
+      )}
+      {others.length > 0 && (
+        <>
+          Also has <Links names={others} />.
+        </>
+      )}
+    </p>
+  );
+}
+
+function Charts({ samples }: { samples: Sample[] }) {
+  return (
+    <div class="charts">
+      <Chart title="Depth" lines={depthLines} samples={samples} format={compact} />
+      <Chart title="Oldest message" lines={ageLines} samples={samples} format={duration} steps={ageSteps} />
+      <Chart title="Per second" lines={rateLines} samples={samples} format={compact} />
+    </div>
+  );
+}
+
+function tabsOf(queue: QueueInFull): [string, string][] {
+  const tabs: [string, string, boolean][] = [
+    ["", "Overview", true],
+    ["messages", "Messages", queue.may.receive],
+    ["redrives", "Redrives", queue.deadLetterSources.length > 0],
+    ["settings", "Settings", queue.kind === "queue"],
+  ];
+  return tabs.filter(([, , shown]) => shown).map(([tab, label]) => [tab, label]);
+}
+
+export function QueuePage({
+  server,
+  name,
+  tab,
+  channel,
+}: {
+  server: Server;
+  name: string;
+  tab: string;
+  channel: string;
+}) {
+  const { data: queue, error, refresh } = usePoll<QueueInFull>(route(["queues", name]));
+  useMemo(() => queue && record([queue], queue.now), [queue]);
+  const [changes, setChanges] = useState(0);
+
+  if (error instanceof NoSuchQueue) {
+    return (
+      <div class="card">
+        <Empty title={`There is no queue called ${name}`}>
+          <a href="#/">See all queues</a>
+        </Empty>
+      </div>
+    );
+  }
+  if (!queue)
+    return (
+      <>
+        <Problem error={error} />
+        <Waiting error={error} />
+      </>
+    );
+
+  // The open tab loads afresh, to show what an action did.
+  function onChange() {
+    refresh();
+    setChanges((last) => last + 1);
+  }
+
+  const tabs = tabsOf(queue);
+  const open = tabs.some(([each]) => each === tab) ? tab : "";
+  return (
+    <>
+      <div class="title">
+        <h1>
+          {name} <Badges queue={queue} />
+        </h1>
+        <div class="actions">
+          {queue.may.manage && <Purge queue={queue} onDone={onChange} />}
+          {queue.may.manage && queue.deadLetterSources.length > 0 && <StartRedrive queue={queue} onDone={onChange} />}
+          {queue.may.send && queue.kind === "queue" && <Send queue={queue} onDone={onChange} />}
+        </div>
+      </div>
+      <Relatives queue={queue} />
+      <Problem error={error ?? (queue.figures ? undefined : new Error("A shard of this queue is unavailable."))} />
+      {queue.figures && <Tiles figures={queue.figures} />}
+      <nav class="tabs" aria-label="Queue">
+        {tabs.map(([each, label]) => (
+          <a key={each} href={queueLink(name, each)} aria-current={each === open && "page"}>
+            {label}
+          </a>
+        ))}
+      </nav>
+      {open === "" && <Charts samples={historyOf(queue)} />}
+      {open === "" && <Channels key={changes} queue={queue} />}
+      {open === "messages" && <Messages queue={queue} channel={channel} changes={changes} onChange={onChange} />}
+      {open === "redrives" && <Redrives key={changes} queue={queue} />}
+      {open === "settings" && <Settings server={server} queue={queue} />}
+    </>
+  );
+}

@@ -1,0 +1,107 @@
+import { useMemo, useState } from "preact/hooks";
+
+import { route } from "../api/client";
+import { usePoll } from "../api/poll";
+import type { Queue, Queues, Server } from "../api/types";
+import { age, count, counted, perSecond } from "../format";
+import { historyOf, rate, record } from "../history";
+import { queueLink } from "../location";
+import { Sparkline } from "../ui/charts";
+import { Choice, Search } from "../ui/forms";
+import { Badges } from "../ui/labels";
+import { Empty, Problem, Waiting } from "../ui/notices";
+import { Pager, Table, usePages } from "../ui/table";
+import { CreateQueue } from "./settings";
+
+const pageSize = 50;
+const orders = { name: "Name", backlog: "Backlog", age: "Oldest" };
+const columns: [string, string?][] = [
+  ["Queue"],
+  ["Ready", "number"],
+  ["Trend", "wide"],
+  ["In flight", "number wide"],
+  ["Delayed", "number wide"],
+  ["Oldest", "number"],
+  ["Sent/s", "number wide"],
+  ["Deleted/s", "number wide"],
+  ["Channels", "number wide"],
+];
+
+function QueueRow({ queue }: { queue: Queue }) {
+  const { figures } = queue;
+  const samples = historyOf(queue);
+  return (
+    <tr>
+      <th scope="row">
+        <a href={queueLink(queue.name)}>{queue.name}</a> <Badges queue={queue} />
+      </th>
+      {figures ? (
+        <>
+          <td class="number">{count(figures.ready)}</td>
+          <td class="wide">
+            <Sparkline values={samples.map((sample) => sample.ready)} />
+          </td>
+          <td class="number wide">{count(figures.inFlight)}</td>
+          <td class="number wide">{count(figures.delayed)}</td>
+          <td class="number">{age(figures.oldestAgeMillis)}</td>
+          <td class="number wide">{perSecond(rate(samples, "sent"))}</td>
+          <td class="number wide">{perSecond(rate(samples, "deleted"))}</td>
+          <td class="number wide">{count(figures.channels)}</td>
+        </>
+      ) : (
+        <td colSpan={columns.length - 1}>
+          <span class="badge warning">unavailable</span>
+        </td>
+      )}
+    </tr>
+  );
+}
+
+// So that coming back from a queue finds the list as it was left.
+let lastView = { search: "", order: "name" };
+
+export function QueuesPage({ server }: { server: Server }) {
+  const [view, setView] = useState(lastView);
+  lastView = view;
+  const pages = usePages(`${view.order} ${view.search}`);
+  const query = { ...view, hidden: "true", limit: pageSize, after: pages.after };
+  const { data, error, stale } = usePoll<Queues>(route(["queues"], query));
+  useMemo(() => data && record(data.queues, data.now), [data]);
+
+  function listing() {
+    if (!data) return <Waiting error={error} />;
+    if (data.queues.length) {
+      return (
+        <Table label="Queues" columns={columns} stale={stale}>
+          {data.queues.map((queue) => (
+            <QueueRow key={queue.name} queue={queue} />
+          ))}
+        </Table>
+      );
+    }
+    if (view.search || pages.after) return <Empty title="No queue matches" />;
+    return <Empty title="No queues yet">Create one here, or point an SQS or OCI client at {location.origin}.</Empty>;
+  }
+
+  return (
+    <>
+      <div class="title">
+        <h1>Queues</h1>
+        {data && <span class="muted">{counted(data.total, "queue")}</span>}
+        <div class="actions">
+          <CreateQueue server={server} />
+        </div>
+      </div>
+      <Problem error={error} />
+      <section class="card">
+        <div class="toolbar">
+          <Search label="Find a queue" value={view.search} onChange={(search) => setView({ ...lastView, search })} />
+          <Choice label="Order" choices={orders} value={view.order} onChange={(order) => setView({ ...view, order })} />
+        </div>
+        {listing()}
+        {view.order !== "name" && data && data.total > pageSize && <p class="pager">The highest {pageSize}</p>}
+        <Pager pages={pages} next={data?.next} />
+      </section>
+    </>
+  );
+}

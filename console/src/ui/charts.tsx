@@ -1,0 +1,103 @@
+import { useEffect, useRef } from "preact/hooks";
+import uPlot from "uplot";
+
+import type { Sample } from "../history";
+
+const chartHeight = 150;
+const spanSecondsMin = 60;
+const gapMillisMin = 15_000; // Longer than this between samples, and the tab was not watching.
+
+export interface Line {
+  label: string;
+  read: (samples: Sample[], index: number) => number | null;
+}
+
+interface ChartProps {
+  title: string;
+  lines: Line[];
+  samples: Sample[];
+  format: (value: number) => string;
+  steps?: number[]; // Between the ticks of the values' axis.
+}
+
+// A canvas cannot read the style sheet, so colours are looked up at each drawing.
+const styled = (name: string) => () => getComputedStyle(document.body).getPropertyValue(name);
+
+function optionsFor({ lines, format, steps }: ChartProps, width: number): uPlot.Options {
+  const axis = { stroke: styled("--muted"), font: `11px ${styled("--font")()}`, ticks: { show: false } };
+  const clock = (seconds: number) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
+  return {
+    width,
+    height: chartHeight,
+    padding: [8, 8, 0, 0],
+    cursor: { y: false, drag: { x: false } },
+    scales: {
+      x: { range: (_, first, last) => [Math.min(first, last - spanSecondsMin), last] },
+      y: { range: (_, _low, high) => [0, Math.max(high * 1.1, steps?.[0] ?? 1)] },
+    },
+    axes: [
+      { ...axis, size: 24, space: 80, grid: { show: false }, values: (_, ticks) => ticks.map(clock) },
+      {
+        ...axis,
+        size: 52,
+        incrs: steps,
+        grid: { stroke: styled("--line"), width: 1 },
+        values: (_, ticks) => ticks.map(format),
+      },
+    ],
+    series: [
+      {},
+      ...lines.map((line, index): uPlot.Series => ({
+        label: line.label,
+        stroke: styled(`--series-${index}`),
+        width: 2,
+        points: { show: false },
+        value: (plot, pointed: number | null, series, at) => {
+          const shown = at === null ? plot.data[series]?.[plot.data[0].length - 1] : pointed;
+          return shown == null ? "–" : format(shown);
+        },
+      })),
+    ],
+  };
+}
+
+function dataOf({ lines, samples }: ChartProps): uPlot.AlignedData {
+  const afterGap = (index: number) => samples[index]!.at - (samples[index - 1]?.at ?? Infinity) > gapMillisMin;
+  const values = lines.map((line) => samples.map((_, index) => (afterGap(index) ? null : line.read(samples, index))));
+  return [samples.map((sample) => sample.at / 1000), ...values];
+}
+
+export function Chart(props: ChartProps) {
+  const holder = useRef<HTMLDivElement>(null);
+  const plot = useRef<uPlot | undefined>(undefined);
+  useEffect(() => {
+    const element = holder.current!;
+    const made = (plot.current = new uPlot(optionsFor(props, element.clientWidth), dataOf(props), element));
+    const resizes = new ResizeObserver(() => made.setSize({ width: element.clientWidth, height: chartHeight }));
+    resizes.observe(element);
+    return () => {
+      resizes.disconnect();
+      made.destroy();
+    };
+  }, []);
+  useEffect(() => plot.current?.setData(dataOf(props)));
+  return (
+    <figure class="card chart" aria-label={props.title}>
+      <figcaption>{props.title}</figcaption>
+      <div ref={holder} />
+    </figure>
+  );
+}
+
+const sparkPoints = 30;
+
+export function Sparkline({ values }: { values: number[] }) {
+  const recent = values.slice(-sparkPoints);
+  const high = Math.max(...recent, 1);
+  const points = recent.map((value, index) => `${(100 * index) / (recent.length - 1)},${19 - (18 * value) / high}`);
+  return (
+    <svg class="sparkline" viewBox="0 0 100 20" preserveAspectRatio="none" aria-hidden="true">
+      {recent.length > 1 && <polyline points={points.join(" ")} />}
+    </svg>
+  );
+}

@@ -1,0 +1,26 @@
+import type { Queue } from "../api/types";
+
+export function Badges({ queue }: { queue: Queue }) {
+  const texts = [
+    queue.displayName !== queue.name && queue.displayName,
+    queue.kind === "consumerGroup" && "consumer group",
+    queue.fifo && "FIFO",
+    queue.partitions > 1 && `${queue.partitions} partitions`,
+  ];
+  return (
+    <>
+      {texts.map(
+        (text) =>
+          text && (
+            <bdi key={text} class="badge">
+              {text}
+            </bdi>
+          ),
+      )}
+    </>
+  );
+}
+
+export function ChannelName({ channel }: { channel: string }) {
+  return channel ? <bdi>{channel}</bdi> : <i class="muted">no channel</i>;
+}

@@ -1,0 +1,44 @@
+#include "admin/console_files.h"
+
+#include <algorithm>
+#include <array>
+
+// console/CMakeLists.txt makes these.
+extern "C" const char sluice_console_html[], sluice_console_icon[], sluice_console_script[], sluice_console_style[];
+
+namespace sluice::admin {
+namespace {
+
+struct ConsoleFile {
+  std::string_view path;
+  std::string_view content_type;
+  const char* text;
+};
+
+constexpr std::array console_files{
+    ConsoleFile{"/console", "text/html; charset=utf-8", sluice_console_html},
+    ConsoleFile{"/console/", "text/html; charset=utf-8", sluice_console_html},
+    ConsoleFile{"/console/console.js", "text/javascript; charset=utf-8", sluice_console_script},
+    ConsoleFile{"/console/console.css", "text/css; charset=utf-8", sluice_console_style},
+    ConsoleFile{"/console/icon.svg", "image/svg+xml", sluice_console_icon},
+};
+
+// Only these files and this server, in no other page's frame, and no string ever becomes markup.
+constexpr const char* content_security_policy =
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+    "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
+
+}  // namespace
+
+std::optional<http::Response> find_console_file(const http::Request& request) {
+  if (request.method != "GET") return std::nullopt;
+  const auto* file = std::ranges::find(console_files, request.path, &ConsoleFile::path);
+  if (file == console_files.end()) return std::nullopt;
+  return http::Response{.content_type = file->content_type,
+                        .headers = {{"Content-Security-Policy", content_security_policy},
+                                    {"X-Content-Type-Options", "nosniff"},
+                                    {"Cache-Control", "no-cache"}},
+                        .body = file->text};
+}
+
+}  // namespace sluice::admin

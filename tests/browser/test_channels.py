@@ -1,0 +1,100 @@
+import pytest
+from harness.console import complete, follow, press, row_names, submit
+from playwright.sync_api import expect
+
+
+@pytest.fixture
+def tenants(orders):
+    orders.channel("early").send()
+    orders.channel("noisy").send_all(range(30))
+    orders.channel("busy").send_all(range(5))
+    return orders
+
+
+def tab_to(page, target):
+    expect(target).to_be_visible()
+    for _ in range(60):
+        page.keyboard.press("Tab")
+        if target.and_(page.locator(":focus")).count():
+            return
+    pytest.fail(f"The keyboard does not reach {target}")
+
+
+def test_channels_are_ranked_three_ways(page, visit, tenants):
+    visit("queues/orders")
+    names = row_names(page, "Channels")
+    expect(names).to_have_text(["noisy", "busy", "early"])
+    press(page, "Wait")
+    expect(names.first).to_have_text("early")
+    tenants.delete(tenants.channel("busy").receive_one())
+    press(page, "Consumers' time")
+    expect(names.first).to_have_text("busy")
+    page.get_by_label("Ids that start with").fill("n")
+    expect(names).to_have_text(["noisy"])
+
+
+def test_the_noisy_tenant_is_capped_by_keyboard_alone(page, visit, tenants):
+    visit()
+    tab_to(page, page.get_by_role("link", name="orders"))
+    page.keyboard.press("Enter")
+    tab_to(page, page.get_by_role("button", name="Set rule on noisy"))
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Most in flight")).to_be_focused()
+    page.keyboard.type("2\n")
+    expect(row_names(page, "Channels").first).to_have_text("noisy ≤ 2 in flight")
+    assert len(tenants.channel("noisy").receive()) == 2
+
+    tenants.channel("busy").send_all(range(40))
+    expect(row_names(page, "Channels").first).to_have_text("busy")
+    expect(page.get_by_role("table", name="Channels").get_by_label("Edit rule on noisy")).to_be_focused()
+
+
+def test_a_prefix_rule_is_added_changed_and_removed(page, visit, tenants):
+    visit("queues/orders")
+    complete(page, "Add rule", "Save rule", {"Channel or prefix": "no*", "Most per second": "5"})
+    expect(row_names(page, "Channels").first).to_have_text("noisy ≤ 5/s (no*)")
+
+    press(page, "Edit rule on no*")
+    page.get_by_label("Delivery").select_option("Paused")
+    submit(page, "Save rule", {"Weight": "0"})
+    expect(page.get_by_role("alert")).to_contain_text("from 1 to 1000")
+    submit(page, "Save rule", {"Weight": ""})
+    expect(row_names(page, "Channels").first).to_have_text("noisy paused, ≤ 5/s (no*)")
+    assert tenants.channel("noisy").receive() == []
+
+    press(page, "Edit rule on no*")
+    press(page, "Remove rule")
+    expect(page.get_by_text("No rules")).to_be_visible()
+    assert tenants.channel("noisy").receive()
+
+
+def test_nothing_overflows_a_phone(page, visit, sqs):
+    name = "w" * 80
+    sqs.send_message(QueueUrl=sqs.create_queue(QueueName=name)["QueueUrl"] + "~" + "W" * 256, MessageBody="W" * 999)
+    page.set_viewport_size({"width": 360, "height": 740})
+
+    def check(landmark):
+        expect(landmark).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    visit()
+    check(row_names(page, "Queues"))
+    follow(page, name)
+    page.get_by_role("button", name="Set rule").click()
+    check(page.get_by_label("Weight"))
+    follow(page, "Messages")
+    page.locator(".message summary").click()
+    check(page.locator("pre"))
+    follow(page, "Settings")
+    check(page.get_by_role("button", name="Save settings"))
+
+
+def test_the_theme_follows_the_system_until_one_is_chosen(page, visit):
+    root = page.locator("html")
+    page.emulate_media(color_scheme="dark")
+    visit()
+    expect(root).to_have_css("color-scheme", "dark")
+    press(page, "Use the light theme")
+    page.reload()
+    expect(page.get_by_role("button", name="Use the dark theme")).to_be_visible()
+    expect(root).not_to_have_css("color-scheme", "dark")
