@@ -14,6 +14,8 @@ foreach(folder base schema engine store broker backup runtime http postgres clus
   add_subdirectory(src/${folder})
 endforeach()
 
+add_subdirectory(bench/native)
+
 if(SLUICE_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -18,10 +18,14 @@ class Client:
     async def connect(cls, port: int) -> "Client":
         return cls(*await asyncio.open_connection(HOST, port))
 
-    def start(self, action: str, **parameters: object) -> None:
+    @staticmethod
+    def encode(action: str, **parameters: object) -> bytes:
         body = json.dumps(parameters)
         head = f"POST / HTTP/1.1\r\nHost: {HOST}\r\nX-Amz-Target: AmazonSQS.{action}\r\nContent-Length: {len(body)}"
-        self.writer.write(f"{head}\r\n\r\n{body}".encode())
+        return f"{head}\r\n\r\n{body}".encode()
+
+    def start(self, action: str, **parameters: object) -> None:
+        self.writer.write(self.encode(action, **parameters))
 
     async def answer(self) -> Any:
         head = await self.reader.readuntil(b"\r\n\r\n")

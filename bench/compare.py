@@ -1,97 +1,91 @@
-"""Compares Sluice's durable throughput with that of Redis Streams, in alternating rounds on this machine.
+"""Compares Sluice's durable throughput with that of other queues, in alternating rounds on this machine.
 
-Both sync every write before they answer, and both take the same load from `sluice bench`. Each measurement has a
-server of its own, on loopback, with a fresh directory.
+Each takes the same load on loopback. Latency is measured apart, at one fixed rate that all of them can bear.
 """
 
 import argparse
-import json
-import os
+import contextlib
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from pathlib import Path
 
-from servers import Failure, System, option_parser, redis, run, serving, sluice
+from load import Result, add_load_options, in_rounds, load_flags, run_load
+from peers import SYSTEMS
+from servers import System, option_parser, run, serving
 
-
-@dataclass(frozen=True)
-class Result:
-    messages_per_second: int
-    send_p99_ms: float
+Rates = dict[str, float]
 
 
-def measure(system: System, batch: int, options: argparse.Namespace) -> Result:
-    os.sync()  # So that no round pays for the writes and deletions of the one before.
-    with serving(system, options.directory) as server:
-        flags = {
-            "endpoint": server.endpoint,
-            "batch": batch,
-            "connections": options.connections,
-            "body-bytes": options.body_bytes,
-            "duration": options.duration,
-            "warmup": options.warmup,
-        }
-        command = [options.binary, "bench", "--json", *(f"--{flag}={value}" for flag, value in flags.items())]
-        load = subprocess.run(command, capture_output=True, text=True)
-    if load.returncode != 0:
-        raise Failure(f"The load on {system.name} failed:\n{load.stderr.strip()}")
-    report = json.loads(load.stdout)
-    if report["messages_per_second"] == 0:
-        raise Failure(f"{system.name} finished next to nothing in {options.duration} s: raise --duration")
-    return Result(report["messages_per_second"], report["operations"]["send"]["latency_microseconds"]["p99"] / 1000)
+def install(options: argparse.Namespace, batch: int) -> list[System]:
+    systems = []
+    for name in options.systems:
+        try:
+            systems.append(SYSTEMS[name](options, batch))
+        except (subprocess.CalledProcessError, FileNotFoundError) as failure:
+            print(f"Left out {name}, which could not be installed: {failure}", file=sys.stderr)
+    return systems
 
 
-def run_rounds(systems: list[System], batch: int, options: argparse.Namespace) -> dict[System, list[Result]]:
-    results: dict[System, list[Result]] = {system: [] for system in systems}
-    for number in range(1, options.rounds + 1):
-        # The order alternates, so that a machine which drifts favours nobody.
-        for system in systems if number % 2 else reversed(systems):
-            result = measure(system, batch, options)
-            results[system].append(result)
-            rate = f"{result.messages_per_second:,} messages a second"
-            print(f"batch {batch}, round {number} of {options.rounds}, {system.name}: {rate}", file=sys.stderr)
-    return results
+def compare(batch: int, options: argparse.Namespace) -> tuple[Rates, list[str]]:
+    systems = {system.name: system for system in install(options, batch)}
+    with contextlib.ExitStack() as stack:
+        servers = {name: stack.enter_context(serving(system, options.directory)) for name, system in systems.items()}
+
+        def measure(name: str, **flags: object) -> Result:
+            return run_load(options.binary, servers[name].endpoint, batch=batch, **(load_flags(options) | flags))
+
+        for name, system in systems.items():
+            if system.warmup_seconds:
+                measure(name, warmup=system.warmup_seconds, duration=1)
+        results = in_rounds(systems, options.rounds, measure)
+        p99s = {name: measure(name, rate=options.rate).send_p99_ms for name in systems}
+
+    rates = {name: [result.messages_per_second for result in rounds] for name, rounds in results.items()}
+    medians = {name: statistics.median(each) for name, each in rates.items()}
+    return medians, [
+        f"| {batch} | {name} | {medians[name]:,.0f} | {min(each):,.0f} to {max(each):,.0f} | {p99s[name]:.1f} | "
+        f"{medians['Sluice'] / medians[name]:.2f}x |"
+        for name, each in rates.items()
+    ]
 
 
-def table_rows(batch: int, results: dict[System, list[Result]], baseline: System) -> Iterator[str]:
-    baseline_rate = statistics.median(result.messages_per_second for result in results[baseline])
-    for system, rounds in results.items():
-        rates = [result.messages_per_second for result in rounds]
-        rate = statistics.median(rates)
-        latency = statistics.median(result.send_p99_ms for result in rounds)
-        spread = f"{min(rates):,} to {max(rates):,}"
-        yield f"| {batch} | {system.name} | {rate:,.0f} | {spread} | {latency:.1f} | {rate / baseline_rate:.2f}x |"
+def plot(rates_by_batch: dict[int, Rates], path: Path) -> None:
+    import matplotlib
+    from matplotlib.figure import Figure
 
-
-def positive_integer(text: str) -> int:
-    if int(text) < 1:
-        raise ValueError(text)
-    return int(text)
-
-
-def parse_options() -> argparse.Namespace:
-    parser = option_parser(__doc__)
-    parser.add_argument("--rounds", type=positive_integer, default=5, help="measurements of each system and batch")
-    parser.add_argument("--batches", type=positive_integer, nargs="+", default=[1, 10], help="messages in a request")
-    parser.add_argument("--connections", type=positive_integer, default=64, help="connections to each server")
-    parser.add_argument("--body-bytes", type=positive_integer, default=1024, help="the size of a message")
-    parser.add_argument("--duration", type=float, default=5, help="seconds in each measurement")
-    parser.add_argument("--warmup", type=float, default=2, help="seconds of load before each measurement")
-    return parser.parse_args()
+    matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "sluice", "font.family": "sans-serif"})
+    figure = Figure(figsize=(8.5, 3.2), layout="constrained")
+    [panels] = figure.subplots(1, len(rates_by_batch), sharey=True, squeeze=False)
+    names = sorted((first := next(iter(rates_by_batch.values()))), key=first.__getitem__)
+    for axes, (batch, rates) in zip(panels, rates_by_batch.items(), strict=True):
+        colours = ["#0072b2" if name == "Sluice" else "#9aa0a6" for name in names]
+        bars = axes.barh(names, [rates[name] for name in names], color=colours)
+        axes.bar_label(bars, fmt="{:,.0f}", fontsize=8, padding=2)
+        axes.set(xticks=[], xmargin=0.2)
+        axes.set_title(f"Messages a second, {'one at a time' if batch == 1 else f'in batches of {batch}'}", fontsize=10)
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
 def main() -> None:
-    options = parse_options()
-    baseline = redis()
-    systems = [baseline, sluice(options.binary)]
-    rows = [
-        row for batch in options.batches for row in table_rows(batch, run_rounds(systems, batch, options), baseline)
-    ]
+    parser = option_parser(__doc__)
+    add_load_options(parser)
+    peers = [name for name in SYSTEMS if name != "sluice"]
+    parser.add_argument("--peers", nargs="+", choices=peers, default=peers, help="what to compare Sluice with")
+    parser.add_argument("--rate", type=float, default=1000, help="messages a second while latency is measured")
+    parser.add_argument("--plot", type=Path, help="also draw the result in this SVG file")
+    options = parser.parse_args()
+    options.systems = ["sluice", *options.peers]
+
+    tables = {batch: compare(batch, options) for batch in options.batches}
     print(f"Medians of {options.rounds} rounds: {options.connections} connections, {options.body_bytes}-byte bodies\n")
-    print("| Batch | System | Messages a second | Range | Send p99, ms | Against Redis |")
-    print("|---|---|---|---|---|---|", *rows, sep="\n")
+    print(
+        "| Batch | System | Messages a second | Range | Send p99, ms | Sluice against it |\n|---|---|---|---|---|---|"
+    )
+    print(*(row for _, rows in tables.values() for row in rows), sep="\n")
+    if options.plot:
+        plot({batch: rates for batch, (rates, _) in tables.items()}, options.plot)
 
 
 if __name__ == "__main__":

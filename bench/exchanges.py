@@ -2,9 +2,7 @@
 
 import argparse
 import asyncio
-import re
 import uuid
-from pathlib import Path
 
 from servers import Failure, Running, option_parser, run, serving, sluice
 from shop import connected
@@ -36,10 +34,6 @@ async def respond(port: int) -> None:
                 await client.delete("requests", requests)
 
 
-def resident_mebibytes(pid: int) -> float:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
-
-
 async def measure(server: Running, options: argparse.Namespace) -> None:
     batches = max(1, options.exchanges // (STAGES * PAIRS * BATCH))
     async with connected(server.port) as client:
@@ -52,7 +46,7 @@ async def measure(server: Running, options: argparse.Namespace) -> None:
         async with connected(server.port) as client:
             reply = await client.call("GetQueueAttributes", QueueUrl="replies", AttributeNames=["NumberOfChannels"])
         left = reply["Attributes"]["NumberOfChannels"]
-        print(f"| {stage * PAIRS * batches * BATCH:,} | {left} | {resident_mebibytes(server.pid):.1f} |", flush=True)
+        print(f"| {stage * PAIRS * batches * BATCH:,} | {left} | {server.memory_bytes() / 2**20:.1f} |", flush=True)
     for responder in responders:
         responder.cancel()
 

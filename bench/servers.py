@@ -9,13 +9,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 HOST = "127.0.0.1"
-START_SECONDS_MAX = 30
+START_SECONDS_MAX = 60
 
 
 class Failure(Exception):
@@ -27,28 +27,32 @@ class System:
     name: str
     scheme: str
     command: Callable[[Path, int], list[str]]  # From a data directory and a port.
+    warmup_seconds: float = 0  # For a just-in-time compiler.
 
 
 @dataclass(frozen=True)
 class Running:
     endpoint: str
     port: int
-    pid: int
+    process: subprocess.Popen[bytes]
+    data: Path
+    start_seconds: float
+
+    @property
+    def pid(self) -> int:
+        return self.process.pid
+
+    def memory_bytes(self) -> int:
+        return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def sluice(binary: Path) -> System:
-    return System(
-        "Sluice", "http", lambda data, port: [str(binary), "serve", "--listen", f"{HOST}:{port}", "--data", str(data)]
-    )
-
-
-def redis() -> System:
-    durable = ["--appendonly", "yes", "--appendfsync", "always", "--save", ""]
-    return System(
-        "Redis Streams",
-        "redis",
-        lambda data, port: ["redis-server", "--bind", HOST, "--port", str(port), "--dir", str(data), *durable],
-    )
+def sluice(binary: Path, *flags: str) -> System:
+    serve = [str(binary), "serve", *flags]
+    return System("Sluice", "http", lambda data, port: [*serve, "--listen", f"{HOST}:{port}", "--data", str(data)])
 
 
 def free_port() -> int:
@@ -56,35 +60,53 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def is_listening(port: int) -> bool:
+def is_ready(system: System, port: int) -> bool:
     with socket.socket() as probe:
-        return probe.connect_ex((HOST, port)) == 0
+        if probe.connect_ex((HOST, port)) != 0:
+            return False
+        if system.scheme == "http":  # Sluice listens while it recovers, and answers afterwards.
+            probe.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            return probe.recv(1) != b""
+        return True
+
+
+def end(server: subprocess.Popen[bytes]) -> None:
+    if server.poll() is None:
+        os.killpg(server.pid, signal.SIGKILL)  # The whole group, as Redis forks to rewrite its log.
+        server.wait()
 
 
 @contextmanager
 def serving(system: System, parent: Path) -> Iterator[Running]:
     """Runs a server for the length of the block."""
+    with tempfile.TemporaryDirectory(prefix="bench-", dir=parent) as data, started(system, Path(data)) as server:
+        yield server
+
+
+def restarted(system: System, server: Running) -> AbstractContextManager[Running]:
+    end(server.process)
+    return started(system, server.data)
+
+
+@contextmanager
+def started(system: System, data: Path) -> Iterator[Running]:
     port = free_port()
     # A SLUICE_* variable could change what is measured.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("SLUICE_")}
+    command, began = system.command(data, port), time.monotonic()
     with (
-        tempfile.TemporaryDirectory(prefix="bench-", dir=parent) as data,
         tempfile.TemporaryFile("w+") as output,
-        subprocess.Popen(
-            system.command(Path(data), port), stdout=output, stderr=output, env=environment, start_new_session=True
-        ) as server,
+        subprocess.Popen(command, stdout=output, stderr=output, env=environment, start_new_session=True) as server,
     ):
         try:
-            deadline = time.monotonic() + START_SECONDS_MAX
-            while not is_listening(port):
-                if server.poll() is not None or time.monotonic() > deadline:
+            while not is_ready(system, port):
+                if server.poll() is not None or time.monotonic() > began + START_SECONDS_MAX:
                     output.seek(0)
                     raise Failure(f"{system.name} did not start: {output.read().strip()}")
-                time.sleep(0.02)
-            yield Running(f"{system.scheme}://{HOST}:{port}", port, server.pid)
+                time.sleep(0.001)
+            yield Running(f"{system.scheme}://{HOST}:{port}", port, server, data, time.monotonic() - began)
         finally:
-            if server.poll() is None:
-                os.killpg(server.pid, signal.SIGKILL)  # The whole group, as Redis forks to rewrite its log.
+            end(server)
 
 
 def option_parser(description: str | None) -> argparse.ArgumentParser:

@@ -26,10 +26,10 @@ void write_next_nonce(char* nonce) {
 // One for each thread. It keeps its key, because expanding one costs as much as a small message.
 class Gcm {
  public:
-  static Gcm& begin(std::string_view key, const char* nonce, bool encrypts) {
+  static Gcm& begin(std::string_view key, std::string_view nonce, bool encrypts) {
     thread_local Gcm gcm;
     require(key.size() == cipher_key_bytes);
-    const char* new_key = key == gcm.key_ ? nullptr : gcm.key_.assign(key).data();
+    const std::string_view new_key = key == gcm.key_ ? std::string_view() : gcm.key_.assign(key);
     require(EVP_CipherInit_ex2(gcm.context_.get(), nullptr, in(new_key), in(nonce), encrypts ? 1 : 0, nullptr) == 1);
     return gcm;
   }
@@ -38,7 +38,7 @@ class Gcm {
   bool run(std::string_view input, char* output) {
     auto* out = reinterpret_cast<unsigned char*>(output);
     int written = 0;
-    require(EVP_CipherUpdate(context_.get(), out, &written, in(input.data()), static_cast<int>(input.size())) == 1);
+    require(EVP_CipherUpdate(context_.get(), out, &written, in(input), static_cast<int>(input.size())) == 1);
     return EVP_CipherFinal_ex(context_.get(), out + written, &written) == 1;
   }
 
@@ -53,7 +53,9 @@ class Gcm {
  private:
   Gcm() { require(EVP_CipherInit_ex2(context_.get(), EVP_aes_256_gcm(), nullptr, nullptr, 1, nullptr) == 1); }
 
-  static const unsigned char* in(const char* bytes) { return reinterpret_cast<const unsigned char*>(bytes); }
+  static const unsigned char* in(std::string_view bytes) {
+    return reinterpret_cast<const unsigned char*>(bytes.data());
+  }
 
   std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)> context_{EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free};
   std::string key_;
@@ -64,7 +66,7 @@ class Gcm {
 std::string seal(std::string_view key, std::string_view plaintext) {
   std::string sealed(nonce_bytes + plaintext.size() + tag_bytes, '\0');
   write_next_nonce(sealed.data());
-  Gcm& gcm = Gcm::begin(key, sealed.data(), true);
+  Gcm& gcm = Gcm::begin(key, sealed, true);
   require(gcm.run(plaintext, &sealed[nonce_bytes]));
   gcm.write_tag(&sealed[nonce_bytes + plaintext.size()]);
   return sealed;
@@ -73,7 +75,7 @@ std::string seal(std::string_view key, std::string_view plaintext) {
 std::optional<std::string> unseal(std::string_view key, std::string_view sealed) {
   if (sealed.size() < nonce_bytes + tag_bytes) return std::nullopt;
   std::string plaintext(sealed.size() - nonce_bytes - tag_bytes, '\0');
-  Gcm& gcm = Gcm::begin(key, sealed.data(), false);
+  Gcm& gcm = Gcm::begin(key, sealed, false);
   gcm.expect_tag(&sealed[nonce_bytes + plaintext.size()]);
   if (!gcm.run(sealed.substr(nonce_bytes, plaintext.size()), plaintext.data())) return std::nullopt;
   return plaintext;

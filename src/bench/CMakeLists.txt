@@ -1,1 +1,1 @@
-sluice_library(bench sluice_base Boost::json Boost::url CLI11::CLI11 PkgConfig::hiredis)
+sluice_library(bench sluice_auth Boost::json Boost::url CLI11::CLI11 PkgConfig::hiredis)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 
@@ -28,12 +29,14 @@ struct Protocol {
   std::unique_ptr<Peer> (*open)(const Plan&);
 };
 
-constexpr std::array<Protocol, 2> protocols = {{{"http", "80", open_sqs_peer}, {"redis", "6379", open_redis_peer}}};
+constexpr std::array<Protocol, 3> protocols = {
+    {{"http", "80", open_sqs_peer}, {"redis", "6379", open_redis_peer}, {"beanstalk", "11300", open_beanstalk_peer}}};
 
 struct Flags {
   std::string endpoint;
   Plan plan;
   bool json = false;
+  bool sign = false;
 };
 
 // Fills in `endpoint`.
@@ -42,7 +45,9 @@ const Protocol& parse_endpoint(const std::string& text, Endpoint& endpoint) {
   const auto protocol = std::ranges::find(protocols, url ? std::string_view(url->scheme()) : "", &Protocol::scheme);
   if (protocol == protocols.end() || url->encoded_host().empty() || url->has_userinfo() ||
       (url->has_port() && url->port_number() == 0)) {
-    throw std::runtime_error("--endpoint must be http://host:port for SQS, or redis://host:port for Redis Streams");
+    throw std::runtime_error(
+        "--endpoint must be http://host:port for SQS, or redis://host:port for Redis Streams, or "
+        "beanstalk://host:port");
   }
   endpoint.host = url->host_address();
   endpoint.port = url->has_port() ? std::string_view(url->port()) : protocol->default_port;
@@ -60,15 +65,29 @@ void delete_temporary_queue(const Plan& plan, Peer& peer) {
   }
 }
 
+void take_credentials(Plan& plan) {
+  const char* id = std::getenv("AWS_ACCESS_KEY_ID");
+  const char* secret = std::getenv("AWS_SECRET_ACCESS_KEY");
+  if (!id || !secret) throw std::runtime_error("--sign needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+  plan.key_id = id;
+  plan.secret = secret;
+  if (const char* region = std::getenv("AWS_REGION")) plan.region = region;
+}
+
 void run_command(const Flags& flags) {
   Plan plan = flags.plan;
   const Protocol& protocol = parse_endpoint(flags.endpoint, plan.endpoint);
+  if (protocol.scheme != "http" && (flags.sign || plan.queues > 1)) {
+    throw std::runtime_error("--sign and --queues are for an SQS endpoint");
+  }
+  if (flags.sign) take_credentials(plan);
   const bool temporary = plan.queue.empty();
   if (temporary) plan.queue = fmt::format("bench-{:016x}", secure_random_number());
 
   const std::unique_ptr<Peer> peer = protocol.open(plan);
   try {
     const Measurement measurement = run_load(plan, *peer);
+    if (plan.fill != 0) plan.duration_seconds = measurement.elapsed.count();
     fmt::print("{}\n", flags.json ? json_report(plan, measurement) : text_report(plan, measurement));
   } catch (...) {
     if (temporary) delete_temporary_queue(plan, *peer);
@@ -95,7 +114,9 @@ void sluice::add_bench_command(CLI::App& app) {
   const auto flags = std::make_shared<bench::Flags>();
   bench::Plan& plan = flags->plan;
   CLI::App& command = *app.add_subcommand("bench", "Measure a server: each connection repeats send, receive, delete");
-  command.add_option("--endpoint", flags->endpoint, "http://host:port for SQS, or redis://host:port for Redis Streams")
+  command
+      .add_option("--endpoint", flags->endpoint,
+                  "http://host:port for SQS, redis://host:port, or beanstalk://host:port")
       ->required();
   command.add_option(
       "--queue", plan.queue,
@@ -105,6 +126,12 @@ void sluice::add_bench_command(CLI::App& app) {
   add_number<std::size_t>(command, "--batch", plan.batch, 1, 10, "Messages in a request");
   add_number<std::size_t>(command, "--body-bytes", plan.body_bytes, 1, 1 << 20, "The size of a message");
   add_number<std::size_t>(command, "--channels", plan.channels, 0, bench::channels_max, "Channels to send to in turn");
+  add_number<std::size_t>(command, "--queues", plan.queues, 1, 100'000, "Queues to use in turn, their names numbered");
+  add_number<std::size_t>(command, "--fill", plan.fill, 0, 1'000'000'000,
+                          "Only send this many messages, to make a backlog");
+  add_number<double>(command, "--rate", plan.rate, 0, 1e8,
+                     "Messages a second, each send timed from when it was due; 0 is flat out");
+  command.add_flag("--sign", flags->sign, "Sign with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
   add_number<double>(command, "--duration", plan.duration_seconds, 0.1, 86'400, "Seconds to measure");
   add_number<double>(command, "--warmup", plan.warmup_seconds, 0, 3'600, "Seconds of load before measuring");
   add_number<std::size_t>(command, "--threads", plan.threads, 1, 256, "Threads that share the connections");

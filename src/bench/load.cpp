@@ -14,6 +14,7 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/write.hpp>
 #include <fmt/format.h>
 
@@ -29,6 +30,10 @@ using Error = boost::system::error_code;
 
 constexpr std::chrono::seconds reply_wait_max = 30s;
 constexpr std::size_t read_buffer_bytes = 32 << 10;
+
+Clock::duration from_seconds(double seconds) {
+  return std::chrono::round<Clock::duration>(std::chrono::duration<double>(seconds));
+}
 
 Addresses resolve(const Endpoint& endpoint) {
   asio::io_context io;
@@ -95,6 +100,7 @@ struct Run {
   Clock::time_point started;
   Clock::time_point measured_from;
   Clock::time_point measured_until;
+  std::atomic<std::size_t> filled = 0;
   std::atomic<bool> abandoned = false;
   std::atomic<std::uint64_t> deleted = 0;  // For progress, so warm-up included.
 };
@@ -106,17 +112,38 @@ class Client {
       : run_(run),
         measurement_(measurement),
         conversation_(run.peer.converse(index)),
-        link_(io, run.plan.endpoint, run.addresses, [this](std::string_view bytes) { return read(bytes); }) {
-    start(Operation::send, run.plan.batch, conversation_->send_batch());
+        link_(io, run.plan.endpoint, run.addresses, [this](std::string_view bytes) { return read(bytes); }),
+        pause_(io),
+        due_(run.started + time_for(index)) {
+    begin_round(run.started);
   }
 
-  [[nodiscard]] bool is_stalled() const { return !finished_ && Clock::now() - requested_at_ > reply_wait_max; }
+  [[nodiscard]] bool is_stalled() const { return awaiting_ && Clock::now() - written_at_ > reply_wait_max; }
 
  private:
+  // How long the plan's rate gives this many rounds.
+  [[nodiscard]] Clock::duration time_for(std::size_t rounds) const {
+    return from_seconds(run_.plan.rate == 0 ? 0 : static_cast<double>(rounds * run_.plan.batch) / run_.plan.rate);
+  }
+
+  void begin_round(Clock::time_point now) {
+    const Plan& plan = run_.plan;
+    if (std::max(now, due_) >= run_.measured_until || run_.abandoned) return;
+    if (plan.fill != 0 && run_.filled.fetch_add(plan.batch) >= plan.fill) return;
+    if (plan.rate == 0) return start(Operation::send, plan.batch, conversation_->send_batch());
+    pause_.expires_at(due_);
+    pause_.async_wait([this](Error) {
+      start(Operation::send, run_.plan.batch, conversation_->send_batch());
+      // So that a stall counts against every send that it held up.
+      requested_at_ = std::exchange(due_, due_ + time_for(run_.plan.connections));
+    });
+  }
+
   void start(Operation operation, std::size_t messages, std::string_view request) {
     operation_ = operation;
     requested_messages_ = messages;
-    requested_at_ = Clock::now();
+    requested_at_ = written_at_ = Clock::now();
+    awaiting_ = true;
     link_.request(request);
   }
 
@@ -124,6 +151,7 @@ class Client {
     const std::optional<Reply> reply = conversation_->read(operation_, bytes);
     if (!reply) return false;
     const Clock::time_point now = Clock::now();
+    awaiting_ = false;
     check_count(reply->messages);
     record(reply->messages, now);
     if (reply->closes_connection) link_.close();
@@ -139,7 +167,7 @@ class Client {
   }
 
   void record(std::size_t messages, Clock::time_point now) {
-    const std::size_t deleted = operation_ == Operation::remove ? messages : 0;
+    const std::size_t deleted = operation_ == Operation::remove || run_.plan.fill != 0 ? messages : 0;
     if (deleted > 0) run_.deleted.fetch_add(deleted, std::memory_order_relaxed);
     if (now < run_.measured_from || now >= run_.measured_until) return;
     measurement_.messages += deleted;
@@ -149,7 +177,7 @@ class Client {
 
   void advance(std::size_t messages, Clock::time_point now) {
     switch (operation_) {
-      case Operation::send: unreceived_ = messages; break;
+      case Operation::send: unreceived_ = run_.plan.fill == 0 ? messages : 0; break;
       case Operation::receive:
         // An empty receive has already waited: another consumer has the rest.
         unreceived_ = messages > 0 ? unreceived_ - messages : 0;
@@ -158,19 +186,21 @@ class Client {
       case Operation::remove: break;
     }
     if (unreceived_ > 0) return start(Operation::receive, unreceived_, conversation_->receive(unreceived_));
-    finished_ = now >= run_.measured_until || run_.abandoned;
-    if (!finished_) start(Operation::send, run_.plan.batch, conversation_->send_batch());
+    begin_round(now);
   }
 
   Run& run_;
   Measurement& measurement_;
   std::unique_ptr<Conversation> conversation_;
   Link link_;
+  asio::steady_timer pause_;
+  Clock::time_point due_;
   Operation operation_ = Operation::send;
   std::size_t requested_messages_ = 0;
   Clock::time_point requested_at_;
+  Clock::time_point written_at_;
   std::size_t unreceived_ = 0;
-  bool finished_ = false;
+  bool awaiting_ = false;
 };
 
 Measurement run_thread(Run& run, std::size_t thread) try {
@@ -215,16 +245,13 @@ class Progress {
   std::uint64_t shown_deleted_ = 0;
 };
 
-Clock::duration from_seconds(double seconds) {
-  return std::chrono::round<Clock::duration>(std::chrono::duration<double>(seconds));
-}
-
 }  // namespace
 
 Measurement run_load(const Plan& plan, Peer& peer) {
   Run run{.plan = plan, .peer = peer, .addresses = resolve(plan.endpoint), .started = Clock::now()};
-  run.measured_from = run.started + from_seconds(plan.warmup_seconds);
-  run.measured_until = run.measured_from + from_seconds(plan.duration_seconds);
+  run.measured_from = run.started + from_seconds(plan.fill == 0 ? plan.warmup_seconds : 0);
+  run.measured_until =
+      plan.fill == 0 ? run.measured_from + from_seconds(plan.duration_seconds) : Clock::time_point::max();
 
   asio::io_context signal_io;
   asio::signal_set signals(signal_io, SIGINT, SIGTERM);
@@ -250,6 +277,7 @@ Measurement run_load(const Plan& plan, Peer& peer) {
       total.latencies[index].add(part.latencies[index]);
   }
   if (run.abandoned) throw std::runtime_error("interrupted");
+  total.elapsed = Clock::now() - run.started;
   return total;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <string_view>
@@ -13,7 +14,8 @@ namespace sluice::bench {
 
 // Counts what was acknowledged after the warm-up and within the duration.
 struct Measurement {
-  std::uint64_t messages = 0;                               // Deleted.
+  std::uint64_t messages = 0;  // Deleted, or by a fill sent.
+  std::chrono::duration<double> elapsed{};
   std::array<Latencies, operation_names.size()> latencies;  // By Operation.
 };
 

@@ -45,5 +45,6 @@ class Peer {
 
 std::unique_ptr<Peer> open_sqs_peer(const Plan& plan);
 std::unique_ptr<Peer> open_redis_peer(const Plan& plan);
+std::unique_ptr<Peer> open_beanstalk_peer(const Plan& plan);
 
 }  // namespace sluice::bench

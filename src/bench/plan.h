@@ -20,9 +20,16 @@ struct Plan {
   std::size_t batch = 1;
   std::size_t body_bytes = 1024;
   std::size_t channels = 0;
+  std::size_t queues = 1;
   std::size_t threads = 1;
+  std::size_t fill = 0;  // Unless 0, only sends, until it has sent this many.
+  double rate = 0;       // Messages a second. 0 is as many as the server takes.
   double duration_seconds = 10;
   double warmup_seconds = 1;
+
+  std::string key_id;
+  std::string secret;  // If empty, signatures are well formed and prove nothing.
+  std::string region = "us-east-1";
 };
 
 }  // namespace sluice::bench

@@ -26,8 +26,9 @@ long messages_per_second(const Plan& plan, const Measurement& measurement) {
 }  // namespace
 
 std::string text_report(const Plan& plan, const Measurement& measurement) {
-  std::string text = fmt::format("{} messages a second ({} sent, received and deleted in {} s)\n",
-                                 messages_per_second(plan, measurement), measurement.messages, plan.duration_seconds);
+  std::string text =
+      fmt::format("{} messages a second ({} {} in {:g} s)\n", messages_per_second(plan, measurement),
+                  measurement.messages, plan.fill == 0 ? "sent, received and deleted" : "sent", plan.duration_seconds);
   text += fmt::format("connections {}, batch {}, body bytes {}, channels {}\n\n", plan.connections, plan.batch,
                       plan.body_bytes, plan.channels);
   text += fmt::format("{:<10}{:>10}", "", "requests");

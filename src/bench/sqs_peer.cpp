@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <ctime>
 #include <stdexcept>
@@ -14,6 +15,7 @@
 #include "bench/load.h"
 #include "bench/peer.h"
 #include "bench/send_request.h"
+#include "bench/signer.h"
 
 namespace sluice::bench {
 namespace {
@@ -21,6 +23,7 @@ namespace {
 constexpr int http_ok = 200;
 constexpr int http_bad_request = 400;
 constexpr std::size_t quoted_bytes_max = 300;
+constexpr std::string_view queue_slot = "<queu>";  // Takes each queue's number in turn.
 
 std::string to_json_string(const std::string& text) { return boost::json::serialize(boost::json::string(text)); }
 
@@ -82,16 +85,27 @@ struct SqsRequests {
 
 class SqsConversation final : public Conversation {
  public:
-  SqsConversation(const SqsRequests& requests, std::size_t first_channel)
-      : requests_(requests), send_(requests.send, requests.channels, first_channel) {}
+  // Connections start evenly apart, so that together they cover the channels and queues.
+  SqsConversation(const Plan& plan, const SqsRequests& requests, std::size_t connection)
+      : requests_(requests),
+        send_(requests.send, requests.channels,
+              connection * std::max(plan.batch, requests.channels / plan.connections)),
+        signers_{Signer(plan), Signer(plan), Signer(plan)},
+        queues_(plan.queues),
+        queue_(connection * plan.queues / plan.connections) {}
 
-  std::string_view send_batch() override { return send_.next(); }
+  std::string_view send_batch() override {
+    queue_ = (queue_ + 1) % queues_;
+    return complete(Operation::send, send_.next());
+  }
 
-  std::string_view receive(std::size_t messages_max) override { return requests_.receives[messages_max - 1]; }
+  std::string_view receive(std::size_t messages_max) override {
+    return complete(Operation::receive, requests_.receives[messages_max - 1]);
+  }
 
   std::string_view delete_received() override {
     delete_.assign(requests_.delete_head).append(fmt::format_int(delete_json_.size()).c_str());
-    return delete_.append("\r\n\r\n").append(delete_json_);
+    return complete(Operation::remove, delete_.append("\r\n\r\n").append(delete_json_));
   }
 
   std::optional<Reply> read(Operation operation, std::string_view bytes) override {
@@ -105,6 +119,14 @@ class SqsConversation final : public Conversation {
   }
 
  private:
+  std::string_view complete(Operation operation, std::string_view request) {
+    if (queues_ > 1) {
+      request = addressed_.assign(request);
+      fmt::format_to(&addressed_[request.find(queue_slot)], "{:06}", queue_);
+    }
+    return signers_[static_cast<std::size_t>(operation)].sign(request);
+  }
+
   std::size_t count_messages(Operation operation, std::string_view json) {
     switch (operation) {
       case Operation::send: return count_keys(json, R"("MessageId")");
@@ -130,6 +152,10 @@ class SqsConversation final : public Conversation {
 
   const SqsRequests& requests_;
   SendRequest send_;
+  std::array<Signer, operation_names.size()> signers_;
+  std::size_t queues_;
+  std::size_t queue_;
+  std::string addressed_;
   HttpReader reader_;
   std::string delete_json_;
   std::string delete_;
@@ -141,7 +167,13 @@ class SqsPeer final : public Peer {
     requests_.batched = plan.batch > 1;
     // Every FIFO message needs a group, and a single group would serve one connection at a time.
     requests_.channels = fifo_ && plan.channels == 0 ? plan.connections : plan.channels;
-    requests_.queue_member = R"("QueueUrl":)" + to_json_string(find_or_create_queue());
+    for (std::size_t number = 0; number < plan.queues; ++number) {
+      urls_.push_back(
+          find_or_create_queue(plan.queues == 1 ? plan.queue : fmt::format("{:06}-{}", number, plan.queue)));
+    }
+    std::string url = urls_.front();
+    if (plan.queues > 1) url.replace(url.rfind('/') + 1, queue_slot.size(), queue_slot);
+    requests_.queue_member = R"("QueueUrl":)" + to_json_string(url);
     requests_.send = make_send();
     for (std::size_t count = 1; count <= plan.batch; ++count) {
       const std::string json =
@@ -152,25 +184,28 @@ class SqsPeer final : public Peer {
   }
 
   std::unique_ptr<Conversation> converse(std::size_t connection) override {
-    return std::make_unique<SqsConversation>(requests_, connection * plan_.batch);
+    return std::make_unique<SqsConversation>(plan_, requests_, connection);
   }
 
   void delete_queue() override {
-    const HttpResponse response = call("DeleteQueue", requests_.queue_member);
-    if (response.status != http_ok) throw_refusal("DeleteQueue", response);
+    for (const std::string& url : urls_) {
+      const HttpResponse response = call("DeleteQueue", R"("QueueUrl":)" + to_json_string(url));
+      if (response.status != http_ok) throw_refusal("DeleteQueue", response);
+    }
   }
 
  private:
   [[nodiscard]] HttpResponse call(std::string_view action, std::string_view members) const {
     HttpReader reader;
     const HttpResponse* response = nullptr;
-    round_trip(plan_.endpoint, make_request(plan_.endpoint, action, fmt::format("{{{}}}", members)),
+    const std::string request = make_request(plan_.endpoint, action, fmt::format("{{{}}}", members));
+    round_trip(plan_.endpoint, Signer(plan_).sign(request),
                [&](std::string_view bytes) { return (response = reader.read(bytes)) != nullptr; });
     return *response;
   }
 
-  [[nodiscard]] std::string find_or_create_queue() const {
-    const std::string name = R"("QueueName":)" + to_json_string(plan_.queue);
+  [[nodiscard]] std::string find_or_create_queue(const std::string& queue) const {
+    const std::string name = R"("QueueName":)" + to_json_string(queue);
     std::string_view action = "GetQueueUrl";
     HttpResponse response = call(action, name);
     if (response.status == http_bad_request) {
@@ -199,6 +234,7 @@ class SqsPeer final : public Peer {
 
   const Plan& plan_;
   const bool fifo_;
+  std::vector<std::string> urls_;
   SqsRequests requests_;
 };
 

@@ -31,11 +31,6 @@ def guarded(tmp_path_factory):
         yield running
 
 
-@pytest.fixture(params=["server", "guarded"])
-def either_server(request):
-    return request.getfixturevalue(request.param)
-
-
 @pytest.fixture
 def own_server(tmp_path):
     """A server for one test to restart, or to list everything in."""

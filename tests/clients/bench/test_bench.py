@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from harness.guarded import key_entry
+from harness.queues import Queue
 from harness.sdk import sqs_client
 from harness.server import BINARY, ROOT, Server
 
@@ -22,7 +24,7 @@ def bench(endpoint, *flags):
 
 
 def report(endpoint, *flags):
-    result = bench(endpoint, "--json", *BRIEF, *flags)
+    result = bench(endpoint, "--json", *{flag.split("=")[0]: flag for flag in [*BRIEF, *flags]}.values())
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
@@ -210,11 +212,34 @@ def test_refuses_a_number_out_of_range(server, flag):
     assert "is not a number from" in failure(bench(server.url, flag))
 
 
+def test_a_fill_leaves_its_messages(memory_server):
+    assert report(memory_server.url, "--queue=kept", "--fill=50", "--batch=10")["messages"] == 50
+    assert Queue(sqs_client(memory_server.url), "kept").counts() == (50, 0, 0)
+
+
+def test_several_queues_are_used_in_turn(memory_server):
+    report(memory_server.url, "--queue=q", "--queues=3", "--fill=9", "--connections=1")
+    assert [Queue(sqs_client(memory_server.url), url).counts() for url in queue_urls(memory_server)] == [(3, 0, 0)] * 3
+    assert report(memory_server.url, "--queues=5")["messages"] > 0
+    assert len(queue_urls(memory_server)) == 3
+
+
+def test_a_rate_is_never_exceeded(memory_server):
+    assert 0 < report(memory_server.url, "--rate=20")["messages"] <= 20
+
+
+def test_a_server_with_keys_takes_a_signed_load(tmp_path):
+    (tmp_path / "sluice.toml").write_text(key_entry("test", manage=["*"]))
+    with Server(tmp_path, "--config", "sluice.toml", memory=True) as server:
+        assert report(server.url, "--sign", "--batch=2", "--channels=3")["messages"] > 0
+        assert "HTTP 403" in failure(bench(server.url))
+
+
 def test_the_comparison_prints_a_ratio_and_leaves_nothing_behind(tmp_path):
-    flags = ["--rounds=1", "--batches=10", *BRIEF, f"--binary={BINARY}", f"--directory={tmp_path}"]
+    flags = ["--rounds=1", "--batches=10", "--peers=redis", *BRIEF, f"--binary={BINARY}", f"--directory={tmp_path}"]
     result = subprocess.run([sys.executable, ROOT / "bench/compare.py", *flags], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
-    theirs, ours = (row.strip("| ").split(" | ") for row in result.stdout.splitlines()[-2:])
+    ours, theirs = (row.strip("| ").split(" | ") for row in result.stdout.splitlines()[-2:])
     assert (theirs[1], ours[1]) == ("Redis Streams", "Sluice")
-    assert ours[5] == f"{int(ours[2].replace(',', '')) / int(theirs[2].replace(',', '')):.2f}x"
+    assert theirs[5] == f"{int(ours[2].replace(',', '')) / int(theirs[2].replace(',', '')):.2f}x"
     assert list(tmp_path.iterdir()) == []

@@ -12,11 +12,11 @@ WAIT = {"wait_for_state": "SUCCEEDED"}
 
 
 @pytest.fixture
-def oci(server, tmp_path):
+def oci(either_server, tmp_path):
     install = 'source scripts/lib/packages.sh && install_python_environment "$0" tests/slow/oci/requirements.txt'
     subprocess.run(["bash", "-ec", install, ENVIRONMENT], cwd=ROOT, check=True)
-    environment = client_environment(server) | {"HOME": str(tmp_path)}  # Away from the user's ~/.oci.
-    fixed = ["--endpoint", server.url, "--auth", "api_key", "--no-retry"]
+    environment = client_environment(either_server) | {"HOME": str(tmp_path)}  # Away from the user's ~/.oci.
+    fixed = ["--endpoint", either_server.url, "--auth", "api_key", "--no-retry"]
 
     def run(command, status=0, **options):
         arguments = [ENVIRONMENT / "bin/oci", "queue", *command.split(), *fixed]

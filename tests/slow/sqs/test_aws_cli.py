@@ -4,12 +4,12 @@ import pytest
 from harness.sdk import run_client
 
 
-def test_a_tour(server, conda_packages):
+def test_a_tour(either_server, conda_packages):
     program = conda_packages("awscli=2.36.47") / "bin/aws"
 
     def aws(words, *arguments):
         output = run_client(
-            server, program, "--endpoint-url", server.url, "--output", "json", *words.split(), *arguments
+            either_server, program, "--endpoint-url", either_server.url, "--output", "json", *words.split(), *arguments
         )
         return json.loads(output or "{}")
 

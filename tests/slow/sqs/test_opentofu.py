@@ -5,21 +5,21 @@ import shutil
 from pathlib import Path
 
 from harness.queues import Queue
-from harness.sdk import run_client, sqs_client
+from harness.sdk import run_client, sqs_as
 
 
-def test_apply_then_no_change_then_destroy(server, conda_packages, tmp_path):
+def test_apply_then_no_change_then_destroy(guarded, conda_packages, tmp_path):
     prefix = conda_packages("opentofu=1.11.5", "terraform-provider-aws=6.46.0")
     shutil.copy(Path(__file__).parent / "opentofu/main.tf", tmp_path)
 
     def tofu(*arguments):
-        variables = {"TF_VAR_endpoint": server.url, "TF_INPUT": "0", "TF_CLI_ARGS": "-no-color"}
-        return run_client(server, prefix / "bin/tofu", *arguments, cwd=tmp_path, **variables)
+        variables = {"TF_VAR_endpoint": guarded.url, "TF_INPUT": "0", "TF_CLI_ARGS": "-no-color"}
+        return run_client(guarded, prefix / "bin/tofu", *arguments, cwd=tmp_path, **variables)
 
     tofu("init", f"-plugin-dir={prefix / 'plugins'}")
     assert "5 added" in tofu("apply", "-auto-approve")
 
-    sqs = sqs_client(server.url)
+    sqs = sqs_as(guarded)
     dead, jobs, orders = (Queue(sqs, url) for url in sqs.list_queues()["QueueUrls"])
     assert json.loads(jobs.attributes()["RedrivePolicy"]) == {"deadLetterTargetArn": dead.arn, "maxReceiveCount": 4}
     assert json.loads(dead.attributes()["RedriveAllowPolicy"])["sourceQueueArns"] == [jobs.arn]

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/time.h"
+#include "bench/plan.h"
+
+namespace sluice::bench {
+
+// Signs SQS requests for real, if the plan has a secret. A request that repeats keeps its signature for a minute.
+class Signer {
+ public:
+  explicit Signer(const Plan& plan) : plan_(plan) {}
+
+  // Valid until the next call.
+  std::string_view sign(std::string_view request);
+
+ private:
+  const Plan& plan_;
+  std::string given_;
+  std::string signed_;
+  Instant signed_at_;
+};
+
+}  // namespace sluice::bench
