@@ -126,6 +126,7 @@ Task<http::Response> Api::handle(http::Request& request) {
     const auto url = boost::urls::parse_origin_form(request.target);
     if (!url) throw Error(sqs::errors::malformed_input, "The path and query must be percent-encoded.");
     const Route& route = find_route(request.method, *url);
+    if (!broker_.current()) co_await broker_.become_current();
     const Call call{{broker_, move_tasks_, options_.sqs, request, caller, route.access, {}},
                     options_,
                     match(route.pattern, *url).value(),

@@ -9,7 +9,7 @@ namespace {
 // A repeated Receive can leave messages leased to nobody, as a client's own retry would. They return when that ends.
 bool is_repeatable(const pb::Command& command) {
   return command.has_receive() || command.has_watch() || command.has_count() || command.has_list_channels() ||
-         command.has_peek();
+         command.has_rank_channels() || command.has_peek();
 }
 
 void set_wait(pb::Command& command, Millis wait) {

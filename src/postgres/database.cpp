@@ -26,8 +26,8 @@ constexpr std::string_view disk_full_state = "53100";
 using Deadline = std::chrono::steady_clock::time_point;
 
 StoreError database_error(std::string cause) {
+  std::ranges::replace_if(cause, absl::ascii_isspace, ' ');
   absl::RemoveExtraAsciiWhitespace(&cause);
-  std::replace(cause.begin(), cause.end(), '\n', ' ');
   return StoreError(fmt::format("PostgreSQL: {}", cause));
 }
 

@@ -49,6 +49,10 @@ END $$;
 CREATE FUNCTION sluice.take_over(log text, old_token bigint, frame bigint, hash bigint, new_token bigint, taker bigint)
 RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
   PERFORM sluice.begin_write();
+  -- An owner that vanished between a statement's last two packets holds the row until TCP gives up, hours later.
+  PERFORM pg_terminate_backend(holder.pid) FROM sluice.logs, pg_stat_activity AS holder
+  WHERE name = log AND holder.backend_xid = logs.xmax AND holder.wait_event = 'ClientRead'
+    AND holder.xact_start < now() - interval '1 second';
   INSERT INTO sluice.logs (name) VALUES (log) ON CONFLICT DO NOTHING;
   UPDATE sluice.logs SET token = new_token, node = taker
   WHERE name = log AND token = old_token AND last_frame = frame AND last_hash = hash

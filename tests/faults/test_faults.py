@@ -13,6 +13,8 @@ from harness.cluster import Cluster
 from harness.history import SHARDS, Load
 from harness.postgres import Postgres
 from harness.queues import Queue, bodies, wait_for
+from harness.sdk import sqs_client
+from harness.server import Server
 
 # Small, so that cleaning and cold reads are part of every history.
 FLAGS = ["--shards", str(SHARDS), "--segment-bytes", "256KiB", "--cache-bytes", "64KiB"]
@@ -63,11 +65,12 @@ def kill_every_process_of(postgres):
     postgres.stop(signal.SIGKILL)
 
 
-def test_each_owner_is_killed(cluster):
+@pytest.mark.parametrize("end", [Server.kill, Server.stop], ids=["SIGKILL", "SIGTERM"])
+def test_each_owner_ends_and_joins_again(cluster, end):
     with Load(cluster) as load:
         for node in cluster.nodes:
             load.flow()
-            node.kill()
+            end(node)
             load.flow()
             node.start()
             cluster.settle()
@@ -126,6 +129,28 @@ def test_the_primary_is_killed_and_its_synchronous_standby_promoted(tmp_path):
             kill_every_process_of(primary)
             assert standby.sql("SELECT pg_promote()") == "t"
             load.flow(30)
+
+
+def test_after_a_failover_to_a_standby_that_lagged_the_nodes_go_on_from_what_it_had(tmp_path):
+    with Postgres() as primary, Postgres("--standby-of", primary.directory) as standby:
+        store = f"postgresql://sluice@/postgres?port=5432&host={primary.directory},{standby.directory}"
+        with Cluster(tmp_path, *FLAGS, store=store) as cluster:
+            sqs = sqs_client(cluster.url)
+            kept = Queue.create(sqs, "kept")
+            kept.send("replicated")
+            written = primary.sql("SELECT pg_current_wal_lsn()")
+            wait_for(lambda: standby.sql(f"SELECT pg_last_wal_replay_lsn() >= '{written}'") == "t")
+            standby.stop()
+            kept.send("lost")
+            Queue.create(sqs, "lost").send()
+
+            kill_every_process_of(primary)
+            wait_for(lambda: not any(map(is_ready, cluster.nodes)))
+            assert standby.start().sql("SELECT pg_promote()") == "t"
+            kept.send("new")
+            assert sorted(bodies(kept.receive())) == ["new", "replicated"]
+            assert [sqs.list_queues()["QueueUrls"] for _ in cluster.nodes] == [[kept.url]] * 3
+            assert Queue.create(sqs, "lost").counts() == (0, 0, 0)
 
 
 def test_a_rolling_restart_fails_no_request_of_an_sdk_with_default_retries(cluster):

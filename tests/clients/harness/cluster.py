@@ -112,6 +112,5 @@ class Cluster:
             raise
 
     def __exit__(self, *_):
-        print(self.output)  # Shown if the test fails.
         self.stop()
         self.balancer.close()

@@ -202,6 +202,7 @@ def test_a_deleted_group_can_be_read_but_not_used_and_frees_its_name(sdk, topic)
         successor.group_model()
 
 
+@pytest.mark.one_process
 def test_a_queue_has_at_most_32_groups_which_share_one_stored_body(own_server):
     topic = Oci(own_server).create_grouped_queue()
     groups = [topic, *(topic.add_group() for _ in range(31))]

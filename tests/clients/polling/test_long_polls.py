@@ -153,6 +153,7 @@ def test_sigterm_answers_parked_polls_empty_and_exits_cleanly(own_server, attrib
     assert [poll.answer() for poll in polls] == [(200, {})] * 4
 
 
+@pytest.mark.one_process
 def test_parked_polls_cost_no_thread_and_no_processor_time(own_server, attributes):
     def usage():
         fields = Path(f"/proc/{own_server.process.pid}/stat").read_text().rpartition(")")[2].split()

@@ -198,6 +198,7 @@ def segments_dropped(server):
     return max(ids) - len(ids)
 
 
+@pytest.mark.one_process
 def test_order_ids_and_attempts_survive_cleaning_and_a_crash(tmp_path, protocol):
     with Server(tmp_path, "--segment-bytes", "64KiB", "--shards", "1") as server:
         sqs = sqs_client(server.url, protocol)

@@ -162,6 +162,7 @@ def test_a_delay_runs_on_while_the_server_is_down(own_server):
     assert queue.counts() == (1, 0, 0)
 
 
+@pytest.mark.one_process
 def test_two_installations_give_different_message_ids(own_server, tmp_path):
     def first_id():
         return Queue.create(sqs_client(own_server.url), "jobs").send()["MessageId"]

@@ -165,6 +165,7 @@ def test_a_full_channel_is_named(bare, sdk, make_queue, name):
     assert "Channel noisy " in bare.complaint()
 
 
+@pytest.mark.one_process
 def test_what_had_a_receipt_survives_a_crash_and_a_stop_says_why(tmp_path, closing):
     with Server(tmp_path, "--stomp-listen", "127.0.0.1:0") as server:
         queue = Oci(server).create_queue(visibility_in_seconds=600)

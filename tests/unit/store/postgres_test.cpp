@@ -71,6 +71,15 @@ TEST_F(Postgres, AnAppendThatWaitsBehindATakeoverFails) {
   EXPECT_THAT(second.recover(), ElementsAre("a"));
 }
 
+TEST_F(Postgres, AnOwnerThatVanishedBeforeItsCommitDoesNotBlockTheTakeover) {
+  first.append("a");
+  Database vanished(url, 1, Seconds{60});
+  vanished.run("BEGIN");
+  vanished.run("UPDATE sluice.logs SET last_frame = 2");
+  wait_for("pg_stat_activity WHERE state = 'idle in transaction' AND xact_start < now() - interval '1 second'");
+  EXPECT_THAT(second.recover(), ElementsAre("a"));
+}
+
 TEST_F(Postgres, AnOwnerNoticesThatTheDatabaseHasLostOrReplacedItsLastFrame) {
   first.append("a");
   sql.run("UPDATE sluice.logs SET last_hash = last_hash # 1");
