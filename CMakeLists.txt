@@ -10,11 +10,12 @@ include(cmake/dependencies.cmake)
 add_subdirectory(console)
 
 # One target per folder, each listed after everything it may link to.
-foreach(folder base schema engine store broker backup runtime http postgres cluster auth sqs oci stomp admin bench cli)
+foreach(folder base schema engine store broker backup runtime http postgres cluster auth sqs oci stomp admin metrics client bench cli)
   add_subdirectory(src/${folder})
 endforeach()
 
 add_subdirectory(bench/native)
+add_subdirectory(packaging)
 
 if(SLUICE_TESTS)
   enable_testing()

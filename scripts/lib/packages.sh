@@ -17,6 +17,8 @@ test_packages() {
 }
 
 slow_test_packages() {
+  echo git
+  command -v systemd-analyze >/dev/null || echo systemd
   command -v mvn >/dev/null || echo maven default-jdk-headless
   command -v go >/dev/null || echo golang-go
 }
@@ -55,6 +57,20 @@ install_postgresql() {
   echo 'create_main_cluster = false' | "${as_root[@]}" install -D -m 644 /dev/stdin "$setting"
   install_packages postgresql
   "${as_root[@]}" rm "$setting"
+}
+
+# Unpacks it into build/venv/bin. Debian 12 has it only in the package that also starts Prometheus as a service.
+install_promtool() {
+  command -v promtool >/dev/null || [[ -x build/venv/bin/promtool ]] && return
+  local as_root=() package=promtool scratch
+  ((EUID == 0)) || as_root=(sudo)
+  apt-cache show prometheus >/dev/null 2>&1 || "${as_root[@]}" apt-get update -qq >&2
+  grep -q '^VERSION_ID="12"' /etc/os-release && package=prometheus
+  scratch=$(mktemp -d)
+  (cd "$scratch" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$package")
+  dpkg-deb --extract "$scratch"/*.deb "$scratch"
+  install "$scratch/usr/bin/promtool" build/venv/bin/
+  rm -r "$scratch"
 }
 
 # Makes a Python environment at $1 from the requirements file $2, unless it is already up to date.

@@ -7,6 +7,9 @@
 
 namespace sluice {
 
+// Makes each line an object of time, level and message. Call it before any thread starts.
+void log_as_json();
+
 void log_info(std::string_view text);
 void log_warning(std::string_view text);
 void log_error(std::string_view text);

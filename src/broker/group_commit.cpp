@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/log.h"
+#include "base/timings.h"
 #include "broker/tenure.h"
 
 namespace sluice {
@@ -168,7 +169,9 @@ void GroupCommit::write_next() {
     if (intake && log.reserved() < room.kept_from_sends() + frame.bytes().size()) {
       throw StoreFull("the disk is full");
     }
+    const Stopwatch stopwatch;
     log.append(frame);
+    timings().commits.add(stopwatch.elapsed());
     if (!release) return;
     log.release_before(keep_from);
     if (log.reserved() < room.wanted()) log.reserve(room.wanted());

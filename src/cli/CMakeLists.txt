@@ -1,4 +1,4 @@
-sluice_library(cli sluice_admin sluice_auth sluice_backup sluice_bench sluice_broker sluice_cluster sluice_http sluice_oci sluice_sqs sluice_stomp CLI11::CLI11 tomlplusplus::tomlplusplus)
+sluice_library(cli sluice_admin sluice_auth sluice_backup sluice_bench sluice_broker sluice_client sluice_cluster sluice_http sluice_metrics sluice_oci sluice_sqs sluice_stomp CLI11::CLI11 tomlplusplus::tomlplusplus)
 target_compile_definitions(sluice_cli PUBLIC SLUICE_VERSION="${PROJECT_VERSION}")
 
 add_executable(sluice main.cpp)

@@ -6,11 +6,14 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "base/printable.h"
 #include "bench/command.h"
 #include "cli/cluster_command.h"
 #include "cli/data_commands.h"
 #include "cli/keygen_command.h"
 #include "cli/serve_command.h"
+#include "client/commands.h"
+#include "client/failure.h"
 
 namespace sluice {
 
@@ -19,6 +22,7 @@ int run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", "sluice " SLUICE_VERSION);
   app.require_subcommand(0, 1);
   add_serve_command(app);
+  client::add_commands(app);
   add_cluster_command(app);
   add_data_commands(app);
   add_keygen_command(app);
@@ -31,11 +35,11 @@ int run_command_line(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    fmt::print(stderr, "sluice: {} (see --help)\n", error.what());
+    fmt::print(stderr, "sluice: {} (see --help)\n", printable(error.what()));
     return 2;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "sluice: {}\n", error.what());
-    return 1;
+    fmt::print(stderr, "sluice: {}\n", printable(error.what()));
+    return dynamic_cast<const client::Unreachable*>(&error) ? 3 : 1;
   }
 }
 

@@ -16,7 +16,7 @@ namespace sluice {
 namespace {
 
 // The keys that head tables, and are no flags.
-constexpr auto sections = std::to_array<std::string_view>({"keys"});
+constexpr auto sections = std::to_array<std::string_view>({"keys", "queues"});
 
 toml::table read_config(const std::string& path) {
   try {
@@ -73,8 +73,8 @@ void ConfigFile::apply_to(CLI::App& command) const {
   }
 }
 
-std::vector<const toml::table*> ConfigFile::entries(std::string_view name) const {
-  const toml::node* section = root_.get(name);
+std::vector<const toml::table*> ConfigFile::entries(std::string_view name, const toml::table* within) const {
+  const toml::node* section = (within ? *within : root_).get(name.substr(name.rfind('.') + 1));
   if (!section) return {};
   if (!section->is_array_of_tables()) throw mistake(*section, name, fmt::format("head each one with [[{}]]", name));
   std::vector<const toml::table*> tables;

@@ -21,8 +21,9 @@ class ConfigFile {
   // Gives each of the command's flags the value of its key, unless the command line or a variable has set it.
   void apply_to(CLI::App& command) const;
 
-  // The tables headed [[name]].
-  [[nodiscard]] std::vector<const toml::table*> entries(std::string_view name) const;
+  // The tables headed [[name]]. Those of a dotted name are `within` one entry of its first part.
+  [[nodiscard]] std::vector<const toml::table*> entries(std::string_view name,
+                                                        const toml::table* within = nullptr) const;
 
   [[nodiscard]] std::runtime_error mistake(const toml::node& at, std::string_view key, std::string_view what) const;
 

@@ -22,6 +22,11 @@ sqs::Options sqs_options(const ServeOptions& options) {
           .cooldowns = options.aws_cooldowns};
 }
 
+metrics::Options metrics_options(const ServeOptions& options) {
+  const bool on_disk = !options.memory && options.store.empty();
+  return {.version = SLUICE_VERSION, .data_directory = on_disk ? options.data : ""};
+}
+
 }  // namespace
 
 Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, const ServeOptions& options,
@@ -33,7 +38,8 @@ Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, co
       sqs_(broker, move_tasks, gate, sqs_options(options)),
       oci_(broker, gate, {.region = options.region, .public_url = options.public_url}),
       admin_(broker, move_tasks, gate,
-             {.sqs = sqs_options(options), .version = SLUICE_VERSION, .report_cluster = std::move(report_cluster)}) {}
+             {.sqs = sqs_options(options), .version = SLUICE_VERSION, .report_cluster = std::move(report_cluster)}),
+      metrics_(broker, gate, metrics_options(options)) {}
 
 Task<http::Response> Router::handle(http::Request& request) {
   if (request.path == "/healthz") return answer_plainly(200, "ok");
@@ -42,6 +48,7 @@ Task<http::Response> Router::handle(http::Request& request) {
   // A typed address or a link may open the console. What it then asks for is checked like any other request.
   if (auto file = admin::find_console_file(request)) return answer_with(std::move(*file));
   if (const auto reason = find_cross_site_use(request)) return answer_plainly(403, *reason);
+  if (request.path == "/metrics") return metrics_.handle(request);
   if (admin::Api::serves(request)) return admin_.handle(request);
   return oci::Api::serves(request) ? oci_.handle(request) : sqs_.handle(request);
 }

@@ -7,6 +7,7 @@
 #include "admin/api.h"
 #include "cli/serve_options.h"
 #include "http/message.h"
+#include "metrics/exporter.h"
 #include "oci/api.h"
 #include "sqs/api.h"
 
@@ -30,6 +31,7 @@ class Router {
   sqs::Api sqs_;
   oci::Api oci_;
   admin::Api admin_;
+  metrics::Exporter metrics_;
 };
 
 }  // namespace sluice

@@ -12,6 +12,7 @@
 #include "base/crypto.h"
 #include "base/log.h"
 #include "cli/core.h"
+#include "cli/declared_queues.h"
 #include "cli/router.h"
 #include "cli/secrets.h"
 #include "http/server.h"
@@ -86,6 +87,8 @@ class Threads {
 void serve(const ServeOptions& options) {
   const sigset_t signals = hold_signals();
   raise_open_file_limit();
+  if (options.log_format == "json") log_as_json();
+  const Declarations declarations = read_declarations(options);
   Secrets secrets = read_secrets(options);
   const bool guarded = secrets.keys.size() != 0 || options.allow_anonymous;
   http::Tls tls;
@@ -112,6 +115,7 @@ void serve(const ServeOptions& options) {
 
   Broker broker(node);
   MoveTasks& move_tasks = core->begin();
+  apply_declarations(declarations, broker, main_loop);
   Router router(broker, move_tasks, gate, options, [&core] { return core->cluster_status(); });
   server.start([&router](http::Request& request) { return router.handle(request); });
   if (stomp_server) {

@@ -111,7 +111,9 @@ void add_serve_command(CLI::App& app) {
   add_storage_flags(command, *options);
   add_security_flags(command, *options);
   command.add_flag("--aws-cooldowns", options->aws_cooldowns, "Keep SQS's 60 s waits after a purge or delete");
-  command.add_option("--config", options->config, "A TOML file with any of these flags as keys")->type_name("FILE");
+  command.add_option("--log-format", options->log_format, "How the log on standard error is written")
+      ->check(CLI::IsMember({"text", "json"}));
+  command.add_option("--config", options->config, "A TOML file of these flags, keys and queues")->type_name("FILE");
   name_variables(command);
 
   command.callback([&command, options] {

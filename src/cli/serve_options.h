@@ -23,6 +23,7 @@ struct ServeOptions {
   std::string region = "us-east-1";
   bool allow_anonymous = false;
   bool aws_cooldowns = false;
+  std::string log_format = "text";
 
   std::string tls_cert;
   std::string tls_key;

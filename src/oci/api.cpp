@@ -12,6 +12,7 @@
 #include "base/crypto.h"
 #include "base/log.h"
 #include "base/random.h"
+#include "base/timings.h"
 #include "oci/call.h"
 #include "oci/error.h"
 #include "oci/operations.h"
@@ -110,11 +111,13 @@ http::Response error_response(const Error& error) {
 bool Api::serves(const http::Request& request) { return path_after_version(request.path).has_value(); }
 
 Task<http::Response> Api::handle(http::Request& request) {
+  RequestTimer timer(timings().oci);
   http::Response response;
   try {
     auth::Caller caller = gate_.identify(request);
     caller.require_signature();
     const auto found = find_route(request);
+    timer.set_action(found.first->access.action);
     if (!broker_.current()) co_await broker_.become_current();
     Call call(broker_, options_, request, found.second, std::move(caller), found.first->access);
     response = co_await found.first->operation(call);
@@ -129,6 +132,7 @@ Task<http::Response> Api::handle(http::Request& request) {
     response = error_response(internal_error());
   }
   response.headers.emplace_back("opc-request-id", make_request_id(request));
+  timer.finish(response.status);
   co_return response;
 }
 

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "base/log.h"
+#include "base/timings.h"
 #include "sqs/actions.h"
 #include "sqs/errors.h"
 #include "sqs/input.h"
@@ -26,6 +27,7 @@ Api::Api(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, Options 
     : broker_(broker), move_tasks_(move_tasks), gate_(gate), options_(std::move(options)) {}
 
 Task<http::Response> Api::handle(http::Request& request) {
+  RequestTimer timer(timings().sqs);
   const Uuid request_id = random_uuid();
   const auto target = request.header("X-Amz-Target");
   const auto refuse = [&](const Error& error) {
@@ -38,6 +40,7 @@ Task<http::Response> Api::handle(http::Request& request) {
     const ActionRequest asked =
         target ? parse_json_request(request, *target, &memory) : parse_query_request(request, &memory);
     const Call call{broker_, move_tasks_, options_, request, caller, asked.action.access, &memory, !target};
+    timer.set_action(call.access.action);
     check_types(asked.input);
     if (!broker_.current()) co_await broker_.become_current();
     const json::object output = co_await asked.action.run(call, asked.input);
@@ -53,6 +56,7 @@ Task<http::Response> Api::handle(http::Request& request) {
     response = refuse(Error(errors::internal_failure, "The request failed. The server's log has the cause."));
   }
   response.headers.emplace_back("x-amzn-RequestId", request_id.text());
+  timer.finish(response.status);
   co_return response;
 }
 

@@ -61,6 +61,18 @@ constexpr auto rule_attributes = std::to_array<RuleAttribute>({
      &Rule::clear_paused},
 });
 
+std::optional<std::string> read_figure(std::string_view name, const pb::Counts& counts) {
+  if (name == "StoredBytes") return std::to_string(counts.bytes());
+  if (name == "NumberOfChannels") return std::to_string(counts.channels());
+  if (name == "RecentProcessingMillis") return fmt::format("{:.1f}", counts.processing_millis());
+  if (name != "ApproximateAgeOfOldestMessage") return std::nullopt;
+  const Millis age =
+      counts.oldest_sent_at() == 0 ? Millis{0} : Loop::current().now() - from_millis(counts.oldest_sent_at());
+  return std::to_string(std::chrono::floor<Seconds>(std::max(age, Millis{0})).count());
+}
+
+}  // namespace
+
 void write_rule(Rule& rule, const json::object& attributes) {
   for (const auto& given : attributes) {
     const std::string_view name = given.key();
@@ -80,18 +92,6 @@ void write_rule(Rule& rule, const json::object& attributes) {
     }
   }
 }
-
-std::optional<std::string> read_figure(std::string_view name, const pb::Counts& counts) {
-  if (name == "StoredBytes") return std::to_string(counts.bytes());
-  if (name == "NumberOfChannels") return std::to_string(counts.channels());
-  if (name == "RecentProcessingMillis") return fmt::format("{:.1f}", counts.processing_millis());
-  if (name != "ApproximateAgeOfOldestMessage") return std::nullopt;
-  const Millis age =
-      counts.oldest_sent_at() == 0 ? Millis{0} : Loop::current().now() - from_millis(counts.oldest_sent_at());
-  return std::to_string(std::chrono::floor<Seconds>(std::max(age, Millis{0})).count());
-}
-
-}  // namespace
 
 Task<> set_channel_rule(const Call& call, const Address& address, const json::object& attributes) {
   std::function<void(CatalogEdit&)> change = [&](CatalogEdit& edit) {

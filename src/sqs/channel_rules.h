@@ -7,6 +7,9 @@
 
 namespace sluice::sqs {
 
+// Throws on a bad name or value. An empty value unsets.
+void write_rule(pb::Rule& rule, const json::object& attributes);
+
 // Changes the rule on the address's selector. Throws on a bad name or value, and then changes nothing.
 Task<> set_channel_rule(const Call& call, const Address& address, const json::object& attributes);
 

@@ -69,10 +69,6 @@ void create_unless_present(const Call& call, CatalogEdit& edit, const pb::QueueD
 
 void update_attributes(const Call& call, const json::object& attributes, pb::QueueDefinition& definition) {
   write_attributes(call.options, attributes, definition);
-  if (std::cmp_not_equal(std::max(definition.settings().partitions(), 1U), definition.shards_size())) {
-    throw Error(errors::invalid_attribute_value, "Partitions is fixed when a queue is created. This one has {}.",
-                definition.shards_size());
-  }
   check_settings(definition);
   if (attributes.contains(redrive_policy)) check_dead_letter_queue(call, definition);
 }

@@ -55,8 +55,8 @@ void check_allowed_sources(const Options& options, std::string_view text, const 
   }
 }
 
-bool allows_source(const Queue& target, const std::string& source_arn) {
-  const auto stored = stored_attribute(target.definition(), redrive_allow_policy);
+bool allows_source(const pb::QueueDefinition& target, const std::string& source_arn) {
+  const auto stored = stored_attribute(target, redrive_allow_policy);
   if (!stored) return true;
   const json::value policy = json::parse(*stored);
   if (policy.at("redrivePermission") != "byQueue") return policy.at("redrivePermission") == "allowAll";
@@ -112,19 +112,26 @@ void write_redrive_allow_policy(const Options& options, std::string_view text, p
   store_attribute(definition, redrive_allow_policy, text);
 }
 
-void check_dead_letter_queue(const Call& call, const pb::QueueDefinition& source) {
+void check_dead_letter_queue(const Options& options, const pb::QueueDefinition& source, const FindDefinition& find) {
   const auto text = stored_attribute(source, redrive_policy);
   const std::string& name = source.settings().dead_letter().queue_name();
   if (!text || name == source.name()) return;
   const auto invalid = [&](std::string_view reason) { return invalid_parameter(redrive_policy, *text, reason); };
-  const QueuePtr target = find_permitted_queue(call, name, auth::sending);
+  const std::optional<pb::QueueDefinition> target = find(name);
   if (!target) throw invalid("Dead letter target does not exist.");
   if (target->settings().fifo() != source.settings().fifo()) {
     throw invalid("Dead-letter queue must be same type of queue as the source.");
   }
-  if (!allows_source(*target, queue_arn(call.options, source.name()))) {
+  if (!allows_source(*target, queue_arn(options, source.name()))) {
     throw invalid("The RedriveAllowPolicy of the dead-letter queue does not allow this queue.");
   }
+}
+
+void check_dead_letter_queue(const Call& call, const pb::QueueDefinition& source) {
+  check_dead_letter_queue(call.options, source, [&](const std::string& name) {
+    const QueuePtr target = find_permitted_queue(call, name, auth::sending);
+    return target ? std::optional(target->definition()) : std::nullopt;
+  });
 }
 
 std::vector<QueuePtr> dead_letter_sources(const Catalog& catalog, const Queue& target, std::string_view after) {

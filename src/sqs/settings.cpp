@@ -1,6 +1,8 @@
 #include "sqs/settings.h"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/text.h"
 #include "sqs/characters.h"
@@ -206,6 +208,10 @@ std::span<const Setting> all_settings() { return settings_table; }
 
 void check_settings(const pb::QueueDefinition& queue) {
   const Settings& settings = queue.settings();
+  if (queue.id() != 0 && std::cmp_not_equal(std::max(settings.partitions(), 1U), queue.shards_size())) {
+    throw Error(errors::invalid_attribute_value, "Partitions is fixed when a queue is created. This one has {}.",
+                queue.shards_size());
+  }
   auto conflict = find_conflict(settings);
   if (settings.delay_seconds() > delay_seconds_max(settings)) {
     conflict = fmt::format("DelaySeconds cannot exceed MaxDelaySeconds, which is {}", delay_seconds_max(settings));

@@ -41,7 +41,7 @@ constexpr std::string_view managed_sse_attribute = "SqsManagedSseEnabled";
 
 std::span<const Setting> all_settings();
 
-// Throws if the values, each valid alone, do not suit each other.
+// Throws if the values, each valid alone, do not suit each other or the queue that exists.
 void check_settings(const pb::QueueDefinition& queue);
 
 }  // namespace sluice::sqs

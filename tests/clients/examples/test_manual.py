@@ -1,10 +1,12 @@
-"""The Python in the README, the guide to channels and the OCI page runs as printed."""
+"""The code and commands in the README, the guide to channels and the OCI page run as printed."""
 
 import contextlib
 import re
 
 from harness.oci_sdk import Oci, eventually, sdk_config
-from harness.server import ROOT, Server
+from harness.queues import Queue, bodies
+from harness.sdk import run_client, sqs_client
+from harness.server import BINARY, ROOT, Server, run_sluice
 
 
 def run_page(page, server, names):
@@ -29,3 +31,28 @@ def test_the_oci_page(tmp_path, capsys):
         run_page("docs/oci.md", server, {})
         eventually(Oci(server).find_queue("orders").channels, ["acme", "sensors"])
     assert capsys.readouterr().out.splitlines() == ["hello", "['big']"]
+
+
+def test_the_readmes_commands_find_a_noisy_tenant_and_redrive_a_dead_letter(own_server, tmp_path):
+    # The first block builds the server, so tests/slow/operations runs that one.
+    _, *blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    (tmp_path / "build/release").mkdir(parents=True)
+    (tmp_path / "build/release/sluice").symlink_to(BINARY)
+    script = "".join(blocks)
+    shown = run_client(own_server, "bash", "-euo", "pipefail", "-c", script, cwd=tmp_path)
+    assert re.search(r"CHANNEL +READY.*\nglobex +1000 .*\ninitech +1 ", shown)
+    assert re.search(r"Dead letter of +jobs\nBody +bad invoice\n", shown)
+    assert "Moved 1 of 1 message (completed)" in shown
+    jobs = Queue(sqs_client(own_server.url), "jobs")
+    assert bodies(jobs.channel("acme").receive()) == ["bad invoice"]
+    assert len(jobs.channel("globex").receive()) == 2
+
+
+def test_the_command_reference_has_every_command_and_its_flags():
+    reference = (ROOT / "docs/commands.md").read_text()
+    others, ours = run_sluice("--help").stdout.split("Commands that call a server:")
+    for command in re.findall(r"^  (\w+)  ", others + ours, re.MULTILINE):
+        assert f"`sluice {command}" in reference
+    for command in re.findall(r"^  (\w+)  ", ours, re.MULTILINE):
+        flags = re.findall(r"--[a-z-]+", run_sluice(command, "--help").stdout)
+        assert [flag for flag in flags if flag not in reference] == []

@@ -1,0 +1,181 @@
+// Reading [[queues]].
+
+#include <set>
+#include <stdexcept>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <boost/json/serialize.hpp>
+
+#include "cli/config_file.h"
+#include "cli/declared_queues.h"
+#include "sqs/address.h"
+#include "sqs/channel_rules.h"
+#include "sqs/characters.h"
+#include "sqs/errors.h"
+#include "sqs/queue_attributes.h"
+#include "sqs/redrive_policy.h"
+#include "sqs/tags.h"
+
+namespace sluice {
+namespace {
+
+// visibility_timeout, visibility-timeout and VisibilityTimeout are one key.
+std::string attribute_name(std::string_view key) {
+  std::string name;
+  const std::vector<std::string> words = absl::StrSplit(std::string(key), absl::ByAnyChar("-_"), absl::SkipEmpty());
+  for (const std::string& word : words) name += absl::ascii_toupper(word.front()) + word.substr(1);
+  return name;
+}
+
+std::string attribute_value(const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
+  if (const auto* fraction = value.as_floating_point()) return fmt::to_string(fraction->get());
+  if (const auto* truth = value.as_boolean()) return fmt::to_string(truth->get());
+  throw std::runtime_error("give a string, a number, true or false");
+}
+
+boost::json::object one_member(std::string_view name, std::string_view value) {
+  boost::json::object object;
+  object.emplace(name, value);
+  return object;
+}
+
+// Reads one [[queues]], and tries each value on a new queue.
+class QueueReader {
+ public:
+  QueueReader(const ConfigFile& file, const sqs::Options& options, const toml::table& entry)
+      : file_(file), options_(options), entry_(entry) {}
+
+  DeclaredQueue read() {
+    read_name();
+    read_each(entry_, [&](const std::string& name, std::string_view key, const toml::node& value) {
+      read_member(name, key, value);
+    });
+    read_dead_letter_queue();
+    for (const toml::table* rule : file_.entries("queues.rules", &entry_)) read_rule(*rule);
+    return std::move(queue_);
+  }
+
+ private:
+  struct Member {
+    std::string_view key;
+    const toml::node* value = nullptr;
+  };
+
+  template <class Read>
+  void read_each(const toml::table& table, Read read) const {
+    std::set<std::string> names;
+    for (const auto& [key, value] : table) {
+      try {
+        const std::string name = attribute_name(key.str());
+        if (!names.insert(name).second) throw std::runtime_error("it is given twice, in two spellings");
+        read(name, key.str(), value);
+      } catch (const std::runtime_error& error) {
+        throw file_.mistake(value, key.str(), error.what());
+      }
+    }
+  }
+
+  void read_name() {
+    const toml::node* name = entry_.get("name");
+    if (!name) throw file_.mistake(entry_, "queues", "each needs a name");
+    queue_.name = name->value_or(std::string());
+    queue_.place = file_.mistake(*name, "name", "").what();
+    if (!sqs::is_queue_name(queue_.name)) {
+      throw std::runtime_error(queue_.place +
+                               "give 1 to 80 letters, digits, - or _ in quotes, perhaps ending in .fifo");
+    }
+    trial_ = sqs::default_definition(queue_.name);
+  }
+
+  void read_member(const std::string& name, std::string_view key, const toml::node& value) {
+    if (name == "DeadLetterQueue") {
+      dead_letter_queue_ = {key, &value};
+    } else if (name == "MaxReceiveCount") {
+      receive_count_ = {key, &value};
+    } else if (key == "tags") {
+      if (!value.is_table()) throw std::runtime_error(R"(give a table, such as { team = "billing" })");
+      for (const auto& [tag, text] : *value.as_table()) queue_.tags.emplace(tag.str(), attribute_value(text));
+      sqs::write_tags(queue_.tags, trial_);
+    } else if (key != "name" && key != "rules") {
+      set_attribute(name, attribute_value(value), {key, &value});
+    }
+  }
+
+  void set_attribute(std::string_view name, const std::string& value, Member source) {
+    try {
+      sqs::write_attributes(options_, one_member(name, value), trial_);
+    } catch (const sqs::Error& error) {
+      if (error.kind() != sqs::errors::invalid_attribute_name) throw;
+      throw std::runtime_error(
+          "no such attribute of this kind of queue; the server's own settings go above the first table");
+    }
+    queue_.attributes.emplace(name, value);
+    queue_.places_of_attributes.emplace(name, file_.mistake(*source.value, source.key, "").what());
+  }
+
+  void read_dead_letter_queue() {
+    const Member& given = dead_letter_queue_.value ? dead_letter_queue_ : receive_count_;
+    if (!given.value) return;
+    if (!dead_letter_queue_.value || !receive_count_.value || queue_.attributes.contains(sqs::redrive_policy)) {
+      throw file_.mistake(*given.value, given.key,
+                          "give both dead_letter_queue and max_receive_count, or redrive_policy");
+    }
+    const std::string target = given.value->value_or(std::string());
+    if (!sqs::is_queue_name(target)) throw file_.mistake(*given.value, given.key, "give a queue's name");
+    try {
+      const boost::json::object policy{{"maxReceiveCount", attribute_value(*receive_count_.value)},
+                                       {"deadLetterTargetArn", sqs::queue_arn(options_, target)}};
+      set_attribute(sqs::redrive_policy, boost::json::serialize(policy), given);
+    } catch (const std::runtime_error& error) {
+      throw file_.mistake(*receive_count_.value, receive_count_.key, error.what());
+    }
+  }
+
+  void read_rule(const toml::table& table) {
+    const toml::node* channel = table.get("channel");
+    if (!channel) throw file_.mistake(table, "rules", "each needs a channel");
+    const std::string selector = channel->value_or(std::string());
+    DeclaredRule rule{parse_selector(selector)};
+    if (selector != "*" && !sqs::is_channel_id(rule.selector.text())) {
+      throw file_.mistake(*channel, "channel", "give a channel's id, or a prefix followed by *, in quotes");
+    }
+    if (!selectors_.insert(selector).second) throw file_.mistake(*channel, "channel", "it already has a rule above");
+    read_each(table, [&](const std::string& name, std::string_view key, const toml::node& value) {
+      if (key == "channel") return;
+      pb::Rule trial;
+      sqs::write_rule(trial, one_member(name, attribute_value(value)));
+      rule.attributes.emplace(name, attribute_value(value));
+    });
+    queue_.rules.push_back(std::move(rule));
+  }
+
+  const ConfigFile& file_;
+  const sqs::Options& options_;
+  const toml::table& entry_;
+  DeclaredQueue queue_;
+  pb::QueueDefinition trial_;
+  Member dead_letter_queue_;
+  Member receive_count_;
+  std::set<std::string> selectors_;
+};
+
+}  // namespace
+
+Declarations read_declarations(const ServeOptions& options) {
+  Declarations declarations{{.account = options.account, .region = options.region}};
+  if (options.config.empty()) return declarations;
+  const ConfigFile file(options.config);
+  std::set<std::string> names;
+  for (const toml::table* entry : file.entries("queues")) {
+    const DeclaredQueue& queue =
+        declarations.queues.emplace_back(QueueReader(file, declarations.options, *entry).read());
+    if (!names.insert(queue.name).second)
+      throw std::runtime_error(queue.place + "this queue is already declared above");
+  }
+  return declarations;
+}
+
+}  // namespace sluice

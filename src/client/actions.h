@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+
+#include "client/session.h"
+
+// What each command does, once its command line has been read.
+
+namespace sluice::client {
+
+// Each command has the flags for some of these, and its own defaults.
+struct Arguments {
+  std::string endpoint;
+  bool json = false;
+  bool yes = false;
+
+  std::string queue;
+  std::string channel;  // A selector, except to `send` and `peek`.
+  std::string search;
+  std::string order;
+  std::string state;
+  std::uint32_t limit = 0;
+
+  std::map<std::string, std::string> attributes;  // Of the queue, the rule or the message.
+  bool clear = false;
+  std::string dead_letter_queue;
+  std::uint32_t max_receive_count = 5;
+
+  std::optional<std::string> body;
+  std::string file;
+  std::optional<std::uint32_t> delay_seconds;
+  std::string deduplication_id;
+
+  bool follow = false;
+  bool keep = false;
+  std::uint32_t wait_seconds = 0;
+  std::optional<std::uint32_t> visibility_seconds;
+  bool full = false;
+
+  std::string destination;
+  std::uint32_t per_second = 0;
+  bool detach = false;
+  bool cancel = false;
+
+  double interval_seconds = 2;
+  std::uint32_t updates = 0;
+};
+
+using Action = void(Session& session, const Arguments& arguments);
+
+// queues.cpp
+Action list_queues, create_queue, delete_queue, purge_queue, show_top;
+
+// channels.cpp
+Action list_channels, set_or_list_rules;
+
+// send.cpp
+Action send_messages;
+
+// messages.cpp
+Action receive_messages, peek_messages;
+
+// redrive.cpp
+Action redrive_messages;
+
+}  // namespace sluice::client

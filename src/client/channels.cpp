@@ -1,0 +1,83 @@
+// The commands on a queue's channels and rules.
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
+#include <fmt/format.h>
+
+#include "client/actions.h"
+#include "client/terminal.h"
+
+namespace sluice::client {
+namespace {
+
+std::string selector_of(const json::value& rule) { return text_at(rule, "channel") + text_at(rule, "prefix"); }
+
+std::string settings_of(const json::value& rule) {
+  std::vector<std::string> settings;
+  for (const auto& setting : rule.at("attributes").as_object()) {
+    settings.push_back(std::string(setting.key()) + "=" + std::string(setting.value().as_string()));
+  }
+  return settings.empty() ? "none" : fmt::to_string(fmt::join(settings, " "));
+}
+
+std::string rule_cell(const json::value& channel) {
+  const json::value* rule = channel.as_object().if_contains("rule");
+  if (!rule) return {};
+  const std::string prefix = text_at(*rule, "prefix");
+  return prefix.empty() ? settings_of(*rule) : fmt::format("{} (from {})", settings_of(*rule), prefix);
+}
+
+// The one that the arguments change, or else those that they ask about.
+json::array find_rules(Session& session, const Arguments& arguments) {
+  const std::string path = queue_path(arguments.queue, "/rules");
+  const bool changes = arguments.clear || !arguments.attributes.empty();
+  json::object attributes = json::value_from(arguments.attributes).as_object();
+  json::array rules;
+  if (!changes || arguments.clear) {
+    const json::value listing = session.admin("GET", path);
+    for (const json::value& rule : list_at(listing, "rules")) {
+      if (arguments.channel.empty() || selector_of(rule) == arguments.channel) rules.push_back(rule);
+    }
+  }
+  if (!changes) return rules;
+  for (const json::value& rule : rules) {
+    for (const auto& setting : rule.at("attributes").as_object()) attributes.emplace(setting.key(), "");
+  }
+  return json::array(1, session.admin("PATCH", path, with_selector(arguments.channel), json::serialize(attributes)));
+}
+
+}  // namespace
+
+void list_channels(Session& session, const Arguments& arguments) {
+  const Query query =
+      with_selector(arguments.channel, {{"order", arguments.order}, {"limit", fmt::to_string(arguments.limit)}});
+  const json::value ranking = session.admin("GET", queue_path(arguments.queue, "/channels"), query);
+  const json::array& channels = list_at(ranking, "channels");
+  if (arguments.json) {
+    for (const json::value& channel : channels) print_json(channel);
+    return;
+  }
+  Table table({"CHANNEL", ">READY", ">IN FLIGHT", ">DELAYED", ">OLDEST", ">SIZE", ">SHARE", "RULE"});
+  for (const json::value& channel : channels) {
+    const std::string name = text_at(channel, "channel");
+    const auto count = [&](std::string_view figure) { return fmt::to_string(number_at(channel, figure)); };
+    table.add({name.empty() ? "(no channel)" : name, count("ready"), count("inFlight"), count("delayed"),
+               brief_duration(number_at(channel, "oldestAgeMillis")), brief_size(number_at(channel, "bytes")),
+               fmt::format("{:.0f}%", 100 * channel.at("consumerShare").to_number<double>()), rule_cell(channel)});
+  }
+  table.print();
+  if (channels.size() == arguments.limit && number_at(ranking, "total") > arguments.limit) {
+    print_line(fmt::format("The queue has {}.", count_of(number_at(ranking, "total"), "channel")));
+  }
+}
+
+void set_or_list_rules(Session& session, const Arguments& arguments) {
+  Table table({"CHANNEL", "RULE"});
+  for (const json::value& rule : find_rules(session, arguments)) {
+    if (arguments.json) print_json(rule);
+    table.add({selector_of(rule), settings_of(rule)});
+  }
+  if (!arguments.json) table.print();
+}
+
+}  // namespace sluice::client

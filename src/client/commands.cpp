@@ -1,0 +1,223 @@
+#include "client/commands.h"
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include <CLI/CLI.hpp>
+
+#include "client/actions.h"
+#include "sqs/characters.h"
+
+namespace sluice::client {
+namespace {
+
+// The arguments live as long as the command does.
+struct Command {
+  CLI::App& flags;
+  Arguments& arguments;
+};
+
+// In SQS's calls, ~ and / would make the name mean something else.
+std::string check_queue(const std::string& text) {
+  const bool plain = sqs::is_token(text) && text.find_first_of("~/") == std::string::npos;
+  return plain ? "" : "give a queue's name, not a URL or a channel";
+}
+
+// An unset shell variable must not turn one channel into the whole queue.
+std::string check_channel(const std::string& text) {
+  return sqs::is_channel_id(text) ? "" : "give 1 to 256 bytes of UTF-8, with no control character";
+}
+
+std::string check_single_channel(const std::string& text) {
+  return text.ends_with('*') && !sqs::is_token(text) ? "SQS cannot name this channel" : check_channel(text);
+}
+
+Command add_command(CLI::App& app, const std::string& name, const std::string& summary, Action* action,
+                    const std::string& example) {
+  const auto arguments = std::make_shared<Arguments>();
+  CLI::App& flags = *app.add_subcommand(name, summary)->group("Commands that call a server");
+  flags
+      .add_option("--endpoint", arguments->endpoint, "The server. Default: AWS_ENDPOINT_URL, or http://127.0.0.1:9324")
+      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; })
+      ->type_name("URL");
+  flags.add_flag("--json", arguments->json, "Print one JSON object a line");
+  flags.footer("Example: sluice " + name + " " + example +
+               "\nA server with keys needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+               "\nExit status: 0 done, 1 refused, 2 bad usage, 3 no answer from the server.");
+  flags.callback([arguments, action] {
+    Session session(arguments->endpoint);
+    action(session, *arguments);
+  });
+  return {flags, *arguments};
+}
+
+Command on_queue(Command command, const std::string& help = "The queue's name") {
+  command.flags.add_option("queue", command.arguments.queue, help)->required()->check(check_queue);
+  return command;
+}
+
+void add_selector(Command command) {
+  command.flags.add_option("-c,--channel", command.arguments.channel, "Only this channel, or a prefix followed by *")
+      ->check(check_channel);
+}
+
+void add_choice(Command command, const std::string& flag, std::string& value, const std::string& help,
+                const std::vector<std::string>& choices) {
+  value = choices.front();
+  command.flags.add_option(flag, value, help)->check(CLI::IsMember(choices))->capture_default_str();
+}
+
+void add_limit(Command command, const std::string& help, std::uint32_t usual, std::uint32_t high) {
+  command.arguments.limit = usual;
+  CLI::Option* limit = command.flags.add_option("-n,--limit", command.arguments.limit, help);
+  limit->check(CLI::Range(1U, high).description(""));
+  if (usual != 0) limit->capture_default_str();
+}
+
+void add_attributes(Command command, const std::string& help) {
+  const auto store = [&attributes = command.arguments.attributes](const std::vector<std::string>& pairs) {
+    for (const std::string& pair : pairs) {
+      const std::size_t equals = pair.find('=');
+      if (equals == std::string::npos) throw CLI::ValidationError("--attribute", "give NAME=VALUE");
+      attributes[pair.substr(0, equals)] = pair.substr(equals + 1);
+    }
+  };
+  command.flags.add_option_function<std::vector<std::string>>("-a,--attribute", store, help)
+      ->allow_extra_args(false)
+      ->type_name("NAME=VALUE");
+}
+
+void add_yes(Command command) { command.flags.add_flag("-y,--yes", command.arguments.yes, "Do not ask first"); }
+
+void add_search(Command command) {
+  command.flags.add_option("search", command.arguments.search, "Only queues with this in their name");
+}
+
+void describe_create(Command command) {
+  auto [flags, arguments] = command;
+  add_attributes(command, "An SQS attribute, such as VisibilityTimeout=60. May be repeated");
+  CLI::Option* target = flags
+                            .add_option("--dead-letter-queue", arguments.dead_letter_queue,
+                                        "An existing queue for messages that keep failing")
+                            ->check(check_queue);
+  flags.add_option("--max-receive-count", arguments.max_receive_count, "Deliveries before a message goes there")
+      ->needs(target)
+      ->capture_default_str();
+}
+
+void describe_send(Command command) {
+  auto [flags, arguments] = command;
+  CLI::Option* body = flags.add_option_function<std::string>(
+      "body", [&body = command.arguments.body](const std::string& text) { body = text; },
+      "One message. Without it, each line of standard input is one");
+  flags.add_option("-f,--file", arguments.file, "Send each line of this UTF-8 file")->type_name("FILE")->excludes(body);
+  flags.add_option("-c,--channel", arguments.channel, "The channel, or FIFO group")->check(check_single_channel);
+  add_attributes(command, "A string attribute of each message. May be repeated");
+  flags.add_option("--delay", arguments.delay_seconds, "Keep each message back this long")->type_name("SECONDS");
+  flags
+      .add_option("--deduplication-id", arguments.deduplication_id,
+                  "For a FIFO queue. Default: the content's, or a random one")
+      ->needs(body);
+}
+
+void describe_receive(Command command) {
+  auto [flags, arguments] = command;
+  add_selector(command);
+  add_limit(command, "Stop after this many. Default: 1, or none with --follow", 0, UINT32_MAX);
+  CLI::Option* follow = flags.add_flag("-f,--follow", arguments.follow, "Keep waiting for more");
+  flags.add_option("--wait", arguments.wait_seconds, "Wait this long for a message")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0, 20))
+      ->excludes(follow);
+  flags.add_flag("--keep", arguments.keep, "Do not delete them, so that they return after the visibility timeout");
+  flags.add_option("--visibility", arguments.visibility_seconds, "That timeout, if not the queue's")
+      ->type_name("SECONDS");
+}
+
+void describe_peek(Command command) {
+  command.flags.add_option("-c,--channel", command.arguments.channel, "Only this channel")->check(check_channel);
+  add_choice(command, "--state", command.arguments.state, "Only these", {"any", "ready", "delayed", "in-flight"});
+  add_limit(command, "Show this many", 20, UINT32_MAX);
+  command.flags.add_flag("--full", command.arguments.full,
+                         "Show whole bodies, attributes and where dead letters are from");
+}
+
+void describe_channels(Command command) {
+  add_selector(command);
+  add_choice(command, "--order", command.arguments.order, "Rank by ready messages, the oldest, or consumers' time",
+             {"backlog", "age", "share"});
+  add_limit(command, "Show this many, up to 100", 20, 100);
+}
+
+void describe_rule(Command command) {
+  CLI::Option* channel =
+      command.flags.add_option("channel", command.arguments.channel, "A channel, or a prefix followed by *")
+          ->check(check_channel);
+  const auto add_setting = [&](const char* flag, const char* attribute, const char* type, const char* help) {
+    const auto store = [&attributes = command.arguments.attributes, attribute](const std::string& value) {
+      attributes[attribute] = value == "none" ? "" : value;
+    };
+    command.flags.add_option_function<std::string>(flag, store, help)->type_name(type)->needs(channel);
+  };
+  add_setting("--weight", "Weight", "N|none", "Its share of consumers' time, against 1 for others");
+  add_setting("--max-in-flight", "MaxInFlight", "N|none", "Messages that consumers may hold at once");
+  add_setting("--max-receives-per-second", "MaxReceivesPerSecond", "N|none", "The pace of its deliveries");
+  add_setting("--max-bytes", "MaxBytes", "N|none", "Refuse sends beyond this backlog");
+  add_setting("--paused", "Paused", "true|false", "Deliver nothing");
+  command.flags.add_flag("--clear", command.arguments.clear, "Unset all that is not given here")->needs(channel);
+}
+
+void describe_redrive(Command command) {
+  auto [flags, arguments] = command;
+  CLI::Option* cancel = flags.add_flag("--cancel", arguments.cancel, "Stop the redrive that is running");
+  flags.add_option("--to", arguments.destination, "Move them here, not to where each came from")
+      ->type_name("QUEUE")
+      ->check(check_queue)
+      ->excludes(cancel);
+  flags.add_option("--per-second", arguments.per_second, "At most this many a second")
+      ->check(CLI::Range(1U, UINT32_MAX).description(""))
+      ->excludes(cancel);
+  flags.add_flag("--detach", arguments.detach, "Do not wait for the end");
+}
+
+void describe_top(Command command) {
+  add_search(command);
+  add_choice(command, "--order", command.arguments.order, "Which queues come first", {"backlog", "age", "name"});
+  add_limit(command, "Show this many, up to 1000. Default: a screenful", 0, 1000);
+  command.flags.add_option("--interval", command.arguments.interval_seconds, "Time between updates")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.1, 3600.0).description(""))
+      ->capture_default_str();
+  command.flags.add_option("--updates", command.arguments.updates, "Stop after this many");
+}
+
+}  // namespace
+
+void add_commands(CLI::App& app) {
+  add_search(add_command(app, "queues", "List the queues and their depths", list_queues, "orders"));
+  describe_create(on_queue(add_command(app, "create", "Create a queue, and print its URL", create_queue,
+                                       "orders -a VisibilityTimeout=60 --dead-letter-queue orders-dead"),
+                           "Its name. One that ends in .fifo makes a FIFO queue"));
+  add_yes(on_queue(add_command(app, "delete", "Delete a queue and its messages", delete_queue, "orders --yes")));
+  describe_send(on_queue(add_command(app, "send", "Send a message, or one for each line of a file or standard input",
+                                     send_messages, "orders hello --channel acme")));
+  describe_receive(on_queue(
+      add_command(app, "receive", "Print messages, and then delete them", receive_messages, "orders --follow")));
+  describe_peek(
+      on_queue(add_command(app, "peek", "Show messages without changing them", peek_messages, "orders-dead --full")));
+  describe_channels(on_queue(add_command(app, "channels", "Rank a queue's channels, to find the noisy tenant",
+                                         list_channels, "orders --order share")));
+  describe_rule(on_queue(add_command(app, "rule", "Cap, weight or pause channels, or list the rules", set_or_list_rules,
+                                     "orders 'trial-*' --max-in-flight 2")));
+  const Command purge = on_queue(add_command(app, "purge", "Delete the messages of a queue, or of some channels",
+                                             purge_queue, "orders --channel acme"));
+  add_selector(purge);
+  add_yes(purge);
+  describe_redrive(
+      on_queue(add_command(app, "redrive", "Move dead letters back to their queues", redrive_messages, "orders-dead"),
+               "The dead-letter queue"));
+  describe_top(add_command(app, "top", "Watch the queues' depths and rates", show_top, "--order age"));
+}
+
+}  // namespace sluice::client

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "http/message.h"
+
+namespace sluice::client {
+
+struct Origin {
+  bool secure = false;
+  std::string host;  // An IPv6 address has no brackets.
+  std::string port;
+  std::string authority;  // For the Host header.
+};
+
+// Blocking HTTP/1.1 to one server. It connects when it must, follows no redirect, uses no proxy and repeats nothing.
+// Beast does the work: libcurl would load some twenty more shared libraries into every server.
+class Connection {
+ public:
+  // An empty `ca_bundle` trusts the system's authorities.
+  Connection(Origin origin, const std::string& ca_bundle);
+  ~Connection();
+
+  // Fills in only the status and the body. Throws Unreachable.
+  http::Response exchange(const http::Request& request);
+
+ private:
+  class Wire;
+  std::unique_ptr<Wire> wire_;
+};
+
+}  // namespace sluice::client

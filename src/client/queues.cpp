@@ -1,0 +1,156 @@
+// The commands on queues as wholes.
+
+#include <algorithm>
+#include <thread>
+
+#include <boost/json/serialize.hpp>
+#include <boost/json/value_from.hpp>
+#include <fmt/format.h>
+
+#include "client/actions.h"
+#include "client/terminal.h"
+#include "sqs/address.h"
+
+namespace sluice::client {
+namespace {
+
+constexpr std::uint32_t queues_per_page = 1000;
+
+std::int64_t messages_in(const json::value& figures) {
+  return number_at(figures, "ready") + number_at(figures, "inFlight") + number_at(figures, "delayed");
+}
+
+// Null if the queue's shard did not answer.
+const json::value* figures_of(const json::value& queue) { return queue.as_object().if_contains("figures"); }
+
+std::vector<std::string> stock_cells(const json::value& queue) {
+  const json::value* figures = figures_of(queue);
+  if (!figures) return {text_at(queue, "name"), "?", "?", "?", "?", "?"};
+  const auto count = [&](std::string_view name) { return fmt::to_string(number_at(*figures, name)); };
+  const std::string age = messages_in(*figures) == 0 ? "-" : brief_duration(number_at(*figures, "oldestAgeMillis"));
+  return {text_at(queue, "name"), count("ready"), count("inFlight"), count("delayed"), age, count("channels")};
+}
+
+Table stock_table(std::initializer_list<std::string> further) {
+  std::vector<std::string> headings{"QUEUE", ">READY", ">IN FLIGHT", ">DELAYED", ">OLDEST", ">CHANNELS"};
+  headings.insert(headings.end(), further);
+  return Table(std::move(headings));
+}
+
+// The ARN's account and region are the server's, so it is asked.
+std::string redrive_policy_for(Session& session, const Arguments& arguments) {
+  const json::object server = session.admin("GET", "server");
+  const sqs::Options place{.account = text_at(server, "account"), .region = text_at(server, "region")};
+  return json::serialize(json::object{{"deadLetterTargetArn", sqs::queue_arn(place, arguments.dead_letter_queue)},
+                                      {"maxReceiveCount", arguments.max_receive_count}});
+}
+
+std::string describe_contents(Session& session, const std::string& queue) {
+  const json::value described = session.admin("GET", queue_path(queue));
+  const json::value* figures = figures_of(described);
+  return figures ? count_of(messages_in(*figures), "message") : "messages";
+}
+
+void report(const Arguments& arguments, std::string_view verb, const std::string& what) {
+  arguments.json ? print_json(json::object{{"queue", arguments.queue}}) : print_line(fmt::format("{} {}", verb, what));
+}
+
+// Adds to each queue's figures its rates since the earlier listing. A total that has fallen began again at 0.
+void add_rates(json::value& listing, const json::value& earlier) {
+  const auto millis =
+      static_cast<double>(std::max<std::int64_t>(number_at(listing, "now") - number_at(earlier, "now"), 1));
+  std::map<std::string, const json::value*> before;
+  for (const json::value& queue : list_at(earlier, "queues")) before.emplace(text_at(queue, "name"), figures_of(queue));
+  for (json::value& queue : listing.at("queues").as_array()) {
+    const json::value* old_figures = before[text_at(queue, "name")];
+    if (!old_figures || !figures_of(queue)) continue;
+    json::object rates;
+    for (const char* name : {"sent", "received", "deleted", "emptyReceives"}) {
+      const std::int64_t total = number_at(*figures_of(queue), name);
+      const std::int64_t old_total = number_at(*old_figures, name);
+      rates.emplace(name, 1000 * static_cast<double>(total < old_total ? total : total - old_total) / millis);
+    }
+    queue.as_object().emplace("perSecond", std::move(rates));
+  }
+}
+
+void print_top(const json::value& listing) {
+  Table table = stock_table({">SENT/S", ">RECEIVED/S", ">DELETED/S", ">EMPTY/S", ">POLLS"});
+  for (const json::value& queue : list_at(listing, "queues")) {
+    std::vector<std::string> cells = stock_cells(queue);
+    const json::value* rates = queue.as_object().if_contains("perSecond");
+    for (const char* name : {"sent", "received", "deleted", "emptyReceives"}) {
+      cells.push_back(rates ? fmt::format("{:.1f}", rates->at(name).as_double()) : "-");
+    }
+    if (figures_of(queue)) cells.push_back(fmt::to_string(number_at(*figures_of(queue), "parkedPolls")));
+    table.add(std::move(cells));
+  }
+  if (output_is_terminal()) clear_screen();
+  table.print();
+}
+
+}  // namespace
+
+void list_queues(Session& session, const Arguments& arguments) {
+  Query query{{"search", arguments.search}, {"hidden", "true"}, {"limit", fmt::to_string(queues_per_page)}};
+  Table table = stock_table({">SIZE", "DEAD LETTERS TO"});
+  do {
+    const json::value page = session.admin("GET", "queues", query);
+    for (const json::value& queue : list_at(page, "queues")) {
+      if (arguments.json) print_json(queue);
+      std::vector<std::string> cells = stock_cells(queue);
+      cells.push_back(figures_of(queue) ? brief_size(number_at(*figures_of(queue), "bytes")) : "?");
+      cells.push_back(text_at(queue, "deadLetterQueue"));
+      table.add(std::move(cells));
+    }
+    query["after"] = text_at(page, "next");
+  } while (!query["after"].empty());
+  if (!arguments.json) table.print();
+}
+
+void create_queue(Session& session, const Arguments& arguments) {
+  json::object attributes = json::value_from(arguments.attributes).as_object();
+  if (sqs::is_fifo_name(arguments.queue)) attributes.emplace("FifoQueue", "true");
+  if (!arguments.dead_letter_queue.empty()) attributes["RedrivePolicy"] = redrive_policy_for(session, arguments);
+  const json::value made = session.sqs("CreateQueue", {{"QueueName", arguments.queue}, {"Attributes", attributes}});
+  const std::string url = text_at(made, "QueueUrl");
+  arguments.json ? print_json(json::object{{"queue", arguments.queue}, {"url", url}}) : print_line(url);
+}
+
+void delete_queue(Session& session, const Arguments& arguments) {
+  if (!arguments.yes)
+    confirm(fmt::format("delete {} and its {}", arguments.queue, describe_contents(session, arguments.queue)));
+  session.sqs("DeleteQueue", json::object{{"QueueUrl", arguments.queue}});
+  report(arguments, "Deleted", arguments.queue);
+}
+
+void purge_queue(Session& session, const Arguments& arguments) {
+  const bool whole = arguments.channel.empty();
+  const std::string what =
+      whole ? arguments.queue : fmt::format("channel {} of {}", arguments.channel, arguments.queue);
+  if (!arguments.yes) {
+    const std::string contents = describe_contents(session, arguments.queue);
+    confirm(fmt::format("delete the {} in {}", whole ? contents : "messages", what));
+  }
+  session.admin("DELETE", queue_path(arguments.queue, "/messages"), with_selector(arguments.channel));
+  report(arguments, "Purged", what);
+}
+
+void show_top(Session& session, const Arguments& arguments) {
+  const unsigned room = screen_lines() > 2 ? screen_lines() - 2 : 20;
+  const std::uint32_t rows = arguments.limit != 0 ? arguments.limit : std::min(room, queues_per_page);
+  const Query query{
+      {"search", arguments.search}, {"order", arguments.order}, {"hidden", "true"}, {"limit", fmt::to_string(rows)}};
+  const bool live = output_is_terminal() && !arguments.json;
+  json::value earlier = session.admin("GET", "queues", query);
+  if (live) print_top(earlier);
+  for (std::uint32_t shown = 0; arguments.updates == 0 || shown < arguments.updates; ++shown) {
+    std::this_thread::sleep_for(std::chrono::duration<double>(arguments.interval_seconds));
+    json::value listing = session.admin("GET", "queues", query);
+    add_rates(listing, earlier);
+    arguments.json ? print_json(listing) : print_top(listing);
+    earlier = std::move(listing);
+  }
+}
+
+}  // namespace sluice::client

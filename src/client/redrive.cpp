@@ -1,0 +1,60 @@
+// The command that returns dead letters.
+
+#include <algorithm>
+#include <stdexcept>
+#include <thread>
+
+#include <fmt/format.h>
+
+#include "client/actions.h"
+#include "client/terminal.h"
+
+namespace sluice::client {
+namespace {
+
+bool is_under_way(const json::value& redrive) {
+  return redrive.at("status") == "running" || redrive.at("status") == "cancelling";
+}
+
+template <class Wanted>
+json::value find_redrive(Session& session, const std::string& path, Wanted wanted) {
+  const json::value listing = session.admin("GET", path);
+  const json::array& redrives = list_at(listing, "redrives");
+  const auto* found = std::ranges::find_if(redrives, wanted);
+  if (found == redrives.end()) throw std::runtime_error("the queue is not being redriven");
+  return *found;
+}
+
+json::value await_end(Session& session, const std::string& path, json::value redrive) {
+  const std::string id = text_at(redrive, "id");
+  Progress progress;
+  for (Millis pause{20}; is_under_way(redrive); pause = std::min(2 * pause, Millis{500})) {
+    progress.show("Moved", number_at(redrive, "moved"), number_at(redrive, "toMove"));
+    std::this_thread::sleep_for(pause);
+    redrive = find_redrive(session, path, [&](const json::value& other) { return text_at(other, "id") == id; });
+  }
+  return redrive;
+}
+
+}  // namespace
+
+void redrive_messages(Session& session, const Arguments& arguments) {
+  const std::string path = queue_path(arguments.queue, "/redrives");
+  json::value redrive;
+  if (arguments.cancel) {
+    redrive = session.admin("DELETE", path + "/" + text_at(find_redrive(session, path, is_under_way), "id"));
+  } else {
+    const std::string pace = arguments.per_second == 0 ? "" : fmt::to_string(arguments.per_second);
+    redrive = session.admin("POST", path, {{"destination", arguments.destination}, {"perSecond", pace}});
+  }
+  if (!arguments.detach) redrive = await_end(session, path, std::move(redrive));
+
+  const std::string status = text_at(redrive, "status");
+  const std::string line = fmt::format("Moved {} of {} ({})", number_at(redrive, "moved"),
+                                       count_of(number_at(redrive, "toMove"), "message"), status);
+  arguments.json ? print_json(redrive) : print_line(line);
+  if (status == "failed") throw std::runtime_error(text_at(redrive, "failure"));
+  if (status == "cancelled" && !arguments.cancel) throw std::runtime_error("someone cancelled the redrive");
+}
+
+}  // namespace sluice::client

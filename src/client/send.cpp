@@ -1,0 +1,165 @@
+// The command that sends.
+
+#include <cerrno>
+#include <filesystem>
+#include <fstream>
+#include <iostream>
+#include <stdexcept>
+#include <system_error>
+
+#include <fmt/format.h>
+
+#include "client/actions.h"
+#include "client/failure.h"
+#include "client/lines.h"
+#include "client/terminal.h"
+#include "sqs/address.h"
+#include "sqs/characters.h"
+#include "sqs/limits.h"
+#include "sqs/uuid.h"
+
+namespace sluice::client {
+namespace {
+
+// Sends in order, in batches.
+class Sender {
+ public:
+  Sender(Session& session, const Arguments& arguments) : session_(session), address_(arguments.queue) {
+    // MessageGroupId takes fewer ids than a channel's name does, but can say those that the name cannot.
+    if (sqs::is_token(arguments.channel)) {
+      shared_["MessageGroupId"] = arguments.channel;
+    } else {
+      address_ = channel_address(arguments.queue, arguments.channel);
+    }
+    if (arguments.delay_seconds) shared_["DelaySeconds"] = *arguments.delay_seconds;
+    json::object attributes;
+    for (const auto& [name, value] : arguments.attributes) {
+      attributes[name] = json::object{{"DataType", "String"}, {"StringValue", value}};
+      shared_bytes_ += name.size() + std::string_view("String").size() + value.size();
+    }
+    if (!attributes.empty()) shared_["MessageAttributes"] = std::move(attributes);
+    if (!arguments.deduplication_id.empty()) {
+      shared_["MessageDeduplicationId"] = arguments.deduplication_id;
+    } else if (sqs::is_fifo_name(arguments.queue)) {
+      const json::object answer =
+          session.sqs("GetQueueAttributes",
+                      {{"QueueUrl", arguments.queue}, {"AttributeNames", json::array(1, "ContentBasedDeduplication")}});
+      invents_ids_ = text_at(answer.at("Attributes"), "ContentBasedDeduplication") != "true";
+    }
+  }
+
+  // Gives the message's id.
+  std::string send_one(const std::string& body) {
+    json::object request = entry_for(body);
+    request["QueueUrl"] = address_;
+    return text_at(session_.sqs("SendMessage", request), "MessageId");
+  }
+
+  void add(const std::string& body, std::uint64_t line) {
+    const std::size_t bytes = body.size() + shared_bytes_;
+    if (batch_.size() == sqs::batch_entries_max || batch_bytes_ + bytes > sqs::message_bytes_max) flush();
+    batch_.emplace_back(entry_for(body)).as_object()["Id"] = fmt::to_string(line);
+    batch_bytes_ += bytes;
+  }
+
+  void flush() {
+    if (batch_.empty()) return;
+    batch_bytes_ = 0;
+    const json::value answer =
+        session_.sqs("SendMessageBatch", {{"QueueUrl", address_}, {"Entries", std::exchange(batch_, json::array())}});
+    for (const json::value& entry : list_at(answer, "Successful")) {
+      ++sent_;
+      last_line_sent_ = std::max<std::uint64_t>(last_line_sent_, std::stoull(text_at(entry, "Id")));
+    }
+    const json::array& failed = list_at(answer, "Failed");
+    if (failed.empty()) return;
+    std::vector<std::string> lines;
+    for (const json::value& entry : failed) lines.push_back(text_at(entry, "Id"));
+    throw std::runtime_error(fmt::format("line {}: {}", fmt::join(lines, ", "), text_at(failed.front(), "Message")));
+  }
+
+  [[nodiscard]] std::uint64_t sent() const { return sent_; }
+
+  [[nodiscard]] std::string explain(const std::exception& failure) const {
+    if (sent_ == 0) return failure.what();
+    return fmt::format("{} ({} sent, the last from line {})", failure.what(), sent_, last_line_sent_);
+  }
+
+ private:
+  [[nodiscard]] json::object entry_for(const std::string& body) const {
+    json::object entry = shared_;
+    entry["MessageBody"] = body;
+    if (invents_ids_) entry["MessageDeduplicationId"] = sqs::random_uuid().text();
+    return entry;
+  }
+
+  Session& session_;
+  std::string address_;
+  json::object shared_;
+  std::size_t shared_bytes_ = 0;
+  bool invents_ids_ = false;
+  json::array batch_;
+  std::size_t batch_bytes_ = 0;
+  std::uint64_t sent_ = 0;
+  std::uint64_t last_line_sent_ = 0;
+};
+
+void send_lines(Sender& sender, std::streambuf& input, std::uint64_t total) {
+  Progress progress;
+  const auto flush = [&] {
+    sender.flush();
+    if (sender.sent() != 0) progress.show("Sent", sender.sent(), total);
+  };
+  const auto add = [&](const std::string& line, std::uint64_t number) {
+    sender.add(line, number);
+    if (sender.sent() != 0) progress.show("Sent", sender.sent(), total);
+  };
+  try {
+    read_message_lines(input, add, flush);
+    flush();
+  } catch (const Unreachable& failure) {
+    throw Unreachable(sender.explain(failure));
+  } catch (const std::runtime_error& failure) {
+    throw std::runtime_error(sender.explain(failure));
+  }
+}
+
+// A regular file is read twice, so that a bad line is found before any is sent.
+void send_file(Sender& sender, const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file || std::filesystem::is_directory(path)) {
+    throw std::system_error(file ? EISDIR : errno, std::generic_category(), "cannot read " + path);
+  }
+  std::uint64_t total = 0;
+  if (std::filesystem::is_regular_file(path)) {
+    try {
+      read_message_lines(*file.rdbuf(), [&](const std::string&, std::uint64_t) { ++total; }, [] {});
+    } catch (const std::runtime_error& failure) {
+      throw std::runtime_error(fmt::format("{}: {}", path, failure.what()));
+    }
+    file.seekg(0);
+  }
+  send_lines(sender, *file.rdbuf(), total);
+}
+
+}  // namespace
+
+void send_messages(Session& session, const Arguments& arguments) {
+  Sender sender(session, arguments);
+  if (arguments.body) {
+    if (const std::string fault = check_body(*arguments.body); !fault.empty())
+      throw std::runtime_error("the body: " + fault);
+    const std::string id = sender.send_one(*arguments.body);
+    return arguments.json ? print_json(json::object{{"sent", 1}, {"id", id}}) : print_line(id);
+  }
+  if (arguments.file.empty() || arguments.file == "-") {
+    std::ios::sync_with_stdio(false);  // Only then can std::cin tell whether input is waiting.
+    send_lines(sender, *std::cin.rdbuf(), 0);
+  } else {
+    send_file(sender, arguments.file);
+  }
+  const auto sent = static_cast<std::int64_t>(sender.sent());
+  arguments.json ? print_json(json::object{{"sent", sent}}) : print_line("Sent " + count_of(sent, "message"));
+}
+
+}  // namespace sluice::client

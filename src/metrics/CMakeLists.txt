@@ -1,0 +1,1 @@
+sluice_library(metrics sluice_admin sluice_auth sluice_broker sluice_http sluice_runtime)
