@@ -4,7 +4,7 @@ import { useRef, useState } from "preact/hooks";
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
 import type { Channel, QueueInFull, Rule } from "../api/types";
-import { age, count, counted } from "../format";
+import { age, count } from "../format";
 import { queueLink } from "../location";
 import { Choice, Search } from "../ui/forms";
 import { ChannelName } from "../ui/labels";
@@ -122,7 +122,7 @@ export function Channels({ queue }: { queue: QueueInFull }) {
     <>
       <section class="card">
         <div class="toolbar">
-          <h2>Channels {ranking.data && <small>{counted(ranking.data.total, "channel")}</small>}</h2>
+          <h2>Channels {ranking.data && <small>{count(ranking.data.total)}</small>}</h2>
           <Search label="Ids that start with" value={prefix} onChange={changeView(setPrefix)} />
           <Choice label="Rank by" choices={orders} value={order} onChange={changeView(setOrder)} />
         </div>

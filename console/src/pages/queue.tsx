@@ -28,6 +28,7 @@ const rateLines = [
   flow("Deleted", "deleted"),
   flow("Empty receives", "emptyReceives"),
 ];
+const wholeSteps = Array.from({ length: 10 }, (_, power) => [1, 2, 5].map((digit) => digit * 10 ** power)).flat();
 const ageSteps = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400, 172_800, 432_000].map(
   (seconds) => seconds * 1000,
 );
@@ -93,7 +94,7 @@ function Relatives({ queue }: { queue: QueueInFull }) {
 function Charts({ samples }: { samples: Sample[] }) {
   return (
     <div class="charts">
-      <Chart title="Depth" lines={depthLines} samples={samples} format={compact} />
+      <Chart title="Depth" lines={depthLines} samples={samples} format={compact} steps={wholeSteps} />
       <Chart title="Oldest message" lines={ageLines} samples={samples} format={duration} steps={ageSteps} />
       <Chart title="Per second" lines={rateLines} samples={samples} format={compact} />
     </div>

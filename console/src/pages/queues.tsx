@@ -3,7 +3,7 @@ import { useMemo, useState } from "preact/hooks";
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
 import type { Queue, Queues, Server } from "../api/types";
-import { age, count, counted, perSecond } from "../format";
+import { age, count, perSecond } from "../format";
 import { historyOf, rate, record } from "../history";
 import { queueLink } from "../location";
 import { Sparkline } from "../ui/charts";
@@ -87,7 +87,7 @@ export function QueuesPage({ server }: { server: Server }) {
     <>
       <div class="title">
         <h1>Queues</h1>
-        {data && <span class="muted">{counted(data.total, "queue")}</span>}
+        {data && <span class="muted">{count(data.total)}</span>}
         <div class="actions">
           <CreateQueue server={server} />
         </div>

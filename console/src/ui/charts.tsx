@@ -23,16 +23,21 @@ interface ChartProps {
 // A canvas cannot read the style sheet, so colours are looked up at each drawing.
 const styled = (name: string) => () => getComputedStyle(document.body).getPropertyValue(name);
 
+function timeSpan(seconds: ArrayLike<number>): [number, number] {
+  const last = seconds[seconds.length - 1] ?? Date.now() / 1000;
+  return [Math.min(seconds[0] ?? last, last - spanSecondsMin), last];
+}
+
 function optionsFor({ lines, format, steps }: ChartProps, width: number): uPlot.Options {
   const axis = { stroke: styled("--muted"), font: `11px ${styled("--font")()}`, ticks: { show: false } };
   const clock = (seconds: number) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
   return {
     width,
     height: chartHeight,
-    padding: [8, 8, 0, 0],
+    padding: [14, 8, 0, 0],
     cursor: { y: false, drag: { x: false } },
     scales: {
-      x: { range: (_, first, last) => [Math.min(first, last - spanSecondsMin), last] },
+      x: { range: (plot) => timeSpan(plot.data[0]) },
       y: { range: (_, _low, high) => [0, Math.max(high * 1.1, steps?.[0] ?? 1)] },
     },
     axes: [
@@ -40,9 +45,10 @@ function optionsFor({ lines, format, steps }: ChartProps, width: number): uPlot.
       {
         ...axis,
         size: 52,
+        space: 24,
         incrs: steps,
         grid: { stroke: styled("--line"), width: 1 },
-        values: (_, ticks) => ticks.map(format),
+        values: (_, ticks) => ticks.map((tick) => (tick ? format(tick) : "0")),
       },
     ],
     series: [
@@ -51,6 +57,7 @@ function optionsFor({ lines, format, steps }: ChartProps, width: number): uPlot.
         label: line.label,
         stroke: styled(`--series-${index}`),
         width: 2,
+        dash: index < 2 ? undefined : [6, 6], // Lines often coincide, and the one below must show.
         points: { show: false },
         value: (plot, pointed: number | null, series, at) => {
           const shown = at === null ? plot.data[series]?.[plot.data[0].length - 1] : pointed;
@@ -97,6 +104,7 @@ export function Sparkline({ values }: { values: number[] }) {
   const points = recent.map((value, index) => `${(100 * index) / (recent.length - 1)},${19 - (18 * value) / high}`);
   return (
     <svg class="sparkline" viewBox="0 0 100 20" preserveAspectRatio="none" aria-hidden="true">
+      {recent.length > 1 && <polygon points={`0,19 ${points.join(" ")} 100,19`} />}
       {recent.length > 1 && <polyline points={points.join(" ")} />}
     </svg>
   );
