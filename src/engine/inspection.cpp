@@ -62,11 +62,13 @@ void add_traffic(pb::Counts& counts, const Traffic& traffic, Instant now) {
   counts.set_consumer_millis(traffic.consumer_millis.at(now));
 }
 
-// What rank_of gives for the channel's counts, without the cost of the other figures.
+// Orders one partition's channels as rank_of does, without the cost of their counts.
 double rank_in_place(const Partition& partition, const Channel& channel, pb::RankChannels::Order order, Instant now) {
   if (order == pb::RankChannels::BACKLOG) return static_cast<double>(channel.ready.size());
   if (order == pb::RankChannels::CONSUMER_TIME) return channel.consumer_millis.at(now);
-  return -static_cast<double>(to_millis(partition.find(next_in(channel, 0))->retained_from));
+  const Sequence oldest = next_in(channel, 0);
+  if (partition.ages_follow_sequences()) return -static_cast<double>(oldest);  // Finding the message costs far more.
+  return -static_cast<double>(to_millis(partition.find(oldest)->retained_from));
 }
 
 bool in_state(const Message& message, pb::Peek::State state) {

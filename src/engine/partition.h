@@ -80,6 +80,7 @@ class Partition {
   // The first lease or delay to end, and the message longest retained. Either may name a purged message.
   [[nodiscard]] std::optional<Deadline> first_hidden() const;
   [[nodiscard]] std::optional<Deadline> first_retained() const;
+  [[nodiscard]] bool ages_follow_sequences() const { return backdated_.empty(); }
 
   // Puts the channel in or out of the scheduler, whichever it now deserves.
   void review(Channel& channel);

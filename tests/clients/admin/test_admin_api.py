@@ -77,6 +77,16 @@ def test_channels_are_ranked(admin, make_queue, path, partitions):
     assert column(ranked(prefix="n*"), "channel") == ["noisy", "new"]
 
 
+def test_a_dead_letter_ranks_by_when_it_was_first_sent(admin, sqs, jobs, name, path):
+    source = Queue.create(sqs, f"{name}-source", RedrivePolicy=redrive_policy(jobs))
+    source.channel("old").send()
+    wait_for(lambda: admin.get(f"{path}-source")["figures"]["oldestAgeMillis"] > 1)
+    jobs.channel("new").send()
+    source.receive_one(VisibilityTimeout=0)
+    assert source.receive() == []
+    assert column(admin.get(f"{path}/channels", order="age", limit=1)["channels"], "channel") == ["old"]
+
+
 def test_a_ranking_reaches_past_one_step(admin, jobs, path):
     for batch in range(210):
         jobs.send_batch([{"MessageBody": "x", "MessageGroupId": f"t{batch:03}{index}"} for index in range(10)])
