@@ -10,19 +10,19 @@ import pytest
 def fetch(server, path, site, method="GET"):
     request = urllib.request.Request(server.url + path, method=method, headers={"Sec-Fetch-Site": site})
     try:
-        return urllib.request.urlopen(request, context=server.certificate and server.tls())
+        return urllib.request.urlopen(request, context=server.tls())
     except urllib.error.HTTPError as error:
         return error
 
 
 @pytest.mark.parametrize("site", ["none", "cross-site"])
-def test_a_link_opens_the_consoles_files_and_nothing_else(either_server, site):
-    files = re.findall(r'(?:src|href)="(.*?)"', fetch(either_server, "/console", site).read().decode())
+def test_a_link_opens_the_consoles_files_and_nothing_else(guarded, site):
+    files = re.findall(r'(?:src|href)="(.*?)"', fetch(guarded, "/console", site).read().decode())
     assert len(files) == 3
     for path in ["/console", "/console/", *files]:
-        answer = fetch(either_server, path, site)
+        answer = fetch(guarded, path, site)
         assert (answer.status, bool(answer.read())) == (200, True)
         assert re.match(r"default-src 'none';.* frame-ancestors 'none'", answer.headers["Content-Security-Policy"])
-        assert fetch(either_server, path, site, "POST").status == 403
+        assert fetch(guarded, path, site, "POST").status == 403
     for path in ["/admin/v1/queues", "/console/other?Action=ListQueues", "/console/../admin/v1/queues"]:
-        assert fetch(either_server, path, site).status == 403
+        assert fetch(guarded, path, site).status == 403
