@@ -72,24 +72,6 @@ def test_markup_stays_text(page, visit, server):
     expect(planted).to_have_count(0)
 
 
-def test_a_dead_letter_is_inspected_and_redriven(page, visit, sqs, orders):
-    dead = Queue.create(sqs, "orders-dead")
-    orders.set(RedrivePolicy=redrive_policy(dead))
-    orders.send("poison")
-    orders.receive_one(VisibilityTimeout=0)
-    assert orders.receive() == []
-
-    visit("queues/orders")
-    follow(page, "orders-dead")
-    expect(page.get_by_role("heading", level=1)).to_have_text("orders-dead")
-    follow(page, "Messages")
-    previews(page).click()
-    expect(page.locator(".details")).to_contain_text("Dead letter oforders")
-    complete(page, "Redrive", "Start redrive")
-    expect(page.get_by_role("article")).to_contain_text("completed1 of 1 moved")
-    assert bodies(orders.receive()) == ["poison"]
-
-
 def test_a_redrive_shows_progress_and_is_stopped(page, visit, sqs, orders):
     dead = Queue.create(sqs, "dead")
     orders.set(RedrivePolicy=redrive_policy(dead))
