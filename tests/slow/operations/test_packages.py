@@ -43,7 +43,7 @@ def test_a_clone_its_installation_and_its_package_each_serve(tmp_path, monkeypat
     run("dpkg-deb", "--raw-extract", package, root)
     clone.rename(tmp_path / "out-of-reach")
 
-    serves_a_round_trip(prefix / "bin/sluice", "serve", cwd=prefix)
+    serves_a_round_trip(prefix / "bin/sluice", "serve", cwd=tmp_path)
     assert sorted(os.listdir(prefix)) == ["bin", "share"]
 
     unit = root / "lib/systemd/system/sluice.service"
