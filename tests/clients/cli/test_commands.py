@@ -31,8 +31,9 @@ def test_create_list_and_delete(sluice, sqs, name):
     assert [listed["name"] for listed in sluice.json("queues", name)] == [f"{name}-dead"]
 
 
-def test_send_peek_and_receive_over_either_server(either_server, name):
-    sluice = Sluice(either_server)
+@pytest.mark.parametrize("kind", ["server", "guarded"])
+def test_send_peek_and_receive_with_and_without_keys_and_tls(request, kind, name):
+    sluice = Sluice(request.getfixturevalue(kind))
     sluice("create", name)
     [sent] = sluice.json("send", name, "héllo", "--channel", "a/b & é", "-a", "kind=x=y")
     sluice("send", name, "later", "--delay", "600")
