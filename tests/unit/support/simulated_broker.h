@@ -131,7 +131,12 @@ class SimulatedBroker {
     platform_.seed = Random(platform_.seed).next();
     node_ = std::make_unique<Node>(platform_);
     broker_ = std::make_unique<Broker>(*node_);
-    finish(node_->start(3));
+    try {
+      finish(node_->start(3));
+    } catch (const StoreError&) {
+      stop();
+      throw;
+    }
   }
 
   void stop() {
