@@ -47,6 +47,10 @@ Task<http::Response> Router::handle(http::Request& request) {
     return broker_.ready() ? answer_plainly(200, "ready") : answer_plainly(503, "not ready");
   // A typed address or a link may open the console. What it then asks for is checked like any other request.
   if (auto file = admin::find_console_file(request)) return answer_with(std::move(*file));
+  if (request.method == "GET" && request.target == "/" &&
+      request.header("Accept").value_or("").starts_with("text/html")) {
+    return answer_with({.status = 302, .headers = {{"Location", "/console"}}});
+  }
   if (const auto reason = find_cross_site_use(request)) return answer_plainly(403, *reason);
   if (request.path == "/metrics") return metrics_.handle(request);
   if (admin::Api::serves(request)) return admin_.handle(request);

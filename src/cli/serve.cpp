@@ -122,8 +122,9 @@ void serve(const ServeOptions& options) {
     stomp_server->start(broker, gate);
     log_info(fmt::format("STOMP is on {}", stomp_server->address()));
   }
-  log_info(fmt::format("Serving on {}://{} with queues in {}", tls.certificate() ? "https" : "http", server.address(),
-                       core->place()));
+  const std::string url = fmt::format("{}://{}", tls.certificate() ? "https" : "http", server.address());
+  log_info(fmt::format("The console is at {}/console", url));
+  log_info(fmt::format("Serving on {} with queues in {}", url, core->place()));
 
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     try {

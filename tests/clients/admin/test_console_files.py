@@ -26,3 +26,8 @@ def test_a_link_opens_the_consoles_files_and_nothing_else(guarded, site):
         assert fetch(guarded, path, site, "POST").status == 403
     for path in ["/admin/v1/queues", "/console/other?Action=ListQueues", "/console/../admin/v1/queues"]:
         assert fetch(guarded, path, site).status == 403
+
+
+def test_a_browser_that_opens_the_bare_address_is_sent_to_the_console(server):
+    request = urllib.request.Request(server.url, headers={"Accept": "text/html,*/*", "Sec-Fetch-Site": "none"})
+    assert urllib.request.urlopen(request).url == f"{server.url}/console"
