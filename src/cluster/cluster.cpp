@@ -154,7 +154,7 @@ Task<> Cluster::catch_up_for_peer(std::uint64_t version, ReplyHandler handler) {
   try {
     if (catalog_.version() < version) co_await catalog_.catch_up();
   } catch (const StoreError&) {
-    // The heartbeat reports that.
+    co_return handler(reply_with(pb::UNAVAILABLE));  // The heartbeat logs the cause.
   }
   handler(reply_with(catalog_.version() >= version ? pb::OK : pb::UNAVAILABLE));
 }

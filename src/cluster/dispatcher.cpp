@@ -92,7 +92,7 @@ void Dispatcher::attempt(const CallPtr& call) {
   } else {
     command.Swap(&call->command);
   }
-  send(call->link, std::move(command), [this, alive = shared_from_this(), call](pb::Reply reply) mutable {
+  send(call->link, std::move(command), [this, alive = shared_from_this(), call = call](pb::Reply reply) mutable {
     // Nothing else knows of this call, so it can end on the shard's thread.
     if (!call->poll && reply.outcome() != pb::UNAVAILABLE) return call->handler(std::move(reply));
     loop_.post([alive = std::move(alive), call = std::move(call), reply = std::move(reply)]() mutable {

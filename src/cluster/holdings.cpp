@@ -85,7 +85,7 @@ Task<> Holdings::hold(ShardId shard) {
   try {
     co_await serve(shard, *running, log);
   } catch (const postgres::Fenced&) {
-    // Another node was quicker.
+    log_info(fmt::format("Another node took shard {} first", shard));
   } catch (const StoreError& error) {
     log_error(fmt::format("Shard {} cannot be taken or handed over yet: {}", shard, error.what()));
     failed = true;

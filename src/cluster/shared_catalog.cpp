@@ -41,12 +41,8 @@ Task<std::uint64_t> SharedCatalog::change(std::function<void(CatalogEdit&)> edit
     if (!lease_.holds(now)) throw Refusal(pb::UNAVAILABLE);
     CatalogEdit steps(catalog_, now);
     edit(steps);
-    try {
-      co_await commit(steps);
-      co_return version_.load();
-    } catch (const postgres::Fenced&) {
-      // Another node's change came first.
-    }
+    const bool committed = co_await commit(steps);
+    if (committed) co_return version_.load();
     co_await read_news();
   }
 }
@@ -59,7 +55,7 @@ Task<> SharedCatalog::read_news() {
 }
 
 // An edit with no steps has still read the catalog, and its caller will act on what it saw.
-Task<> SharedCatalog::commit(const CatalogEdit& steps) {
+Task<bool> SharedCatalog::commit(const CatalogEdit& steps) {
   std::vector<pb::CatalogChange> changes;
   Job write = [&] {
     if (steps.empty()) return log_->confirm();
@@ -76,11 +72,16 @@ Task<> SharedCatalog::commit(const CatalogEdit& steps) {
     try {
       log_->release_before(header.oldest_segment);
     } catch (const StoreError&) {
-      // The change stands, and the next one drops the old segment.
+      return;  // The change stands and must be applied. The next one drops the old segment.
     }
   };
-  co_await run_on(blocking_, std::move(write));
+  try {
+    co_await run_on(blocking_, std::move(write));
+  } catch (const postgres::Fenced&) {
+    co_return false;
+  }
   co_await apply(std::move(changes));
+  co_return true;
 }
 
 Task<> SharedCatalog::apply(std::vector<pb::CatalogChange> changes) {

@@ -34,7 +34,7 @@ class SharedCatalog {
 
  private:
   Task<> read_news();
-  Task<> commit(const CatalogEdit& steps);
+  Task<bool> commit(const CatalogEdit& steps);  // False if another node's change came first.
   Task<> apply(std::vector<pb::CatalogChange> changes);
 
   Catalog catalog_;

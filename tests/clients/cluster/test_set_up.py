@@ -71,6 +71,10 @@ def test_nodes_with_tls_and_encryption_serve_each_other_and_no_stranger(tmp_path
         assert queues[2].receive() == []
         assert bodies(dead.receive(WaitTimeSeconds=20)) == ["sealed"]
 
+        keyless = run_sluice("serve", "--listen", "127.0.0.1:0", "--store", cluster.store, status=1)
+        assert "needs --master-key-file" in keyless.stderr
+        assert len(cluster.status()["nodes"]) == 3
+
         greeting, wrong_proof, ping = b"\x08\x01\x12\x10" + b"n" * 16, b"\x1a\x20" + b"p" * 32, b""
         with cluster.nodes[0].tls().wrap_socket(peer_socket(cluster), server_hostname="127.0.0.1") as stranger:
             stranger.sendall(framed(greeting))
