@@ -115,8 +115,8 @@ def test_users_text_stays_on_its_line_in_both_log_formats(tmp_path):
         with server:
             pass
         logs[form] = server.output.splitlines()
-        assert len(logs[form]) == 2 and all(line.isprintable() for line in logs[form])
-    assert logs["text"][0].endswith(r'a"\n\u001b[2J\u009b\u2028%v{}é')
-    serving, stopping = map(json.loads, logs["json"])
+        assert len(logs[form]) == 3 and all(line.isprintable() for line in logs[form])
+    assert logs["text"][1].endswith(r'a"\n\u001b[2J\u009b\u2028%v{}é')
+    _, serving, stopping = map(json.loads, logs["json"])
     assert serving["message"].endswith(data)
     assert stopping == {"time": stopping["time"], "level": "info", "message": "Stopping"}
