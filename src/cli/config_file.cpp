@@ -38,7 +38,7 @@ std::optional<std::string> apply_key(CLI::App& command, std::string flag, const 
                                      const std::set<const CLI::Option*>& overriding) {
   std::replace(flag.begin(), flag.end(), '_', '-');
   CLI::Option* option = flag == "config" || flag == "help" ? nullptr : command.get_option_no_throw("--" + flag);
-  if (!option) return "no such key; the keys are the flags of `sluice serve --help`";
+  if (!option) return "no such key; the keys are the flags of `sluice serve --help`, [[keys]] and [[queues]]";
   const std::optional<std::string> text = as_flag_value(value);
   if (!text) return "give a string, a whole number, true or false";
   const bool is_switch = option->get_expected_max() == 0;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <stdexcept>
 
@@ -90,7 +91,7 @@ void back_up(const DataOptions& options) {
   }
   const Exported saved = export_aloud(image, [&](const pb::BackupPart& part) { writer.write(part); }, progress);
   writer.finish();
-  fmt::print("Backed up {} to {}\n", contents_of(saved.queues, saved.messages), options.file);
+  fmt::print("Backed up {} from {} to {}\n", contents_of(saved.queues, saved.messages), options.data, options.file);
   if (!saved.left_out.empty()) throw std::runtime_error("the backup lacks the damaged messages");
 }
 
@@ -115,6 +116,17 @@ void restore(const DataOptions& options) {
              to_files ? options.data : "PostgreSQL");
 }
 
+// Where a variable points the server elsewhere, the default directory is likely some other server's.
+void refuse_guessed_directory(const CLI::App& command) {
+  for (const char* variable : {"SLUICE_STORE", "SLUICE_CONFIG"}) {
+    if (command.count("--data") != 0 || std::getenv(variable) == nullptr) continue;
+    throw std::runtime_error(
+        fmt::format("{} is set, but this command reads only a directory: name one with --data. A cluster is backed up "
+                    "with PostgreSQL's tools",
+                    variable));
+  }
+}
+
 }  // namespace
 
 void add_data_commands(CLI::App& app) {
@@ -132,11 +144,17 @@ void add_data_commands(CLI::App& app) {
   const CLI::Option* salvage =
       check->add_option("--salvage", options->salvage, "Copy all that is sound into this new directory")
           ->type_name("DIR");
-  check->callback([options, salvage] { salvage->empty() ? check_directory(*options) : salvage_directory(*options); });
+  check->callback([options, check, salvage] {
+    refuse_guessed_directory(*check);
+    salvage->empty() ? check_directory(*options) : salvage_directory(*options);
+  });
 
   CLI::App* backup = add("backup", "Copy a data directory into one file, even while it is served", "What to copy");
   backup->add_option("file", options->file, "The backup to create")->type_name("FILE")->required();
-  backup->callback([options] { back_up(*options); });
+  backup->callback([options, backup] {
+    refuse_guessed_directory(*backup);
+    back_up(*options);
+  });
 
   CLI::App* restoring = add("restore", "Load a backup into a new data directory or cluster", "The directory to create");
   restoring->add_option("file", options->file, "The backup to load")->type_name("FILE")->required();

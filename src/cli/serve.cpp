@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "base/crypto.h"
 #include "base/log.h"
@@ -88,6 +89,8 @@ void serve(const ServeOptions& options) {
   const sigset_t signals = hold_signals();
   raise_open_file_limit();
   if (options.log_format == "json") log_as_json();
+  if (options.config.empty() && ::access("sluice.toml", F_OK) == 0)
+    log_warning("sluice.toml is read only with --config sluice.toml");
   const Declarations declarations = read_declarations(options);
   Secrets secrets = read_secrets(options);
   const bool guarded = secrets.keys.size() != 0 || options.allow_anonymous;
@@ -123,13 +126,14 @@ void serve(const ServeOptions& options) {
     log_info(fmt::format("STOMP is on {}", stomp_server->address()));
   }
   const std::string url = fmt::format("{}://{}", tls.certificate() ? "https" : "http", server.address());
-  log_info(fmt::format("The console is at {}/console", url));
+  log_info(fmt::format("Keys are {}, encryption is {}, and the console is at {}/console",
+                       gate.enforcing() ? "on" : "off", broker.encrypts() ? "on" : "off", url));
   log_info(fmt::format("Serving on {} with queues in {}", url, core->place()));
 
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     try {
       install_secrets(read_secrets(options), gate, tls, node.keyring(), main_loop);
-      log_info("Reloaded the keys and certificates");
+      log_info("Reloaded the keys and certificates. Other settings and declared queues take a restart");
     } catch (const std::exception& failure) {
       log_error(fmt::format("Nothing was reloaded: {}", failure.what()));
     }

@@ -20,8 +20,9 @@ struct Command {
 
 // In SQS's calls, ~ and / would make the name mean something else.
 std::string check_queue(const std::string& text) {
-  const bool plain = sqs::is_token(text) && text.find_first_of("~/") == std::string::npos;
-  return plain ? "" : "give a queue's name, not a URL or a channel";
+  if (text.find_first_of("~/") != std::string::npos)
+    return "give a queue's name, not a URL or a channel; --channel names one";
+  return sqs::is_token(text) ? "" : "give 1 to 80 letters, digits, hyphens or underscores, perhaps ending in .fifo";
 }
 
 // An unset shell variable must not turn one channel into the whole queue.
@@ -39,7 +40,12 @@ Command add_command(CLI::App& app, const std::string& name, const std::string& s
   CLI::App& flags = *app.add_subcommand(name, summary)->group("Commands that call a server");
   flags
       .add_option("--endpoint", arguments->endpoint, "The server. Default: AWS_ENDPOINT_URL, or http://127.0.0.1:9324")
-      ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; })
+      ->check([](const std::string& text) {
+        if (text.empty()) return "it is empty";
+        return text.starts_with("http://") || text.starts_with("https://")
+                   ? ""
+                   : "begin it with the scheme http:// or https://";
+      })
       ->type_name("URL");
   flags.add_flag("--json", arguments->json, "Print one JSON object a line");
   flags.footer("Example: sluice " + name + " " + example +
@@ -136,7 +142,11 @@ void describe_receive(Command command) {
 }
 
 void describe_peek(Command command) {
-  command.flags.add_option("-c,--channel", command.arguments.channel, "Only this channel")->check(check_channel);
+  command.flags.add_option("-c,--channel", command.arguments.channel, "Only this channel")
+      ->check(check_channel)
+      ->check([](const std::string& text) {
+        return text.ends_with('*') ? "peek takes one channel, not a prefix; `sluice channels` lists them" : "";
+      });
   add_choice(command, "--state", command.arguments.state, "Only these", {"any", "ready", "delayed", "in-flight"});
   add_limit(command, "Show this many", 20, UINT32_MAX);
   command.flags.add_flag("--full", command.arguments.full,

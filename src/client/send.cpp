@@ -25,6 +25,9 @@ namespace {
 class Sender {
  public:
   Sender(Session& session, const Arguments& arguments) : session_(session), address_(arguments.queue) {
+    if (arguments.channel.empty() && sqs::is_fifo_name(arguments.queue)) {
+      throw std::runtime_error("a message for a FIFO queue needs a group: give --channel");
+    }
     // MessageGroupId takes fewer ids than a channel's name does, but can say those that the name cannot.
     if (sqs::is_token(arguments.channel)) {
       shared_["MessageGroupId"] = arguments.channel;

@@ -73,6 +73,10 @@ std::optional<std::string> read_figure(std::string_view name, const pb::Counts& 
 
 }  // namespace
 
+bool is_rule_attribute(std::string_view name) {
+  return std::ranges::count(rule_attributes, name, &RuleAttribute::name) != 0;
+}
+
 void write_rule(Rule& rule, const json::object& attributes) {
   for (const auto& given : attributes) {
     const std::string_view name = given.key();

@@ -7,6 +7,8 @@
 
 namespace sluice::sqs {
 
+bool is_rule_attribute(std::string_view name);
+
 // Throws on a bad name or value. An empty value unsets.
 void write_rule(pb::Rule& rule, const json::object& attributes);
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "sqs/address.h"
+#include "sqs/channel_rules.h"
 #include "sqs/characters.h"
 #include "sqs/errors.h"
 #include "sqs/input.h"
@@ -22,7 +23,8 @@ const Setting& find_setting(std::string_view name, const pb::QueueDefinition& qu
   for (const Setting& setting : all_settings()) {
     if (setting.name == name && applies_to(setting, queue)) return setting;
   }
-  throw Error(errors::invalid_attribute_name, "Unknown Attribute {}.", excerpt(name));
+  const std::string_view hint = is_rule_attribute(name) ? " It is a channel's: use the URL of <queue>~<channel>." : "";
+  throw Error(errors::invalid_attribute_name, "Unknown Attribute {}.{}", excerpt(name), hint);
 }
 
 std::optional<std::string> value_in_effect(const Setting& setting, const pb::QueueDefinition& queue) {

@@ -128,3 +128,12 @@ def test_backup_never_replaces_a_file_and_leaves_none_when_it_fails(backup, tmp_
     failed = run_sluice("backup", "--data", tmp_path / "nowhere", tmp_path / "backup", status=1)
     assert "not a Sluice data directory" in failed.stderr
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("command", [["backup", "file"], ["check"]])
+@pytest.mark.parametrize("variable", ["SLUICE_STORE", "SLUICE_CONFIG"])
+def test_no_directory_is_guessed_when_the_server_is_pointed_elsewhere(tmp_path, monkeypatch, command, variable):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv(variable, "elsewhere")
+    assert f"{variable} is set" in run_sluice(*command, status=1).stderr
+    assert list(tmp_path.iterdir()) == []

@@ -29,7 +29,7 @@ def test_the_oci_page(tmp_path, capsys):
     (tmp_path / "key.pem").write_text(sdk_config()["key_content"])
     with Server(tmp_path, "--stomp-listen", "127.0.0.1:0") as server, contextlib.chdir(tmp_path):
         run_page("docs/oci.md", server, {})
-        eventually(Oci(server).find_queue("orders").channels, ["acme", "sensors"])
+        eventually(Oci(server).find_queue("events").channels, ["acme", "sensors"])
     assert capsys.readouterr().out.splitlines() == ["hello", "['big']"]
 
 

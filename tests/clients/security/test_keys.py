@@ -121,3 +121,11 @@ def test_neither_secrets_nor_bodies_reach_the_log(own_guarded, own_jobs):
     own_guarded.stop()
     for private in (SECRET, "a-private-body", "a-mistyped-secret", own_guarded.master_keys.read_text().split()[1]):
         assert private not in own_guarded.output
+
+
+def test_the_log_says_what_protects_the_server(guarded, tmp_path):
+    assert "Keys are on, encryption is on" in guarded.output
+    (tmp_path / "sluice.toml").touch()
+    with Server(tmp_path) as forgetful:
+        assert "Keys are off, encryption is off" in forgetful.output
+        assert "sluice.toml is read only with --config" in forgetful.output

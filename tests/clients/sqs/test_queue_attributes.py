@@ -40,6 +40,8 @@ def test_a_new_queue_has_the_twelve_attributes_of_sqs(jobs, name):
 def test_only_the_attributes_asked_for_come_back(sqs, jobs):
     assert jobs.attributes("DelaySeconds", "MaxQueueBytes") == {"DelaySeconds": "0"}
     assert "Attributes" not in sqs.get_queue_attributes(QueueUrl=jobs.url)
+    with refused("InvalidAttributeName", "<queue>~<channel>"):
+        jobs.set(MaxInFlight=1)
     with refused("InvalidAttributeName", "Unknown Attribute Colour."):
         jobs.attributes("All", "Colour")
 
