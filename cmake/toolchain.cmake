@@ -23,6 +23,8 @@ endif()
 if(SLUICE_SANITIZE)
   add_compile_options(-fsanitize=${SLUICE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${SLUICE_SANITIZE})
+  # g++ warns of each fence in Asio, which ThreadSanitizer does not model.
+  add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 
 # Makes the library sluice_<name> from the current folder's sources. The other arguments are what it links to.
