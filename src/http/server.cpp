@@ -36,7 +36,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     local_address_ = stream_.local_address();
     reader_.request().peer = stream_.peer();
     reader_.request().local_address = local_address_;
-    enter(State::idle, options_.transfer_timeout);
+    enter(State::idle, std::min(options_.idle_timeout, options_.transfer_timeout));
     advance();
   }
 
