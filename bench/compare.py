@@ -33,7 +33,8 @@ def compare(batch: int, options: argparse.Namespace) -> tuple[Rates, list[str]]:
         servers = {name: stack.enter_context(serving(system, options.directory)) for name, system in systems.items()}
 
         def measure(name: str, **flags: object) -> Result:
-            return run_load(options.binary, servers[name].endpoint, batch=batch, **(load_flags(options) | flags))
+            with servers[name].turn():
+                return run_load(options.binary, servers[name].endpoint, batch=batch, **(load_flags(options) | flags))
 
         for name, system in systems.items():
             if system.warmup_seconds:

@@ -44,14 +44,15 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as directory, contextlib.ExitStack() as servers:
         table = cases(options, Path(directory))
-        endpoints = {
-            name: servers.enter_context(serving(sluice(options.binary, *case.server_flags), options.directory)).endpoint
+        running = {
+            name: servers.enter_context(serving(sluice(options.binary, *case.server_flags), options.directory))
             for name, case in table.items()
         }
 
         def measure(name: str, **flags: object) -> Result:
             flags = {"queue": "bench", **load_flags(options), **table[name].load, **flags}
-            return run_load(options.binary, endpoints[name], **flags)
+            with running[name].turn():
+                return run_load(options.binary, running[name].endpoint, **flags)
 
         for name, case in table.items():
             if case.backlog:

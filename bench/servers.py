@@ -42,6 +42,13 @@ class Running:
     def pid(self) -> int:
         return self.process.pid
 
+    @contextmanager
+    def turn(self) -> Iterator[None]:
+        """Stops it afterwards, so that its compiler, collector or cleaner takes nothing from the next one measured."""
+        os.killpg(self.pid, signal.SIGCONT)
+        yield
+        os.killpg(self.pid, signal.SIGSTOP)
+
     def memory_bytes(self) -> int:
         return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 

@@ -84,7 +84,7 @@ void build_frame(benchmark::State& state) {
   while (state.KeepRunning()) {
     builder.begin(1, 0);
     for (Sequence at = 0; at < batch; ++at) builder.add_body(at, body);
-    benchmark::DoNotOptimize(builder.seal({}, "facts").bytes().size());
+    benchmark::DoNotOptimize(builder.seal({.segment = 1}, "facts").bytes().size());
   }
 }
 
