@@ -1,5 +1,6 @@
 #include "cli/keygen_command.h"
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <system_error>
@@ -42,6 +43,15 @@ std::string grant_line(std::string_view name, const std::vector<std::string>& qu
   return queues.empty() ? "" : fmt::format("{} = [\"{}\"]\n", name, fmt::join(queues, "\", \""));
 }
 
+// A master key's name may be a KMS alias or ARN, so it takes more characters than a key's id.
+void check_id(const KeygenOptions& options) {
+  if (options.id.empty()) return;
+  if (options.master && std::ranges::all_of(options.id, absl::ascii_isgraph) && !options.id.starts_with('#')) return;
+  const std::string mistake =
+      options.master ? "give ASCII without spaces, not starting with #" : check_key_id(options.id);
+  if (!mistake.empty()) throw CLI::ValidationError("--id", mistake);
+}
+
 std::string make_key_entry(const KeygenOptions& options) {
   // In the lengths of AWS's own, which some tools check.
   const std::string id =
@@ -69,7 +79,7 @@ void add_keygen_command(CLI::App& app) {
   const auto options = std::make_shared<KeygenOptions>();
   CLI::App& command = *app.add_subcommand("keygen", "Print a new key, to append to sluice.toml");
   command.footer("QUEUES is a name, or a prefix followed by *. Without any grant, the key manages every queue.");
-  command.add_option("--id", options->id, "Its id or name, if not a random one")->check(check_key_id);
+  command.add_option("--id", options->id, "Its id or name, if not a random one");
   CLI::Option* master = command.add_flag("--master", options->master, "Print a line for --master-key-file instead");
   const auto add_grant = [&](const char* flag, std::vector<std::string>& queues, const char* help) {
     command.add_option(flag, queues, help)->check(check_grant)->type_name("QUEUES")->excludes(master);
@@ -82,8 +92,10 @@ void add_keygen_command(CLI::App& app) {
                   "Also make an OCI API key, and write it to this new file")
       ->type_name("FILE")
       ->excludes(master);
-  command.callback(
-      [options] { fmt::print("{}", options->master ? make_master_key_line(*options) : make_key_entry(*options)); });
+  command.callback([options] {
+    check_id(*options);
+    fmt::print("{}", options->master ? make_master_key_line(*options) : make_key_entry(*options));
+  });
 }
 
 }  // namespace sluice

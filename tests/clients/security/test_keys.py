@@ -37,6 +37,12 @@ def test_keygen_makes_keys_that_the_server_and_the_sdks_take(tmp_path):
         assert len(QueueAdminClient(sdk_config() | identity, service_endpoint=server.url).list_queues().data.items) == 1
 
 
+def test_a_master_key_may_be_named_as_kms_would_and_a_key_may_not(tmp_path):
+    assert sluice(tmp_path, "keygen", "--master", "--id", "alias/payments").stdout.startswith("alias/payments ")
+    for flags in (["--id", "alias/payments"], ["--master", "--id", "a b"]):
+        assert sluice(tmp_path, "keygen", *flags).returncode == 2
+
+
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
