@@ -134,6 +134,6 @@ def test_backup_never_replaces_a_file_and_leaves_none_when_it_fails(backup, tmp_
 @pytest.mark.parametrize("variable", ["SLUICE_STORE", "SLUICE_CONFIG"])
 def test_no_directory_is_guessed_when_the_server_is_pointed_elsewhere(tmp_path, monkeypatch, command, variable):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv(variable, "elsewhere")
+    monkeypatch.setenv(variable, "postgresql://127.0.0.1:1/never-opened")
     assert f"{variable} is set" in run_sluice(*command, status=1).stderr
     assert list(tmp_path.iterdir()) == []
