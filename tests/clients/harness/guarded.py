@@ -30,6 +30,15 @@ KEYS = {
     "partner": {"account": PARTNER_ACCOUNT},
 }
 
+# The keys with limited grants, and which of them hold each permission on ours-*.
+HOLDERS = {
+    "inspect": {"sender", "receiver", "manager"},
+    "send": {"sender", "manager"},
+    "receive": {"receiver", "manager"},
+    "manage": {"manager"},
+}
+CALLERS = ["stranger", "partner", "sender", "receiver", "manager"]
+
 
 def private_pem(key):
     form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()

@@ -7,21 +7,13 @@ import re
 import time
 
 import pytest
-from harness.guarded import SECRET, fingerprint
+from harness.guarded import CALLERS, HOLDERS, SECRET, fingerprint
 from harness.oci_sdk import COMPARTMENT, Oci, sdk_config
 from harness.server import ROOT
 from harness.stomp_clients import BareStomp, frame
 from oci._vendor import requests
 
 import oci
-
-HOLDERS = {
-    "inspect": {"sender", "receiver", "manager"},
-    "send": {"sender", "manager"},
-    "receive": {"receiver", "manager"},
-    "manage": {"manager"},
-}
-CALLERS = ["stranger", "partner", "sender", "receiver", "manager"]
 
 
 @pytest.fixture

@@ -11,18 +11,11 @@ import botocore.auth
 import pytest
 from botocore import UNSIGNED, xform_name
 from botocore.exceptions import ClientError
-from harness.guarded import PARTNER_ACCOUNT
+from harness.guarded import CALLERS, HOLDERS, PARTNER_ACCOUNT
 from harness.queues import NO_SUCH_QUEUE, Queue, bodies, redrive_policy, refused
 from harness.sdk import sqs_as
 from harness.server import ROOT
 
-HOLDERS = {
-    "inspect": {"sender", "receiver", "manager"},
-    "send": {"sender", "manager"},
-    "receive": {"receiver", "manager"},
-    "manage": {"manager"},
-}
-CALLERS = ["stranger", "partner", "sender", "receiver", "manager"]
 DENIED = "AccessDenied"
 
 
