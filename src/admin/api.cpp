@@ -9,6 +9,7 @@
 #include <boost/url/parse.hpp>
 
 #include "admin/operations.h"
+#include "auth/pieces.h"
 #include "base/log.h"
 #include "sqs/characters.h"
 
@@ -47,18 +48,12 @@ constexpr std::array routes{
     Route{"DELETE", "queues/*/redrives/*", "", cancel_redrive, cancelling_moves},
 };
 
-std::string_view take_until(std::string_view& text, char separator) {
-  const std::string_view piece = text.substr(0, text.find(separator));
-  text.remove_prefix(std::min(text.size(), piece.size() + 1));
-  return piece;
-}
-
 // The segments that the stars stand for.
 std::optional<std::vector<std::string>> match(std::string_view pattern, const boost::urls::url_view& url) {
   std::vector<std::string> arguments;
   const auto segments = url.segments();
   for (auto segment = std::next(segments.begin(), 2); segment != segments.end(); ++segment) {
-    const std::string_view expected = take_until(pattern, '/');
+    const std::string_view expected = auth::take_piece(pattern, '/');
     if (expected.empty() || (expected != "*" && expected != *segment)) return std::nullopt;
     if (expected == "*") arguments.push_back(*segment);
   }
@@ -78,7 +73,7 @@ const Route& find_route(std::string_view method, const boost::urls::url_view& ur
 
 bool takes_parameter(const Route& route, std::string_view name) {
   for (std::string_view names = route.parameters; !names.empty();) {
-    if (take_until(names, ' ') == name) return true;
+    if (auth::take_piece(names, ' ') == name) return true;
   }
   return false;
 }

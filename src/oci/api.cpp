@@ -9,6 +9,7 @@
 
 #include <fmt/format.h>
 
+#include "auth/pieces.h"
 #include "base/crypto.h"
 #include "base/log.h"
 #include "base/random.h"
@@ -57,16 +58,10 @@ constexpr std::array routes{
     Route{"GET", "workRequests/*/logs", list_work_request_logs, auth::inspecting},
 };
 
-std::string_view take_segment(std::string_view& path) {
-  const std::string_view segment = path.substr(0, path.find('/'));
-  path.remove_prefix(std::min(path.size(), segment.size() + 1));
-  return segment;
-}
-
 // An endpoint given with a trailing slash makes the SDKs send two.
 std::optional<std::string_view> path_after_version(std::string_view path) {
   while (path.starts_with('/')) path.remove_prefix(1);
-  if (take_segment(path) != api_version) return std::nullopt;
+  if (auth::take_piece(path, '/') != api_version) return std::nullopt;
   return path;
 }
 
@@ -74,8 +69,8 @@ std::optional<std::string_view> path_after_version(std::string_view path) {
 std::optional<std::vector<std::string_view>> match(std::string_view pattern, std::string_view path) {
   std::vector<std::string_view> arguments;
   while (!pattern.empty()) {
-    const std::string_view expected = take_segment(pattern);
-    const std::string_view segment = take_segment(path);
+    const std::string_view expected = auth::take_piece(pattern, '/');
+    const std::string_view segment = auth::take_piece(path, '/');
     if (segment.empty() || (expected != "*" && expected != segment)) return std::nullopt;
     if (expected == "*") arguments.push_back(segment);
   }
