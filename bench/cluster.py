@@ -7,7 +7,6 @@ import argparse
 import asyncio
 import json
 import os
-import re
 import signal
 import statistics
 import sys
@@ -18,20 +17,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import row_queue
 from load import positive_integer
 from nodes import cluster, output_of, postgres, sql
-from servers import ROOT, Failure, Running, option_parser, run
+from servers import Failure, Running, option_parser, run
 from shop import connected
 
 BATCH = 10
 BODY_BYTES = 1024
 CONNECTIONS = 63  # Shared evenly by one node or three.
 ROW_QUEUE_CONNECTIONS = (8, 32)
-ROW_QUEUE = (
-    "CREATE TABLE jobs (id bigserial PRIMARY KEY, visible_at timestamptz NOT NULL DEFAULT now(),"
-    " receives int NOT NULL DEFAULT 0, body text NOT NULL)",
-    "CREATE INDEX ON jobs (visible_at)",
-)
 
 
 @dataclass(frozen=True)
@@ -68,14 +63,8 @@ def metered(store: str, nodes: list[Running], seconds: int, load: Callable[[], f
 
 
 def row_per_message(connections: int, store: str, options: argparse.Namespace) -> Result:
-    """Every round counts as a full batch, even if it received fewer."""
-    sql(store, *ROW_QUEUE, "CHECKPOINT")
-    flags = ["--no-vacuum", "--protocol=prepared", f"--client={connections}", f"--time={options.duration}"]
-    script = [f"--define=body_bytes={BODY_BYTES}", f"--file={ROOT}/bench/row_per_message.sql"]
-
-    def load() -> float:
-        return BATCH * float(re.findall(r"tps = ([\d.]+)", output_of("pgbench", *flags, *script, store))[0])
-
+    sql(store, *row_queue.TABLE, "CHECKPOINT")
+    load = partial(row_queue.messages_per_second, store, connections, BATCH, BODY_BYTES, options.duration)
     result = metered(store, [], options.duration, load)
     sql(store, "DROP TABLE jobs")
     return result
@@ -185,7 +174,7 @@ def main() -> None:
     parser.add_argument("--polls", type=positive_integer, default=200, help="wake-ups to time")
     parser.add_argument("--backlog", type=positive_integer, default=100_000, help="messages in a dead node's queue")
     options = parser.parse_args()
-    with postgres(options) as store:
+    with postgres(options.directory) as store:
         compare_throughput(store, options)
         measure_times(store, options)
 

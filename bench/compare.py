@@ -10,6 +10,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import row_queue
 from load import Result, add_load_options, in_rounds, load_flags, run_load
 from peers import SYSTEMS
 from servers import System, option_parser, run, serving
@@ -31,16 +32,20 @@ def compare(batch: int, options: argparse.Namespace) -> tuple[Rates, list[str]]:
     systems = {system.name: system for system in install(options, batch)}
     with contextlib.ExitStack() as stack:
         servers = {name: stack.enter_context(serving(system, options.directory)) for name, system in systems.items()}
+        names = [*systems, *([row_queue.NAME] if "postgresql" in options.peers else [])]
 
-        def measure(name: str, **flags: object) -> Result:
+        def measure(name: str, rate: float = 0, **flags: object) -> Result:
+            if name == row_queue.NAME:
+                return row_queue.measure(options, batch, rate)
+            flags = load_flags(options) | flags | ({"rate": rate} if rate else {})
             with servers[name].turn():
-                return run_load(options.binary, servers[name].endpoint, batch=batch, **(load_flags(options) | flags))
+                return run_load(options.binary, servers[name].endpoint, batch=batch, **flags)
 
         for name, system in systems.items():
             if system.warmup_seconds:
                 measure(name, warmup=system.warmup_seconds, duration=1)
-        results = in_rounds(systems, options.rounds, measure)
-        p99s = {name: measure(name, rate=options.rate).send_p99_ms for name in systems}
+        results = in_rounds(names, options.rounds, measure)
+        p99s = {name: measure(name, rate=options.rate).send_p99_ms for name in names}
 
     rates = {name: [result.messages_per_second for result in rounds] for name, rounds in results.items()}
     medians = {name: statistics.median(each) for name, each in rates.items()}
@@ -72,12 +77,12 @@ def plot(rates_by_batch: dict[int, Rates], path: Path) -> None:
 def main() -> None:
     parser = option_parser(__doc__)
     add_load_options(parser)
-    peers = [name for name in SYSTEMS if name != "sluice"]
+    peers = [*(name for name in SYSTEMS if name != "sluice"), "postgresql"]
     parser.add_argument("--peers", nargs="+", choices=peers, default=peers, help="what to compare Sluice with")
     parser.add_argument("--rate", type=float, default=1000, help="messages a second while latency is measured")
     parser.add_argument("--plot", type=Path, help="also draw the result in this SVG file")
     options = parser.parse_args()
-    options.systems = ["sluice", *options.peers]
+    options.systems = ["sluice", *(name for name in options.peers if name in SYSTEMS)]
 
     tables = {batch: compare(batch, options) for batch in options.batches}
     print(f"Medians of {options.rounds} rounds: {options.connections} connections, {options.body_bytes}-byte bodies\n")

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import Any
 
 from servers import HOST, ROOT, START_SECONDS_MAX, Failure, Running, System, serving
@@ -33,10 +34,10 @@ def sql(store: str, *statements: str) -> None:
 
 
 @contextmanager
-def postgres(options: argparse.Namespace) -> Iterator[str]:
+def postgres(parent: Path) -> Iterator[str]:
     """Gives its connection string."""
     with (
-        tempfile.TemporaryDirectory(prefix="bench-", dir=options.directory) as directory,
+        tempfile.TemporaryDirectory(prefix="bench-", dir=parent) as directory,
         subprocess.Popen(
             [ROOT / "scripts/lib/run-postgres", directory, "--log_min_messages=panic"], start_new_session=True
         ) as server,

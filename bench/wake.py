@@ -1,22 +1,24 @@
 """Times a send until a parked poll's answer, at a fixed rate, beside the disk's own sync at that rate."""
 
 import argparse
-import asyncio
+import contextlib
 import gc
+import json
 import mmap
 import os
+import select
+import socket
 import statistics
 import tempfile
-import threading
 import time
 from collections.abc import Iterator
 
 from client import Client
-from servers import option_parser, run, serving, sluice
-from shop import connected
+from servers import HOST, Failure, option_parser, run, serving, sluice
 
 CONNECTIONS = 16
 BLOCK = 4096
+READ_BYTES = 1 << 16
 
 
 def ticks(options: argparse.Namespace) -> Iterator[float]:
@@ -46,37 +48,41 @@ def disk_syncs(options: argparse.Namespace) -> list[float]:
     return waits
 
 
-async def hand_overs(port: int, options: argparse.Namespace) -> list[float]:
+def hand_overs(port: int, options: argparse.Namespace) -> list[float]:
+    """One thread on bare sockets: a second would add the interpreter's own hand-overs, of up to 5 ms."""
     waits: list[float] = []
-    senders = [await Client.connect(port) for _ in range(CONNECTIONS)]
-    await senders[0].call("CreateQueue", QueueName="wake")
-    sockets = [sender.writer.get_extra_info("socket") for sender in senders]
+    receive = Client.encode("ReceiveMessage", QueueUrl="wake", WaitTimeSeconds=20)
+    with contextlib.ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_connection((HOST, port))) for _ in range(2 * CONNECTIONS)]
+        senders, consumers = sockets[:CONNECTIONS], set(sockets[CONNECTIONS:])
+        senders[0].sendall(Client.encode("CreateQueue", QueueName="wake"))
+        senders[0].recv(READ_BYTES)
+        for consumer in consumers:
+            consumer.sendall(receive)
 
-    async def consume() -> None:
-        async with connected(port) as client:
-            while messages := await client.receive("wake", wait=20):
+        def answer(consumer: socket.socket, response: bytes) -> None:
+            if messages := json.loads(response.partition(b"\r\n\r\n")[2]).get("Messages"):
                 waits.append(time.monotonic() - float(messages[0]["Body"]))
-                await client.delete("wake", messages)
+                handle = messages[0]["ReceiptHandle"]
+                consumer.sendall(Client.encode("DeleteMessage", QueueUrl="wake", ReceiptHandle=handle))
+            else:
+                consumer.sendall(receive)
 
-    # On a thread, as the event loop's timers are too coarse. The loop still reads the answers.
-    def produce() -> None:
-        for index, due in enumerate(ticks(options)):
-            request = Client.encode("SendMessage", QueueUrl="wake", MessageBody=f"{due:<1024}")
-            os.write(sockets[index % CONNECTIONS].fileno(), request)
-
-    async def discard_answers(sender: Client) -> None:
-        while await sender.reader.read(1 << 16):
-            pass
-
-    tasks = [*(consume() for _ in range(CONNECTIONS)), *map(discard_answers, senders)]
-    running = [asyncio.create_task(task) for task in tasks]
-    await asyncio.sleep(0.2)
-    threading.Thread(target=produce, daemon=True).start()
-    async with asyncio.timeout(options.duration + 30):
-        while len(waits) < int(options.rate * options.duration):
-            await asyncio.sleep(0.2)
-    for task in running:
-        task.cancel()
+        sent, total, began = 0, int(options.rate * options.duration), time.monotonic() + 0.2
+        while len(waits) < total:
+            due = began + sent / options.rate
+            if sent < total and time.monotonic() >= due:
+                request = Client.encode("SendMessage", QueueUrl="wake", MessageBody=f"{due:<1024}")
+                senders[sent % CONNECTIONS].sendall(request)
+                sent += 1
+                continue
+            if time.monotonic() > due + 30:
+                raise Failure(f"Only {len(waits)} of {total} messages arrived")
+            for ready in select.select(sockets, [], [], max(0, due - time.monotonic()) if sent < total else 1)[0]:
+                if not (response := ready.recv(READ_BYTES)).startswith(b"HTTP/1.1 200"):
+                    raise Failure(f"A call was refused: {response!r}")
+                if ready in consumers:
+                    answer(ready, response)
     return waits
 
 
@@ -91,7 +97,7 @@ def main() -> None:
     with serving(sluice(options.binary), options.directory) as running:
         for _ in range(options.rounds):
             disk.append(statistics.quantiles(disk_syncs(options), n=100))
-            server.append(statistics.quantiles(asyncio.run(hand_overs(running.port, options)), n=100))
+            server.append(statistics.quantiles(hand_overs(running.port, options), n=100))
     print("| From when it was due | p50, ms | p99, ms |\n|---|---|---|")
     for name, rounds in {"The disk's write and sync": disk, "A parked poll's answer": server}.items():
         p50, p99 = (statistics.median(each[at] for each in rounds) * 1000 for at in (49, 98))

@@ -39,7 +39,7 @@ void parse_json(benchmark::State& state) {
 
 void write_json(benchmark::State& state) {
   const boost::json::object tree = sqs::parse_json_request(json_batch(), "AmazonSQS.SendMessageBatch", {}).input;
-  while (state.KeepRunning()) benchmark::DoNotOptimize(sqs::json_response(tree).body.size());
+  while (state.KeepRunning()) benchmark::DoNotOptimize(http::to_json_text(tree).size());
 }
 
 void parse_form(benchmark::State& state) {

@@ -9,8 +9,8 @@
 #include <boost/url/parse.hpp>
 
 #include "admin/operations.h"
-#include "auth/pieces.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "sqs/characters.h"
 
 namespace sluice::admin {
@@ -53,7 +53,7 @@ std::optional<std::vector<std::string>> match(std::string_view pattern, const bo
   std::vector<std::string> arguments;
   const auto segments = url.segments();
   for (auto segment = std::next(segments.begin(), 2); segment != segments.end(); ++segment) {
-    const std::string_view expected = auth::take_piece(pattern, '/');
+    const std::string_view expected = take_piece(pattern, '/');
     if (expected.empty() || (expected != "*" && expected != *segment)) return std::nullopt;
     if (expected == "*") arguments.push_back(*segment);
   }
@@ -73,7 +73,7 @@ const Route& find_route(std::string_view method, const boost::urls::url_view& ur
 
 bool takes_parameter(const Route& route, std::string_view name) {
   for (std::string_view names = route.parameters; !names.empty();) {
-    if (auth::take_piece(names, ' ') == name) return true;
+    if (take_piece(names, ' ') == name) return true;
   }
   return false;
 }
@@ -121,7 +121,6 @@ Task<http::Response> Api::handle(http::Request& request) {
     const auto url = boost::urls::parse_origin_form(request.target);
     if (!url) throw Error(sqs::errors::malformed_input, "The path and query must be percent-encoded.");
     const Route& route = find_route(request.method, *url);
-    if (!broker_.current()) co_await broker_.become_current();
     const Call call{{broker_, move_tasks_, options_.sqs, request, caller, route.access, {}},
                     options_,
                     match(route.pattern, *url).value(),

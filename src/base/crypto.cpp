@@ -6,6 +6,7 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/rand.h>
+#include <sodium/crypto_shorthash_siphash24.h>
 
 #include "base/check.h"
 
@@ -27,22 +28,13 @@ std::string digest(const EVP_MD* algorithm, std::string_view data) {
 
 using MacContext = std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)>;
 
-MacContext mac_context(const char* name, std::string hash) {
-  const std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> algorithm(EVP_MAC_fetch(nullptr, name, nullptr),
+MacContext hmac_context(std::string hash) {
+  const std::unique_ptr<EVP_MAC, decltype(&EVP_MAC_free)> algorithm(EVP_MAC_fetch(nullptr, "HMAC", nullptr),
                                                                     EVP_MAC_free);
   MacContext context(EVP_MAC_CTX_new(algorithm.get()), EVP_MAC_CTX_free);
   const std::array parameters{OSSL_PARAM_construct_utf8_string("digest", hash.data(), 0), OSSL_PARAM_construct_end()};
-  require(hash.empty() || EVP_MAC_CTX_set_params(context.get(), parameters.data()) == 1);
+  require(EVP_MAC_CTX_set_params(context.get(), parameters.data()) == 1);
   return context;
-}
-
-std::string authenticate(EVP_MAC_CTX* context, std::string_view key, std::string_view data, std::size_t bytes) {
-  std::string result(bytes, '\0');
-  std::size_t written = 0;
-  require(EVP_MAC_init(context, bytes_of(key), key.size(), nullptr) == 1);
-  require(EVP_MAC_update(context, bytes_of(data), data.size()) == 1);
-  require(EVP_MAC_final(context, room_in(result), &written, result.size()) == 1);
-  return result;
 }
 
 }  // namespace
@@ -59,17 +51,26 @@ std::string sha256(std::string_view data) {
 
 std::string hmac_sha256(std::string_view key, std::string_view data) {
   constexpr std::size_t sha256_bytes = 32;
-  thread_local const MacContext context = mac_context("HMAC", "SHA256");
+  thread_local const MacContext context = hmac_context("SHA256");
   thread_local std::string last_key;
   // Without a key it starts again from the last one, which saves two blocks of hashing.
   const bool same_key = !key.empty() && key == last_key;
   if (!same_key) last_key = key;
-  return authenticate(context.get(), same_key ? std::string_view() : last_key, data, sha256_bytes);
+  std::string result(sha256_bytes, '\0');
+  std::size_t written = 0;
+  require(EVP_MAC_init(context.get(), same_key ? nullptr : bytes_of(last_key), key.size(), nullptr) == 1);
+  require(EVP_MAC_update(context.get(), bytes_of(data), data.size()) == 1);
+  require(EVP_MAC_final(context.get(), room_in(result), &written, result.size()) == 1);
+  return result;
 }
 
-std::string siphash(std::string_view key, std::string_view data) {
-  thread_local const MacContext context = mac_context("SIPHASH", "");
-  return authenticate(context.get(), key, data, siphash_bytes);
+// OpenSSL's takes four times as long over a receipt, most of it in setting up.
+SipHash siphash(std::string_view key, std::string_view data) {
+  require(key.size() == crypto_shorthash_siphashx24_KEYBYTES);
+  SipHash hash;
+  crypto_shorthash_siphashx24(reinterpret_cast<unsigned char*>(hash.data()), bytes_of(data), data.size(),
+                              bytes_of(key));
+  return hash;
 }
 
 bool equal_secrets(std::string_view left, std::string_view right) {

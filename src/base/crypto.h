@@ -1,11 +1,12 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
-// OpenSSL's primitives. Every result is raw bytes.
+// Cryptographic primitives. Every result is raw bytes.
 
 namespace sluice {
 
@@ -14,8 +15,8 @@ std::string sha256(std::string_view data);
 std::string hmac_sha256(std::string_view key, std::string_view data);
 
 // A 16-byte message authentication code under a 16-byte key.
-constexpr std::size_t siphash_bytes = 16;
-std::string siphash(std::string_view key, std::string_view data);
+using SipHash = std::array<char, 16>;
+SipHash siphash(std::string_view key, std::string_view data);
 
 // Takes the same time wherever the two differ.
 bool equal_secrets(std::string_view left, std::string_view right);

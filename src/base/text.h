@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -10,6 +11,15 @@
 // Library encodings, for std::string_view: Debian 12's Abseil has a string_view of its own.
 
 namespace sluice {
+
+// Writes two digits for each byte, and returns their end.
+inline char* write_hex(std::string_view bytes, char* out) {
+  for (const unsigned char byte : bytes) {
+    *out++ = "0123456789abcdef"[byte / 16];
+    *out++ = "0123456789abcdef"[byte % 16];
+  }
+  return out;
+}
 
 std::string to_hex(std::string_view bytes);
 std::string to_base64(std::string_view bytes);
@@ -23,6 +33,13 @@ std::optional<std::string> from_base64url(std::string_view text);
 std::string to_rfc3339(Instant instant);
 
 bool equal_ignoring_case(std::string_view left, std::string_view right);
+
+// Removes the text up to the first separator, and the separator, from the front of `rest`.
+inline std::string_view take_piece(std::string_view& rest, char separator) {
+  const std::string_view piece = rest.substr(0, rest.find(separator));
+  rest.remove_prefix(std::min(rest.size(), piece.size() + 1));
+  return piece;
+}
 
 // Nothing unless the whole text is one decimal number that fits.
 template <class Number>

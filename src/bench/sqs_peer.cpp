@@ -45,8 +45,10 @@ std::size_t count_keys(std::string_view json, std::string_view quoted_key) {
 // The next string, still quoted and escaped.
 std::string_view next_string(std::string_view json) {
   const std::size_t start = json.find('"');
-  for (std::size_t at = start; at < json.size(); at += json[at] == '\\' ? 2 : 1) {
-    if (at > start && json[at] == '"') return json.substr(start, at - start + 1);
+  for (std::size_t end = start; end != std::string_view::npos;) {
+    end = json.find('"', end + 1);
+    const bool escaped = (end - json.find_last_not_of('\\', end - 1)) % 2 == 0;
+    if (end != std::string_view::npos && !escaped) return json.substr(start, end - start + 1);
   }
   throw std::runtime_error("the endpoint's reply is not JSON");
 }

@@ -25,7 +25,7 @@ QueuePtr Catalog::find(QueueId id) const {
 
 QueuePtr Catalog::find(std::string_view name) const {
   const std::shared_lock lock(mutex_);
-  return queue_in(by_name_, name);
+  return queue_in(by_name_hashed_, name);
 }
 
 std::vector<QueuePtr> Catalog::list(std::string_view prefix, std::string_view after, std::size_t limit) const {
@@ -122,6 +122,7 @@ void Catalog::apply(const pb::CatalogChange& change) {
   if (change.snapshot()) {
     by_id_.clear();
     by_name_.clear();
+    by_name_hashed_.clear();
     hidden_by_parent_.clear();
     rules_.clear();
     records_.clear();
@@ -132,9 +133,11 @@ void Catalog::apply(const pb::CatalogChange& change) {
 
   for (const pb::QueueDefinition& definition : change.queues()) {
     QueuePtr& queue = by_id_[definition.id()];
-    if (queue) by_name_.erase(queue->name());
+    if (queue) erase_name(queue->name());
     queue = std::make_shared<const Queue>(definition, queue.get());
-    by_name_[queue->name()] = queue;
+    erase_name(queue->name());
+    by_name_.emplace(queue->name(), queue);
+    by_name_hashed_.emplace(queue->name(), queue);
     if (queue->hidden()) hidden_by_parent_.emplace(definition.parent(), definition.id());
   }
   for (const pb::RuleChange& rule : change.rules()) {
@@ -167,10 +170,15 @@ pb::CatalogChange Catalog::snapshot(Instant now) const {
   return all;
 }
 
+void Catalog::erase_name(const std::string& name) {
+  by_name_hashed_.erase(name);
+  by_name_.erase(name);
+}
+
 void Catalog::erase_queue(QueueId id) {
   const QueuePtr queue = queue_in(by_id_, id);
   if (!queue) return;
-  if (queue_in(by_name_, queue->name()) == queue) by_name_.erase(queue->name());
+  if (queue_in(by_name_, queue->name()) == queue) erase_name(queue->name());
   hidden_by_parent_.erase({queue->definition().parent(), id});
   rules_.erase(id);
   by_id_.erase(id);

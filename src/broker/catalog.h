@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
+
 #include "broker/queue.h"
 #include "schema/catalog.pb.h"
 #include "schema/selector.h"
@@ -53,6 +55,7 @@ class Catalog {
   using RuleKey = std::pair<Selector::Kind, std::string>;
 
   void erase_queue(QueueId id);
+  void erase_name(const std::string& name);
 
   mutable std::shared_mutex mutex_;
   pb::Installation installation_;  // Set before the server takes requests, and never again.
@@ -60,6 +63,7 @@ class Catalog {
   std::uint32_t shard_count_ = 0;
   std::map<QueueId, QueuePtr> by_id_;
   std::map<std::string, QueuePtr, std::less<>> by_name_;
+  absl::flat_hash_map<std::string_view, QueuePtr> by_name_hashed_;  // For requests. Each key is its queue's own name.
   std::set<std::pair<QueueId, QueueId>> hidden_by_parent_;
   std::map<QueueId, std::map<RuleKey, pb::RuleChange>> rules_;
   std::map<std::string, pb::Record, std::less<>> records_;

@@ -16,6 +16,9 @@ namespace {
 // A queue that merely lags by a few segments empties them by itself, so they are not worth copying.
 constexpr std::uint64_t slack_segments = 3;
 
+// A FIFO queue's ids expire by themselves within minutes. Without this, each would be copied many times before then.
+constexpr std::uint64_t slack_bytes_per_memo = 1 << 10;
+
 // Each restart leaves a segment, however small. Counting each as this share of a full one bounds their number too.
 constexpr std::uint32_t least_share_of_a_segment = 32;
 
@@ -79,8 +82,9 @@ void Cleaner::plan_round() {
 bool Cleaner::copying_pays() const {
   if (tenure_.commit().headroom().disk_full()) return false;
   const std::uint32_t segment_bytes = tenure_.platform().limits.segment_bytes_max;
+  const Usage& usage = tenure_.engine().state().commons.usage;
   const std::uint64_t allowed =
-      2 * tenure_.engine().state().commons.usage.live_bytes() + slack_segments * segment_bytes;
+      2 * usage.live_bytes() + slack_bytes_per_memo * usage.memos() + slack_segments * segment_bytes;
   return tenure_.commit().log_bytes(segment_bytes / least_share_of_a_segment) > allowed;
 }
 

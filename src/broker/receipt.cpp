@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include <endian.h>
+#include <boost/endian/arithmetic.hpp>
 
 #include "base/crypto.h"
 #include "base/text.h"
@@ -10,42 +10,46 @@
 namespace sluice {
 namespace {
 
-// base64url of: version:1 | six little-endian numbers of 8 bytes, in the order of Receipt | SipHash of all that:16
-constexpr char receipt_version = 1;
-using ReceiptFields = std::array<std::uint64_t, 6>;
-constexpr std::size_t signed_bytes = 1 + sizeof(ReceiptFields);
-constexpr std::size_t receipt_text_bytes = ((signed_bytes + siphash_bytes) * 4 + 2) / 3;
+// A receipt is the base64url of this.
+struct ReceiptBytes {
+  char version = 1;
+  std::array<boost::endian::little_uint64_t, 6> fields;  // In the order of Receipt.
+  SipHash signature;
+
+  [[nodiscard]] std::string_view all() const { return {reinterpret_cast<const char*>(this), sizeof *this}; }
+  [[nodiscard]] SipHash sign(std::string_view key) const {
+    return siphash(key, all().substr(0, sizeof *this - sizeof signature));
+  }
+};
+static_assert(sizeof(ReceiptBytes) == 65);
+
+constexpr std::size_t receipt_text_bytes = (sizeof(ReceiptBytes) * 4 + 2) / 3;
 
 }  // namespace
 
 std::string sign(const Receipt& receipt, std::string_view key) {
-  const ReceiptFields fields{htole64(receipt.partition),
-                             htole64(receipt.sequence),
-                             htole64(receipt.id),
-                             htole64(to_millis(receipt.received_at)),
-                             htole64(to_millis(receipt.first_lease_end)),
-                             htole64(receipt.receives)};
-  std::string bytes;
-  bytes.reserve(signed_bytes + siphash_bytes);
-  bytes.append(1, receipt_version).append(reinterpret_cast<const char*>(fields.data()), sizeof fields);
-  bytes += siphash(key, bytes);
-  return to_base64url(bytes);
+  ReceiptBytes bytes{.fields = {receipt.partition, receipt.sequence, receipt.id, to_millis(receipt.received_at),
+                                to_millis(receipt.first_lease_end), receipt.receives}};
+  bytes.signature = bytes.sign(key);
+  return to_base64url(bytes.all());
 }
 
 std::optional<Receipt> verify_receipt(std::string_view text, std::string_view key) {
-  const std::optional<std::string> bytes = text.size() == receipt_text_bytes ? from_base64url(text) : std::nullopt;
-  if (!bytes || bytes->size() != signed_bytes + siphash_bytes) return std::nullopt;
-  const std::string_view all = *bytes;
-  if (!equal_secrets(siphash(key, all.substr(0, signed_bytes)), all.substr(signed_bytes))) return std::nullopt;
+  const std::optional<std::string> decoded = text.size() == receipt_text_bytes ? from_base64url(text) : std::nullopt;
+  ReceiptBytes bytes;
+  if (!decoded || decoded->size() != sizeof bytes) return std::nullopt;
+  decoded->copy(reinterpret_cast<char*>(&bytes), sizeof bytes);
+  const SipHash expected = bytes.sign(key);
+  if (!equal_secrets({expected.begin(), expected.end()}, {bytes.signature.begin(), bytes.signature.end()}))
+    return std::nullopt;
 
-  ReceiptFields fields;
-  all.copy(reinterpret_cast<char*>(fields.data()), sizeof fields, 1);
-  return Receipt{.partition = le64toh(fields[0]),
-                 .sequence = le64toh(fields[1]),
-                 .id = le64toh(fields[2]),
-                 .received_at = from_millis(static_cast<std::int64_t>(le64toh(fields[3]))),
-                 .first_lease_end = from_millis(static_cast<std::int64_t>(le64toh(fields[4]))),
-                 .receives = static_cast<std::uint32_t>(le64toh(fields[5]))};
+  const auto& fields = bytes.fields;
+  return Receipt{.partition = fields[0],
+                 .sequence = fields[1],
+                 .id = fields[2],
+                 .received_at = from_millis(static_cast<std::int64_t>(fields[3])),
+                 .first_lease_end = from_millis(static_cast<std::int64_t>(fields[4])),
+                 .receives = static_cast<std::uint32_t>(fields[5])};
 }
 
 }  // namespace sluice

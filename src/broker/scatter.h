@@ -5,6 +5,8 @@
 #include <utility>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
+
 #include "broker/backend.h"
 
 namespace sluice {
@@ -37,8 +39,8 @@ class Scatter {
  private:
   const Queue& queue_;
   std::vector<pb::Command> commands_;
-  std::vector<int> entry_counts_;
-  std::vector<std::pair<std::size_t, int>> places_;
+  absl::InlinedVector<int, 4> entry_counts_;
+  absl::InlinedVector<std::pair<std::uint32_t, int>, 10> places_;
 };
 
 }  // namespace sluice

@@ -92,6 +92,7 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   void follow_up();
   Task<> watch_for_room(std::shared_ptr<Tenure> alive);
   void discard_damaged(const Answer& answer);
+  void fill_bodies_at_hand(Answer& answer);
   void read_cold_bodies(Answer answer, ReplyHandler handler);
 
   ShardHome home_;
@@ -105,6 +106,7 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   Cleaner cleaner_{*this};
   Courier courier_{*this};
 
+  std::string read_buffer_;
   Instant logged_time_;
   Millis clock_lead_{0};  // See shard_clock.h.
   std::deque<std::pair<pb::Command, ReplyHandler>> waiting_for_room_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstdint>
 #include <string>
 
@@ -36,16 +37,23 @@ struct Message {
 // The scheduler keeps two lines of waiting channels, each ordered by rank.
 enum Line : std::uint8_t { newcomers, regulars };
 
+// What a pick needs to know of some channels.
+struct Summary {
+  std::uint32_t count = 0;
+  double latest_pick = 0;           // The highest picked_at.
+  std::array<Channel*, 2> first{};  // The lowest rank of each line. Null where that line has none.
+  // Kept here, as reading them from the channels would miss the cache twice more at each level of the tree.
+  std::array<double, 2> first_rank{HUGE_VAL, HUGE_VAL};
+};
+
 // A channel's place in the ReadyTree.
 struct TreeNode {
+  Summary subtree;  // Counts 0 while out of the tree.
   Channel* parent = nullptr;
   Channel* left = nullptr;
   Channel* right = nullptr;
-  std::array<Channel*, 2> first{};  // The lowest rank of each line in this subtree.
   double rank = 0;
-  double latest_pick = 0;  // The highest picked_at in this subtree.
   std::uint32_t priority = 0;
-  std::uint32_t count = 0;  // Of this subtree. 0 while out of the tree.
   Line line = newcomers;
 };
 
@@ -68,7 +76,7 @@ struct Channel {
 
   [[nodiscard]] bool empty() const { return ready.empty() && hidden.empty(); }
   [[nodiscard]] std::uint64_t in_flight() const { return hidden.size() - delayed; }
-  [[nodiscard]] bool scheduled() const { return node.count != 0; }
+  [[nodiscard]] bool scheduled() const { return node.subtree.count != 0; }
 };
 
 }  // namespace sluice

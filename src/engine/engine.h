@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/container/inlined_vector.h>
+
 #include "engine/ports.h"
 #include "engine/state.h"
 #include "schema/calls.pb.h"
@@ -83,7 +85,8 @@ class Engine {
   // sending.cpp
   struct Intake;
   void send(Partition& partition, const pb::Send& request, pb::Reply& reply);
-  std::vector<Partition*> takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry);
+  using Takers = absl::InlinedVector<Partition*, 4>;
+  Takers takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry);
   pb::Outcome check_room(Partition& taker, const pb::Send& request, const pb::Send::Entry& entry,
                          const Intake& earlier);
   bool refuse_unless_all_fit(Partition& partition, const pb::Send& request, pb::Reply& reply);

@@ -64,7 +64,7 @@ Partition::Channels::iterator Partition::first_match(const Selector& selector) {
 }
 
 Message* Partition::find(Sequence sequence) const {
-  const auto entry = messages_.find(sequence);
+  const auto entry = locate(sequence);
   return entry == messages_.end() || entry->second->channel->purged ? nullptr : entry->second.get();
 }
 
@@ -72,6 +72,7 @@ void Partition::insert(Sequence sequence, std::string_view channel, const Messag
   auto owned = std::make_unique<Message>(message);
   Message& added = *owned;
   added.channel = &open_channel(channel);
+  last_located_.reset();
   require(messages_.try_emplace(messages_.end(), sequence, std::move(owned))->second.get() == &added);
   if (added.backdated) backdated_.emplace(added.retained_from, sequence);
   commons_.usage.add(added.body, channel);
@@ -82,11 +83,12 @@ void Partition::insert(Sequence sequence, std::string_view channel, const Messag
 }
 
 void Partition::erase(Sequence sequence) {
-  const auto entry = messages_.find(sequence);
+  const auto entry = locate(sequence);
   require(entry != messages_.end());
   const Message message = *entry->second;
   Channel& channel = *message.channel;
-  messages_.erase(entry);
+  const auto next = messages_.erase(entry);
+  last_located_ = next == messages_.end() ? std::nullopt : std::optional<Messages::const_iterator>(next);
   if (message.backdated) backdated_.erase({message.retained_from, sequence});
   commons_.usage.remove(message.body, channel.name);
   unindex(sequence, message);
@@ -185,6 +187,15 @@ bool Partition::deliverable(const Channel& channel) const {
   if (settings_->fifo() && !channel.hidden.empty() && *channel.hidden.begin() < *channel.ready.begin()) return false;
   if (rule.has_in_flight_max() && channel.in_flight() >= rule.in_flight_max()) return false;
   return !rule.has_receives_per_second_max() || !pacer.holds(channel.name);
+}
+
+// A command looks at each of its messages several times, and they tend to be neighbours.
+Partition::Messages::const_iterator Partition::locate(Sequence sequence) const {
+  if (last_located_ && (*last_located_)->first == sequence) return *last_located_;
+  auto entry = last_located_ ? std::next(*last_located_) : messages_.end();
+  if (entry == messages_.end() || entry->first != sequence) entry = messages_.find(sequence);
+  if (entry != messages_.end()) last_located_ = entry;
+  return entry;
 }
 
 Channel& Partition::open_channel(std::string_view name) {

@@ -98,6 +98,7 @@ class Partition {
 
  private:
   [[nodiscard]] bool deliverable(const Channel& channel) const;
+  [[nodiscard]] Messages::const_iterator locate(Sequence sequence) const;
   Channel& open_channel(std::string_view name);
   void index(Sequence sequence, const Message& message);
   void unindex(Sequence sequence, const Message& message);
@@ -108,6 +109,7 @@ class Partition {
   SelectorMap<pb::Rule> rules_;
   Totals totals_;
   Messages messages_;
+  mutable std::optional<Messages::const_iterator> last_located_;  // Never the end.
   Channels channels_;
   absl::btree_set<Deadline> hidden_;
   absl::btree_set<Deadline> backdated_;  // Every other message's retention ends in the order of its sequence.

@@ -7,33 +7,33 @@
 namespace sluice {
 namespace {
 
-std::uint32_t count_of(const Channel* subtree) { return subtree ? subtree->node.count : 0; }
+std::uint32_t count_of(const Channel* top) { return top ? top->node.subtree.count : 0; }
 
-void keep_lower(Channel*& lowest, Channel* candidate) {
-  if (candidate && (!lowest || candidate->node.rank < lowest->node.rank)) lowest = candidate;
+void keep_lower(Summary& summary, Line line, Channel* candidate, double rank) {
+  if (rank >= summary.first_rank[line]) return;
+  summary.first[line] = candidate;
+  summary.first_rank[line] = rank;
 }
 
-void add_one(ReadyTree::Matches& matches, Channel& channel) {
-  ++matches.count;
-  matches.latest_pick = std::max(matches.latest_pick, channel.picked_at);
-  keep_lower(matches.first[channel.node.line], &channel);
+void add_one(Summary& summary, Channel& channel) {
+  ++summary.count;
+  summary.latest_pick = std::max(summary.latest_pick, channel.picked_at);
+  keep_lower(summary, channel.node.line, &channel, channel.node.rank);
 }
 
-void add_subtree(ReadyTree::Matches& matches, const Channel* subtree) {
-  if (!subtree) return;
-  matches.count += subtree->node.count;
-  matches.latest_pick = std::max(matches.latest_pick, subtree->node.latest_pick);
-  for (const Line line : {newcomers, regulars}) keep_lower(matches.first[line], subtree->node.first[line]);
+void add_subtree(Summary& summary, const Channel* top) {
+  if (!top) return;
+  const Summary& part = top->node.subtree;
+  summary.count += part.count;
+  summary.latest_pick = std::max(summary.latest_pick, part.latest_pick);
+  for (const Line line : {newcomers, regulars}) keep_lower(summary, line, part.first[line], part.first_rank[line]);
 }
 
 void summarise(Channel& channel) {
-  ReadyTree::Matches all;
+  Summary& all = channel.node.subtree = {};
   add_one(all, channel);
   add_subtree(all, channel.node.left);
   add_subtree(all, channel.node.right);
-  channel.node.count = all.count;
-  channel.node.latest_pick = all.latest_pick;
-  channel.node.first = all.first;
 }
 
 void summarise_upward(Channel* channel) {
@@ -69,7 +69,8 @@ void ReadyTree::insert(Channel& channel) {
   }
   *link = &channel;
   while (channel.node.parent && channel.node.parent->node.priority < channel.node.priority) rotate_up(channel);
-  summarise_upward(&channel);
+  summarise(channel);
+  for (Channel* above = channel.node.parent; above; above = above->node.parent) add_one(above->node.subtree, channel);
 }
 
 void ReadyTree::erase(Channel& channel) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 
 #include "engine/channel.h"
@@ -12,13 +11,9 @@ namespace sluice {
 // of it, and each subtree knows its size and lowest ranks, so any pick within any selector costs O(log n).
 class ReadyTree {
  public:
-  struct Matches {
-    std::uint32_t count = 0;
-    double latest_pick = 0;
-    std::array<Channel*, 2> first{};  // By line. Null where that line has no match.
-  };
+  using Matches = Summary;
 
-  [[nodiscard]] std::uint32_t size() const { return root_ ? root_->node.count : 0; }
+  [[nodiscard]] std::uint32_t size() const { return root_ ? root_->node.subtree.count : 0; }
 
   // The caller has set the node's line, rank and a random priority.
   void insert(Channel& channel);

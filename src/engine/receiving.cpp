@@ -37,6 +37,9 @@ void Engine::receive(Partition& partition, const pb::Receive& request, Answer& a
   Haul haul{answer, now_ + visibility};
   if (!request.attempt_key().empty() && repeat_attempt(partition, request, haul.lease_end, answer)) return;
 
+  const auto expected = static_cast<int>(std::min<std::uint64_t>(request.limit(), partition.totals().ready));
+  answer.bodies.reserve(expected);
+  answer.reply.mutable_messages()->Reserve(expected);
   for (int discards = 0; haul.count() < request.limit() && discards < discards_per_receive_max;) {
     Channel* channel = partition.scheduler.pick(request.selector());
     if (!channel) break;

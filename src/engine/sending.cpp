@@ -21,9 +21,9 @@ void Engine::send(Partition& partition, const pb::Send& request, pb::Reply& repl
   for (const pb::Send::Entry& entry : request.entries()) send_one(partition, request, entry, *reply.add_results());
 }
 
-std::vector<Partition*> Engine::takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry) {
+Engine::Takers Engine::takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry) {
   if (!request.fan_out()) return {&partition};
-  std::vector<Partition*> takers;
+  Takers takers;
   for (const PartitionId id : entry.takers()) {
     Partition* taker = find_live(id);
     if (taker && std::find(takers.begin(), takers.end(), taker) == takers.end()) takers.push_back(taker);
@@ -84,7 +84,7 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
   if (const auto* original = key.empty() ? nullptr : partition.deduplication.find(key, now_)) {
     return result.set_sequence(original->value);
   }
-  const std::vector<Partition*> takers = takers_of(partition, request, entry);
+  const Takers takers = takers_of(partition, request, entry);
   if (!request.all_or_nothing()) {
     for (Partition* taker : takers) {
       if (const pb::Outcome outcome = check_room(*taker, request, entry, {}); outcome != pb::OK) {

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <memory>
+
+#include <absl/container/btree_map.h>
 
 #include "engine/moves.h"
 #include "engine/partition.h"
@@ -29,7 +30,7 @@ class State {
 
   Commons commons;
   Moves moves{commons.usage};
-  std::map<PartitionId, std::unique_ptr<Partition>> partitions;
+  absl::btree_map<PartitionId, std::unique_ptr<Partition>> partitions;
   Sequence last_sequence = 0;
 
  private:

@@ -16,9 +16,6 @@ class Usage {
   // copy for ever.
   static constexpr std::uint32_t fact_bytes = 64;
 
-  // Stands for a fact that is needed, but has no body.
-  static constexpr BodyPlace fact_in(SegmentId segment) { return {segment, ~std::uint32_t{0}, 0}; }
-
   void add(BodyPlace place, std::string_view channel = {}) {
     ++survivors_[extent_of(place.segment, place.offset)];
     live_bytes_ += fact_bytes + place.bytes + channel.size();
@@ -30,6 +27,17 @@ class Usage {
     live_bytes_ -= fact_bytes + place.bytes + channel.size();
   }
 
+  // A fact that has no body, and is needed for only a few minutes.
+  void add_memo(SegmentId segment) {
+    add(end_of(segment));
+    ++memos_;
+  }
+
+  void remove_memo(SegmentId segment) {
+    remove(end_of(segment));
+    --memos_;
+  }
+
   // Exact for a whole segment. For a part, it may also say yes because of a neighbour.
   [[nodiscard]] bool needs(SegmentId segment, std::uint32_t from = 0, std::uint32_t to = ~std::uint32_t{0}) const {
     const auto entry = survivors_.lower_bound(extent_of(segment, from));
@@ -37,8 +45,11 @@ class Usage {
   }
 
   [[nodiscard]] std::uint64_t live_bytes() const { return live_bytes_; }
+  [[nodiscard]] std::uint64_t memos() const { return memos_; }
 
  private:
+  static constexpr BodyPlace end_of(SegmentId segment) { return {segment, ~std::uint32_t{0}, 0}; }
+
   static constexpr int extent_bits = 18;
   static constexpr std::uint64_t extent_of(SegmentId segment, std::uint32_t offset) {
     return (std::uint64_t{segment} << 32 | offset) >> extent_bits;
@@ -46,6 +57,7 @@ class Usage {
 
   absl::btree_map<std::uint64_t, std::uint32_t> survivors_;
   std::uint64_t live_bytes_ = 0;
+  std::uint64_t memos_ = 0;
 };
 
 }  // namespace sluice

@@ -158,7 +158,8 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
 
   void send(State next) {
     enter(State::sending, options_.transfer_timeout);
-    send_from(0, next);
+    // After the other answers of the same commit are ready. Written in one burst, they wake a client only once.
+    loop().post([self = shared_from_this(), next] { self->send_from(0, next); });
   }
 
   void send_from(std::size_t sent, State next) {

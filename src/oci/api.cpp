@@ -9,10 +9,10 @@
 
 #include <fmt/format.h>
 
-#include "auth/pieces.h"
 #include "base/crypto.h"
 #include "base/log.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "base/timings.h"
 #include "oci/call.h"
 #include "oci/error.h"
@@ -61,7 +61,7 @@ constexpr std::array routes{
 // An endpoint given with a trailing slash makes the SDKs send two.
 std::optional<std::string_view> path_after_version(std::string_view path) {
   while (path.starts_with('/')) path.remove_prefix(1);
-  if (auth::take_piece(path, '/') != api_version) return std::nullopt;
+  if (take_piece(path, '/') != api_version) return std::nullopt;
   return path;
 }
 
@@ -69,8 +69,8 @@ std::optional<std::string_view> path_after_version(std::string_view path) {
 std::optional<std::vector<std::string_view>> match(std::string_view pattern, std::string_view path) {
   std::vector<std::string_view> arguments;
   while (!pattern.empty()) {
-    const std::string_view expected = auth::take_piece(pattern, '/');
-    const std::string_view segment = auth::take_piece(path, '/');
+    const std::string_view expected = take_piece(pattern, '/');
+    const std::string_view segment = take_piece(path, '/');
     if (segment.empty() || (expected != "*" && expected != segment)) return std::nullopt;
     if (expected == "*") arguments.push_back(segment);
   }

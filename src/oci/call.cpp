@@ -4,13 +4,13 @@
 
 #include <absl/strings/str_split.h>
 #include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include "base/text.h"
 #include "http/json_size.h"
+#include "http/json_writer.h"
 
 namespace sluice::oci {
 namespace {
@@ -97,7 +97,7 @@ Address Call::address() const {
 QueuePtr Call::queue() const { return source_at(broker_.catalog(), address()); }
 
 http::Response json_response(const json::object& body, int status) {
-  return {.status = status, .content_type = "application/json", .body = json::serialize(body)};
+  return {.status = status, .content_type = "application/json", .body = http::to_json_text(body)};
 }
 
 }  // namespace sluice::oci

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <ctime>
+#include <mutex>
 #include <utility>
 
 #include <boost/asio/executor_work_guard.hpp>
@@ -19,10 +20,13 @@ namespace {
 // Generations of jobs that run before sockets and timers get a turn, which costs a system call.
 constexpr int generations_per_turn = 4;
 
+// Waking a thread costs as much as a request. So a loop wakes another at the end of its turn, or once it has this many.
+constexpr std::size_t jobs_worth_a_wake = 16;
+
 // Asio's clock stands still while the machine sleeps, and ours does not. This bounds how late that makes a timer.
 constexpr Millis alarm_wait_max = Seconds{60};
 
-thread_local const EventLoop* running_loop = nullptr;
+thread_local EventLoop* running_loop = nullptr;
 
 std::chrono::nanoseconds time_since_boot() {
   timespec time{};
@@ -39,7 +43,25 @@ struct EventLoop::Reactor {
   boost::asio::steady_timer alarm{context};
 };
 
-EventLoop::EventLoop(std::string name) : reactor_(std::make_unique<Reactor>()) {
+// Shared, because another loop may come to ring it after its owner has gone.
+struct EventLoop::Mailbox {
+  // Wakes the owner, unless that is under way. The lock is released first, or the owner would wake only to wait for it.
+  void ring(std::unique_lock<std::mutex> lock) {
+    if (!owner || jobs.empty() || std::exchange(rung, true)) return;
+    const std::shared_ptr<Reactor> reactor = owner->reactor_;
+    const auto collect = [loop = owner] { loop->run_mailbox(); };
+    lock.unlock();
+    boost::asio::post(reactor->context, collect);
+  }
+
+  std::mutex mutex;
+  EventLoop* owner = nullptr;
+  std::vector<Job> jobs;
+  bool rung = false;
+};
+
+EventLoop::EventLoop(std::string name) : reactor_(std::make_shared<Reactor>()), mailbox_(std::make_shared<Mailbox>()) {
+  mailbox_->owner = this;
   thread_ = std::thread([this, name = std::move(name)] {
     name_this_thread(name);
     set_current(this);
@@ -49,7 +71,11 @@ EventLoop::EventLoop(std::string name) : reactor_(std::make_unique<Reactor>()) {
   });
 }
 
-EventLoop::~EventLoop() { stop(); }
+EventLoop::~EventLoop() {
+  stop();
+  const std::lock_guard lock(mailbox_->mutex);
+  mailbox_->owner = nullptr;
+}
 
 void EventLoop::stop() {
   if (!thread_.joinable()) return;
@@ -68,11 +94,12 @@ void EventLoop::post(Job job) {
     schedule_local_jobs();
     return;
   }
-  std::unique_lock lock(mailbox_mutex_);
-  const bool first = mailbox_.empty();
-  mailbox_.push_back(std::move(job));
+  std::unique_lock lock(mailbox_->mutex);
+  mailbox_->jobs.push_back(std::move(job));
+  if (!running_loop || mailbox_->jobs.size() >= jobs_worth_a_wake) return mailbox_->ring(std::move(lock));
+  if (mailbox_->jobs.size() > 1) return;
   lock.unlock();
-  if (first) boost::asio::post(context(), [this] { run_mailbox(); });
+  boost::asio::post(running_loop->context(), [mailbox = mailbox_] { mailbox->ring(std::unique_lock(mailbox->mutex)); });
 }
 
 void EventLoop::schedule_local_jobs() {
@@ -96,8 +123,9 @@ void EventLoop::run_mailbox() {
   batch_.swap(local_jobs_);
   run_batch();
   {
-    const std::lock_guard lock(mailbox_mutex_);
-    batch_.swap(mailbox_);
+    const std::lock_guard lock(mailbox_->mutex);
+    batch_.swap(mailbox_->jobs);
+    mailbox_->rung = false;
   }
   run_batch();
 }

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -36,6 +35,7 @@ class EventLoop final : public Loop {
 
  private:
   struct Reactor;
+  struct Mailbox;
 
   void schedule_local_jobs();
   void run_local_jobs();
@@ -44,7 +44,8 @@ class EventLoop final : public Loop {
   void set_alarm(Instant when);
   void run_due_timers();
 
-  std::unique_ptr<Reactor> reactor_;
+  std::shared_ptr<Reactor> reactor_;
+  std::shared_ptr<Mailbox> mailbox_;  // For jobs from other threads.
 
   // Only the loop's own thread touches these.
   std::vector<Job> local_jobs_;
@@ -53,9 +54,6 @@ class EventLoop final : public Loop {
   std::map<Timer, Job> timers_;
   std::uint64_t timers_made_ = 0;
   Instant alarm_at_ = never;
-
-  std::mutex mailbox_mutex_;
-  std::vector<Job> mailbox_;  // Whoever posts to an empty one wakes the loop.
 
   std::thread thread_;
 };

@@ -1,11 +1,34 @@
 #include "runtime/thread_pool.h"
 
+#include <cstdint>
 #include <utility>
+
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/check.h"
 #include "runtime/thread_name.h"
 
 namespace sluice {
+namespace {
+
+// These threads run for microseconds between waits that others depend on. From Linux 6.12, one that asks for a short
+// turn gets a busy core sooner, though no more of it. Elsewhere this does nothing.
+void ask_for_short_turns() {
+  // The kernel's sched_attr, whose header clashes with the C library's.
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::uint32_t nice, priority;
+    std::uint64_t runtime_nanoseconds, deadline, period;
+  } attributes{};
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0 || attributes.policy != SCHED_OTHER) return;
+  attributes.runtime_nanoseconds = 100'000;
+  syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
 
 ThreadPool::ThreadPool(std::string name, unsigned threads) : name_(std::move(name)), threads_max_(threads) {
   require(threads > 0);
@@ -33,6 +56,7 @@ void ThreadPool::post(Job job) {
 
 void ThreadPool::work() {
   name_this_thread(name_);
+  ask_for_short_turns();
   std::unique_lock lock(mutex_);
   while (true) {
     ++idle_threads_;

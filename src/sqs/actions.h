@@ -8,6 +8,7 @@
 namespace sluice::sqs {
 
 // An action knows no wire protocol. Its input has passed check_types, and its output leaves out empty lists and maps.
+// Those on messages are too busy to build a tree, so they write most of theirs to call.result, and return the rest.
 // It throws Error or Refusal, having changed nothing.
 using ActionFunction = Task<json::object>(const Call& call, const json::object& input);
 

@@ -18,8 +18,8 @@
 namespace sluice::sqs {
 namespace {
 
-// With room for the request's text as well, most calls build both of their trees in one allocation.
-constexpr std::size_t tree_overhead_bytes = 2048;
+// With room for the request's text as well, most calls build their trees in one allocation.
+constexpr std::size_t tree_overhead_bytes = 1024;
 
 }  // namespace
 
@@ -39,12 +39,17 @@ Task<http::Response> Api::handle(http::Request& request) {
     json::monotonic_resource memory(request.body.size() + tree_overhead_bytes);
     const ActionRequest asked =
         target ? parse_json_request(request, *target, &memory) : parse_query_request(request, &memory);
-    const Call call{broker_, move_tasks_, options_, request, caller, asked.action.access, &memory, !target};
+    std::string().swap(request.body);  // The next request reuses this memory while it is still in the cache.
+    const std::unique_ptr<Result> result =
+        target ? std::make_unique<JsonResult>() : make_xml_result(asked.action, request_id.text());
+    const Call call{broker_, move_tasks_, options_,    request, caller, asked.action.access,
+                    &memory, !target,     result.get()};
     timer.set_action(call.access.action);
     check_types(asked.input);
     if (!broker_.current()) co_await broker_.become_current();
     const json::object output = co_await asked.action.run(call, asked.input);
-    response = target ? json_response(output) : xml_response(asked.action, output, request_id.text());
+    for (const auto& member : output) result->add_tree(member.key(), member.value());
+    response = result->finish();
   } catch (const Error& error) {
     response = refuse(error);
   } catch (const auth::Denial& denial) {

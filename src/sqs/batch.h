@@ -28,42 +28,46 @@ class Batch {
   auto read(Read read_entry) {
     std::vector<std::invoke_result_t<Read, const json::object&>> requests;
     requests.reserve(entries_.size());
-    for (const json::value& entry : entries_) {
+    for (std::size_t index = 0; index < ids_.size(); ++index) {
       try {
-        requests.push_back(read_entry(entry.get_object()));
-        accepted_ids_.push_back(id_of(entry));
+        requests.push_back(read_entry(entries_[index].get_object()));
+        accepted_ids_.push_back(ids_[index]);
       } catch (const Error& error) {
-        fail(id_of(entry), error);
+        fail(ids_[index], error);
       }
     }
     return requests;
   }
 
-  // The action's output. `describe(index)` gives the output for what read() put at that index, or throws its error.
-  template <class Describe>
-  json::object report(Describe describe) {
-    successful_.reserve(accepted_ids_.size());
+  // Writes the entries that succeeded, and returns the rest of the action's output. For what read() put at an index,
+  // `check(index)` throws its error, and otherwise `describe(index)` adds its members to the call's result.
+  template <class Check, class Describe>
+  json::object report(Check check, Describe describe) {
     for (std::size_t index = 0; index < accepted_ids_.size(); ++index) {
       try {
-        succeed(accepted_ids_[index], describe(index));
+        check(index);
       } catch (const Error& error) {
         fail(accepted_ids_[index], error);
+        continue;
       }
+      call_.result->begin_entry("Successful");
+      describe(index);
+      call_.result->add_plain("Id", accepted_ids_[index]);
+      call_.result->end_entry();
     }
-    return take_output();
+    return take_failures();
   }
 
  private:
-  static std::string_view id_of(const json::value& entry);
+  using Ids = boost::container::static_vector<std::string_view, batch_entries_max>;
 
-  void succeed(std::string_view id, json::object result);
   void fail(std::string_view id, const Error& error);
-  json::object take_output();
+  json::object take_failures();
 
   const Call& call_;
   const json::array& entries_;
-  boost::container::static_vector<std::string_view, batch_entries_max> accepted_ids_;
-  json::array successful_;
+  Ids ids_;  // They need no escaping.
+  Ids accepted_ids_;
   json::array failed_;
 };
 

@@ -5,6 +5,7 @@
 #include "broker/broker.h"
 #include "http/message.h"
 #include "sqs/api.h"
+#include "sqs/result.h"
 
 namespace sluice::sqs {
 
@@ -20,6 +21,7 @@ struct Call {
   auth::Access access;       // What the action asks of the caller on each queue that it names.
   json::storage_ptr memory;  // Freed all at once, when the request ends.
   bool answers_in_xml = false;
+  Result* result = nullptr;  // For the actions on messages.
 
   [[nodiscard]] json::object new_object(std::size_t members = 0) const { return json::object(members, memory); }
 };

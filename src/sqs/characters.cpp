@@ -7,10 +7,10 @@
 #include <absl/strings/escaping.h>
 #include <boost/nowide/utf/utf.hpp>
 
+#include "base/byte_search.h"
+
 namespace sluice::sqs {
 namespace {
-
-constexpr std::size_t block_bytes = 64;
 
 std::uint32_t take_character(const char*& next, const char* end) {
   return boost::nowide::utf::utf_traits<char>::decode(next, end);
@@ -36,29 +36,23 @@ bool is_identifier_byte(char byte) { return absl::ascii_isalnum(byte) || byte ==
 
 bool is_continuation_byte(char byte) { return (byte & 0xC0) == 0x80; }
 
-// A fixed length and no branch, so that compilers vectorise it at -O2.
-bool is_plain_ascii_block(const char* block) {
-  unsigned char unusual = 0;
-  for (std::size_t index = 0; index < block_bytes; ++index) {
-    const auto byte = static_cast<signed char>(block[index]);
-    unusual |= (byte < 0x20) & (byte != '\t') & (byte != '\n') & (byte != '\r');
+// The first character that `allowed` refuses. It must allow all printable ASCII, which is skipped in blocks.
+template <class Predicate>
+std::optional<std::uint32_t> find_refused(std::string_view text, Predicate allowed) {
+  const auto is_unusual = [](auto byte) { return static_cast<decltype(byte)>(byte - 0x20) >= 0x5F; };
+  const char* const end = text.data() + text.size();
+  for (const char* next = text.data(); (next += find_first_byte({next, end}, is_unusual)) != end;) {
+    do {
+      if (const std::uint32_t character = take_character(next, end); !allowed(character)) return character;
+    } while (next != end && is_unusual(static_cast<unsigned char>(*next)));
   }
-  return unusual == 0;
+  return std::nullopt;
 }
 
 }  // namespace
 
 std::optional<std::uint32_t> find_forbidden_character(std::string_view text) {
-  const char* const end = text.data() + text.size();
-  for (const char* next = text.data(); next != end;) {
-    const std::size_t length = std::min<std::size_t>(block_bytes, end - next);
-    const char* const block_end = next + length;
-    if (length == block_bytes && is_plain_ascii_block(next)) next = block_end;
-    while (next < block_end) {
-      if (const std::uint32_t character = take_character(next, end); !is_xml_character(character)) return character;
-    }
-  }
-  return std::nullopt;
+  return find_refused(text, is_xml_character);
 }
 
 std::string replace_forbidden_characters(std::string_view text) {
@@ -73,7 +67,7 @@ std::string replace_forbidden_characters(std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
-  return all_characters(text, [](std::uint32_t character) { return character <= 0x10FFFF; });
+  return !find_refused(text, [](std::uint32_t character) { return character <= 0x10FFFF; });
 }
 
 bool is_account(std::string_view text) { return text.size() == 12 && std::ranges::all_of(text, absl::ascii_isdigit); }

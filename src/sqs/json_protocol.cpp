@@ -3,7 +3,6 @@
 #include <utility>
 
 #include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 
 #include "http/json_size.h"
 #include "sqs/characters.h"
@@ -12,6 +11,8 @@ namespace sluice::sqs {
 namespace {
 
 constexpr std::string_view target_prefix = "AmazonSQS.";
+constexpr std::string_view json_content_type = "application/x-amz-json-1.0";
+constexpr std::size_t usual_result_bytes = 127;
 constexpr std::size_t json_depth_max = 16;  // The deepest input, an attribute in a batch, has 6 levels.
 
 json::object parse_json_input(std::string_view body, const json::storage_ptr& memory) {
@@ -40,8 +41,51 @@ ActionRequest parse_json_request(const http::Request& request, std::string_view 
   return {action, parse_json_input(request.body, memory)};
 }
 
-http::Response json_response(const json::object& output) {
-  return {.content_type = "application/x-amz-json-1.0", .body = json::serialize(output)};
+JsonResult::JsonResult() {
+  writer_.reserve(usual_result_bytes);
+  writer_.open('{');
+}
+
+void JsonResult::add_text(std::string_view name, std::string_view text) {
+  end_list();
+  writer_.key(name);
+  writer_.string(text);
+}
+
+void JsonResult::add_tree(std::string_view name, const json::value& value) {
+  end_list();
+  writer_.key(name);
+  writer_.value(value);
+}
+
+void JsonResult::add_plain(std::string_view name, std::string_view text) {
+  end_list();
+  writer_.plain_member(name, text);
+}
+
+void JsonResult::begin_entry(std::string_view list) {
+  if (list != list_) {
+    end_list();
+    writer_.key(list_ = list);
+    writer_.open('[');
+  }
+  writer_.open('{');
+  in_entry_ = true;
+}
+
+void JsonResult::end_entry() {
+  writer_.close('}');
+  in_entry_ = false;
+}
+
+void JsonResult::end_list() {
+  if (!in_entry_ && !std::exchange(list_, {}).empty()) writer_.close(']');
+}
+
+http::Response JsonResult::finish() {
+  end_list();
+  writer_.close('}');
+  return {.content_type = json_content_type, .body = writer_.finish()};
 }
 
 http::Response json_response(const Error& error) {
@@ -50,8 +94,7 @@ http::Response json_response(const Error& error) {
   body.emplace("__type", kind.json_type);
   body.emplace(kind.json_type == errors::malformed_input.json_type ? "Message" : "message", error.what());
 
-  http::Response response = json_response(body);
-  response.status = kind.status;
+  http::Response response{.status = kind.status, .content_type = json_content_type, .body = http::to_json_text(body)};
   response.headers.emplace_back("x-amzn-query-error",
                                 fmt::format("{};{}", kind.query_code, kind.sender_fault() ? "Sender" : "Receiver"));
   return response;

@@ -31,14 +31,15 @@ json::object describe_settled(const Call& call, const Settled& settled) {
   return call.new_object();
 }
 
-json::object report_settled(const Call& call, Batch& batch, const std::vector<Settled>& settled) {
-  return batch.report([&](std::size_t index) {
+json::object report_settled(Batch& batch, const std::vector<Settled>& settled) {
+  const auto check = [&](std::size_t index) {
     // SQS gives this another code in a batch than alone.
     if (settled[index].outcome == pb::RECEIPT_EXPIRED) {
       throw Error(errors::receipt_handle_is_invalid, "The receipt handle has expired.");
     }
-    return describe_settled(call, settled[index]);
-  });
+    throw_unless_ok(settled[index].outcome);
+  };
+  return batch.report(check, [](std::size_t) {});
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ Task<json::object> delete_message_batch(const Call& call, const json::object& in
   std::vector<std::string> receipts = batch.read(read_receipt);
   std::vector<Settled> settled;
   if (!receipts.empty()) settled = co_await call.broker.remove(std::move(queue), std::move(receipts), strictness);
-  co_return report_settled(call, batch, settled);
+  co_return report_settled(batch, settled);
 }
 
 Task<json::object> change_message_visibility(const Call& call, const json::object& input) {
@@ -80,7 +81,7 @@ Task<json::object> change_message_visibility_batch(const Call& call, const json:
   if (!changes.empty()) {
     settled = co_await call.broker.change_visibility(std::move(queue), std::move(changes), strictness);
   }
-  co_return report_settled(call, batch, settled);
+  co_return report_settled(batch, settled);
 }
 
 }  // namespace sluice::sqs

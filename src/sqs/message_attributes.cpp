@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include <boost/algorithm/hex.hpp>
 #include <boost/endian/buffers.hpp>
 
 #include "base/crypto.h"
@@ -166,13 +165,6 @@ std::string md5_of(const MessageAttributes& attributes) {
     append_with_length(buffer, attribute.value());
   }
   return md5(buffer);
-}
-
-void put_digest(json::object& output, std::string_view name, std::string_view digest) {
-  if (digest.empty()) return;
-  json::string hex(2 * digest.size(), '0', output.storage());
-  boost::algorithm::hex_lower(digest, hex.begin());
-  output.emplace(name, std::move(hex));
 }
 
 }  // namespace sluice::sqs

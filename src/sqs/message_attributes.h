@@ -28,7 +28,4 @@ json::object to_json(const Call& call, const MessageAttributes& attributes);
 // Raw, over attributes sorted by name. Empty if there are none.
 std::string md5_of(const MessageAttributes& attributes);
 
-// Adds a raw MD5 in hexadecimal, unless it is empty.
-void put_digest(json::object& output, std::string_view name, std::string_view digest);
-
 }  // namespace sluice::sqs

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string_view>
 
 #include "http/message.h"
@@ -15,7 +16,7 @@ namespace sluice::sqs {
 ActionRequest parse_query_request(const http::Request& request, const json::storage_ptr& memory);
 
 // query_response.cpp
-http::Response xml_response(const Action& action, const json::object& output, std::string_view request_id);
+std::unique_ptr<Result> make_xml_result(const Action& action, std::string_view request_id);
 http::Response xml_response(const Error& error, std::string_view request_id);
 
 }  // namespace sluice::sqs

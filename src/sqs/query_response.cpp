@@ -5,6 +5,7 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "base/byte_search.h"
 #include "sqs/characters.h"
 #include "sqs/input.h"
 #include "sqs/query_protocol.h"
@@ -33,11 +34,17 @@ constexpr auto repeated_members = std::to_array<Repeated>({
     {"Tags", "Tag", "Key"},
 });
 
+const Repeated* find_repeated(std::string_view member) {
+  const auto* repeated = std::ranges::find(repeated_members, member, &Repeated::member);
+  return repeated == repeated_members.end() ? nullptr : repeated;
+}
+
 class XmlWriter {
  public:
   XmlWriter(std::string root, std::string_view xmlns)
       : root_(std::move(root)), xml_(fmt::format(R"(<?xml version="1.0"?><{} xmlns="{}">)", root_, xmlns)) {}
 
+  void reserve(std::size_t bytes) { xml_.reserve(xml_.size() + bytes); }
   void open(std::string_view name) { xml_.append("<").append(name).append(">"); }
   void close(std::string_view name) { xml_.append("</").append(name).append(">"); }
 
@@ -58,21 +65,15 @@ class XmlWriter {
   }
 
   // `other_entries` names the entries of a list that is not in the table.
-  void object_element(std::string_view name, const json::object& members, std::string_view other_entries = {}) {
-    if (members.empty()) return empty_element(name);
-    open(name);
-    for (const auto& member : members) {
-      const auto* repeated = std::ranges::find(repeated_members, std::string_view(member.key()), &Repeated::member);
-      const bool listed = repeated != repeated_members.end();
-      if (const json::array* list = member.value().if_array()) {
-        for (const json::value& entry : *list) element(listed ? repeated->element : other_entries, entry);
-      } else if (listed) {
-        map_elements(*repeated, member.value().as_object());
-      } else {
-        element(member.key(), member.value());
-      }
+  void member(std::string_view name, const json::value& value, std::string_view other_entries = {}) {
+    const Repeated* repeated = find_repeated(name);
+    if (const json::array* list = value.if_array()) {
+      for (const json::value& entry : *list) element(repeated ? repeated->element : other_entries, entry);
+    } else if (repeated) {
+      map_elements(*repeated, value.as_object());
+    } else {
+      element(name, value);
     }
-    close(name);
   }
 
   void empty_element(std::string_view name) { xml_.append("<").append(name).append("/>"); }
@@ -83,6 +84,13 @@ class XmlWriter {
   }
 
  private:
+  void object_element(std::string_view name, const json::object& members) {
+    if (members.empty()) return empty_element(name);
+    open(name);
+    for (const auto& each : members) member(each.key(), each.value());
+    close(name);
+  }
+
   void map_elements(const Repeated& repeated, const json::object& map) {
     for (const auto& entry : map) {
       open(repeated.element);
@@ -93,14 +101,19 @@ class XmlWriter {
   }
 
   void escape(std::string_view text) {
-    for (const char byte : text) {
-      switch (byte) {
+    const auto is_markup = [](auto byte) {
+      return (byte == '&') | (byte == '<') | (byte == '>') | (byte == '"') | (byte == '\r');
+    };
+    for (std::size_t plain = 0;; text.remove_prefix(plain + 1)) {
+      plain = find_first_byte(text, is_markup);
+      xml_.append(text.substr(0, plain));
+      if (plain == text.size()) return;
+      switch (text[plain]) {
         case '&': xml_ += "&amp;"; break;
         case '<': xml_ += "&lt;"; break;
         case '>': xml_ += "&gt;"; break;
         case '"': xml_ += "&quot;"; break;
-        case '\r': xml_ += "&#xD;"; break;  // Parsers drop a raw one, which would break the digest.
-        default: xml_ += byte;
+        default: xml_ += "&#xD;";  // Parsers drop a raw carriage return, which would break the digest.
       }
     }
   }
@@ -109,17 +122,57 @@ class XmlWriter {
   std::string xml_;
 };
 
+class XmlResult final : public Result {
+ public:
+  XmlResult(const Action& action, std::string_view request_id)
+      : xml_(fmt::format("{}Response", action.name),
+             &action == &caller_identity_action ? sts_namespace : sqs_namespace),
+        has_output_(action.output == Output::some),
+        result_(fmt::format("{}Result", action.name)),
+        own_entry_(result_ + "Entry"),
+        request_id_(request_id) {}
+
+  void reserve(std::size_t bytes) override { xml_.reserve(bytes); }
+  void add_text(std::string_view name, std::string_view text) override { result().text_element(name, text); }
+  void add_tree(std::string_view name, const json::value& value) override { result().member(name, value, own_entry_); }
+  void add_plain(std::string_view name, std::string_view text) override { add_text(name, text); }
+
+  void begin_entry(std::string_view list) override {
+    const Repeated* repeated = find_repeated(list);
+    entry_ = repeated ? repeated->element : std::string_view(own_entry_);
+    result().open(entry_);
+  }
+
+  void end_entry() override { xml_.close(entry_); }
+
+  http::Response finish() override {
+    if (opened_) xml_.close(result_);
+    if (!opened_ && has_output_) xml_.empty_element(result_);
+    xml_.open("ResponseMetadata");
+    xml_.text_element("RequestId", request_id_);
+    xml_.close("ResponseMetadata");
+    return xml_.finish(200);
+  }
+
+ private:
+  XmlWriter& result() {
+    if (!std::exchange(opened_, true)) xml_.open(result_);
+    return xml_;
+  }
+
+  XmlWriter xml_;
+  bool has_output_;
+  std::string result_;
+  std::string own_entry_;
+  std::string_view request_id_;
+  std::string_view entry_;
+  bool opened_ = false;
+};
+
 }  // namespace
 
-http::Response xml_response(const Action& action, const json::object& output, std::string_view request_id) {
-  XmlWriter xml(fmt::format("{}Response", action.name),
-                &action == &caller_identity_action ? sts_namespace : sqs_namespace);
-  const std::string result = fmt::format("{}Result", action.name);
-  if (action.output == Output::some) xml.object_element(result, output, result + "Entry");
-  xml.open("ResponseMetadata");
-  xml.text_element("RequestId", request_id);
-  xml.close("ResponseMetadata");
-  return xml.finish(200);
+std::unique_ptr<Result> make_xml_result(const Action& action, std::string_view request_id) {
+  return std::make_unique<XmlResult>(action, request_id);
 }
 
 http::Response xml_response(const Error& error, std::string_view request_id) {

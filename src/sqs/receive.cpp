@@ -17,6 +17,8 @@
 namespace sluice::sqs {
 namespace {
 
+constexpr std::size_t delivery_entry_bytes = 256;  // Of a usual answer, beside the body.
+
 Poll read_poll(const Address& address, const json::object& input) {
   // Another API may have given the queue a longer wait than SQS's clients allow for.
   const Seconds queue_wait(std::min(address.queue->settings().wait_seconds(), wait_seconds_max));
@@ -41,23 +43,26 @@ void make_fit_for_xml(pb::Body& body) {
   }
 }
 
-json::object describe_delivery(const Call& call, Delivery& delivery, const SystemAttributeFilter& system_filter,
-                               const json::array& attribute_filter) {
+void describe_delivery(const Call& call, Delivery& delivery, const SystemAttributeFilter& system_filter,
+                       const json::array& attribute_filter) {
   if (call.answers_in_xml) make_fit_for_xml(delivery.body);
-  json::object message = call.new_object(7);
-  message.emplace("MessageId", message_uuid(call.broker.catalog(), delivery.id).text());
-  message.emplace("ReceiptHandle", delivery.receipt);
-  put_digest(message, "MD5OfBody", delivery.body.text_md5());
-  message.emplace("Body", delivery.body.text());
+  Result& result = *call.result;
+  result.begin_entry("Messages");
+  result.add_plain("MessageId", message_uuid(call.broker.catalog(), delivery.id).text());
+  result.add_plain("ReceiptHandle", delivery.receipt);
+  result.add_digest("MD5OfBody", delivery.body.text_md5());
+  result.add_text("Body", delivery.body.text());
 
   json::object system_attributes = system_filter.read(call, delivery);
-  if (!system_attributes.empty()) message.emplace("Attributes", std::move(system_attributes));
+  if (!system_attributes.empty()) result.add_tree("Attributes", std::move(system_attributes));
 
   MessageAttributes& attributes = *delivery.body.mutable_attributes();
-  keep_selected(attributes, attribute_filter);
-  put_digest(message, "MD5OfMessageAttributes", md5_of(attributes));
-  if (!attributes.empty()) message.emplace("MessageAttributes", to_json(call, attributes));
-  return message;
+  if (!attributes.empty()) keep_selected(attributes, attribute_filter);
+  if (!attributes.empty()) {
+    result.add_digest("MD5OfMessageAttributes", md5_of(attributes));
+    result.add_tree("MessageAttributes", to_json(call, attributes));
+  }
+  result.end_entry();
 }
 
 }  // namespace
@@ -68,18 +73,13 @@ Task<json::object> receive_message(const Call& call, const json::object& input) 
   std::vector<Delivery> deliveries =
       co_await call.broker.receive(std::move(address.queue), std::move(poll), call.request.cancellation);
 
-  json::object output = call.new_object();
-  if (deliveries.empty()) co_return output;
-
   const SystemAttributeFilter system_filter(input);
   const json::array& attribute_filter = list_member(input, "MessageAttributeNames");
-  json::array messages(call.memory);
-  messages.reserve(deliveries.size());
-  for (Delivery& delivery : deliveries) {
-    messages.emplace_back(describe_delivery(call, delivery, system_filter, attribute_filter));
-  }
-  output.emplace("Messages", std::move(messages));
-  co_return output;
+  std::size_t bytes = 0;
+  for (const Delivery& delivery : deliveries) bytes += size_of(delivery.body) + delivery_entry_bytes;
+  call.result->reserve(bytes);
+  for (Delivery& delivery : deliveries) describe_delivery(call, delivery, system_filter, attribute_filter);
+  co_return call.new_object();
 }
 
 }  // namespace sluice::sqs

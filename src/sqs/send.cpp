@@ -21,6 +21,8 @@
 namespace sluice::sqs {
 namespace {
 
+constexpr std::size_t sent_entry_bytes = 160;  // Of a usual answer.
+
 // Raw MD5s of the attributes as they were sent, which is not quite how they are stored.
 struct SentDigests {
   std::string attributes;
@@ -33,13 +35,14 @@ std::size_t message_size(const json::object& fields) {
   return body_of(fields).size() + size_as_sent(map_member(fields, "MessageAttributes"));
 }
 
-void check_contents(const Queue& queue, const json::object& fields) {
-  if (body_of(fields).empty()) throw Error(errors::empty_value, "The MessageBody must not be empty.");
-  if (const std::uint32_t limit = queue.settings().message_bytes_max(); message_size(fields) > limit) {
+void check_contents(const Queue& queue, std::string_view text, const json::object& attributes) {
+  if (text.empty()) throw Error(errors::empty_value, "The MessageBody must not be empty.");
+  if (const std::uint32_t limit = queue.settings().message_bytes_max();
+      text.size() + size_as_sent(attributes) > limit) {
     throw Error(errors::invalid_parameter_value,
                 "One or more parameters are invalid. Reason: Message must be shorter than {} bytes.", limit);
   }
-  if (const auto character = find_forbidden_character(body_of(fields))) {
+  if (const auto character = find_forbidden_character(text)) {
     throw Error(errors::invalid_message_contents, "The MessageBody has the forbidden character U+{:04X}.", *character);
   }
 }
@@ -74,7 +77,9 @@ std::optional<Seconds> read_delay(const pb::Settings& settings, const json::obje
 
 Outgoing read_message(const Call& call, const Address& address, const json::object& fields, SentDigests& digests) {
   const pb::Settings& settings = address.queue->settings();
-  check_contents(*address.queue, fields);
+  const std::string_view text = body_of(fields);
+  const json::object& sent = map_member(fields, "MessageAttributes");
+  check_contents(*address.queue, text, sent);
 
   Outgoing message;
   if (const auto id = optional_token(fields, "MessageDeduplicationId")) {
@@ -84,27 +89,24 @@ Outgoing read_message(const Call& call, const Address& address, const json::obje
   }
   message.channel = choose_channel(address.selector, fields);
   message.delay = read_delay(settings, fields);
-  if (const json::object& sent = map_member(fields, "MessageAttributes"); !sent.empty()) {
+  if (!sent.empty()) {
     MessageAttributes& attributes = *message.body.mutable_attributes() = parse_message_attributes(sent);
     digests.attributes = md5_of(attributes);
     normalize_numbers(attributes);
   }
   digests.system_attributes = store_trace_header(call, map_member(fields, "MessageSystemAttributes"), message.body);
-  const std::string_view text = body_of(fields);
   message.body.set_text(text.data(), text.size());
   if (const auth::Key* key = call.caller.key()) message.body.set_sender(key->id);
   return message;
 }
 
-json::object describe_sent(const Call& call, bool fifo, const Sent& sent, const SentDigests& digests) {
-  throw_unless_ok(sent.outcome);
-  json::object output = call.new_object(4);
-  output.emplace("MessageId", message_uuid(call.broker.catalog(), sent.id).text());
-  put_digest(output, "MD5OfMessageBody", sent.text_md5);
-  put_digest(output, "MD5OfMessageAttributes", digests.attributes);
-  put_digest(output, "MD5OfMessageSystemAttributes", digests.system_attributes);
-  if (fifo) output.emplace("SequenceNumber", sequence_number(sent.id));
-  return output;
+void describe_sent(const Call& call, bool fifo, const Sent& sent, const SentDigests& digests) {
+  Result& result = *call.result;
+  result.add_plain("MessageId", message_uuid(call.broker.catalog(), sent.id).text());
+  result.add_digest("MD5OfMessageBody", sent.text_md5);
+  result.add_digest("MD5OfMessageAttributes", digests.attributes);
+  result.add_digest("MD5OfMessageSystemAttributes", digests.system_attributes);
+  if (fifo) result.add_plain("SequenceNumber", sequence_number(sent.id));
 }
 
 void check_batch_size(const Batch& batch) {
@@ -131,7 +133,9 @@ Task<json::object> send_message(const Call& call, const json::object& input) {
   std::vector<Outgoing> messages;
   messages.push_back(read_message(call, address, input, digests));
   const std::vector<Sent> sent = co_await send_each(call, std::move(address), std::move(messages));
-  co_return describe_sent(call, fifo, sent.front(), digests);
+  throw_unless_ok(sent.front().outcome);
+  describe_sent(call, fifo, sent.front(), digests);
+  co_return call.new_object();
 }
 
 Task<json::object> send_message_batch(const Call& call, const json::object& input) {
@@ -151,7 +155,9 @@ Task<json::object> send_message_batch(const Call& call, const json::object& inpu
   });
   std::vector<Sent> sent;
   if (!messages.empty()) sent = co_await send_each(call, std::move(address), std::move(messages));
-  co_return batch.report([&](std::size_t index) { return describe_sent(call, fifo, sent[index], digests[index]); });
+  call.result->reserve(sent.size() * sent_entry_bytes);
+  co_return batch.report([&](std::size_t index) { throw_unless_ok(sent[index].outcome); },
+                         [&](std::size_t index) { describe_sent(call, fifo, sent[index], digests[index]); });
 }
 
 }  // namespace sluice::sqs

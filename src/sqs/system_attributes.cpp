@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include <absl/strings/ascii.h>
+#include <fmt/compile.h>
 
 #include "sqs/address.h"
 #include "sqs/characters.h"
@@ -97,7 +98,7 @@ std::string store_trace_header(const Call& call, const json::object& attributes,
   return md5_of(parsed);
 }
 
-std::string sequence_number(MessageId id) { return fmt::format("1{:019}", id); }
+std::string sequence_number(MessageId id) { return fmt::format(FMT_COMPILE("1{:019}"), id); }
 
 SystemAttributeFilter::SystemAttributeFilter(const json::object& input) {
   for (const std::string_view list : {"MessageSystemAttributeNames", "AttributeNames"}) {

@@ -4,23 +4,27 @@
 #include <string>
 
 #include <boost/endian/conversion.hpp>
-#include <boost/uuid/uuid.hpp>
-#include <boost/uuid/uuid_io.hpp>
 #include <xxhash.h>
 
 #include "base/crypto.h"
 #include "base/random.h"
+#include "base/text.h"
 
 namespace sluice::sqs {
 namespace {
 
 // Sets the bits of a version 4 UUID, which some clients check.
 Uuid make_uuid(std::uint64_t high, std::uint64_t low) {
-  boost::uuids::uuid bytes{};
-  boost::endian::store_big_u64(bytes.begin(), (high & ~0xF000ULL) | 0x4000);
-  boost::endian::store_big_u64(bytes.begin() + 8, (low >> 2) | (1ULL << 63));
+  const std::array halves{boost::endian::native_to_big<std::uint64_t>((high & ~0xF000ULL) | 0x4000),
+                          boost::endian::native_to_big<std::uint64_t>((low >> 2) | (1ULL << 63))};
+  const char* bytes = reinterpret_cast<const char*>(halves.data());
   Uuid uuid{};
-  boost::uuids::to_chars(bytes, uuid.characters.data());
+  char* next = uuid.characters.data();
+  for (const std::size_t group : {4, 2, 2, 2, 6}) {
+    if (next != uuid.characters.data()) *next++ = '-';
+    next = write_hex({bytes, group}, next);
+    bytes += group;
+  }
   return uuid;
 }
 

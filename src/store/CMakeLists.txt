@@ -1,1 +1,7 @@
 sluice_library(store sluice_base PkgConfig::xxhash)
+
+include(CheckLibraryExists)
+check_library_exists(xxhash XXH3_64bits_withSeed_dispatch "" xxhash_dispatches)
+if(xxhash_dispatches)
+  target_compile_definitions(sluice_store PRIVATE SLUICE_XXHASH_DISPATCH)
+endif()

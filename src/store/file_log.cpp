@@ -22,7 +22,7 @@ namespace {
 constexpr std::size_t spares_max = 3;
 
 // A long backlog has more segments than a process has descriptors.
-constexpr std::size_t open_readers_max = 8;
+constexpr std::size_t open_readers_max = 32;
 
 class FileLog final : public Log {
  public:
@@ -105,6 +105,12 @@ class FileLog final : public Log {
     return bytes;
   }
 
+  bool read_at_once(SegmentId segment, std::uint32_t offset, std::span<char> into) override {
+    const std::unique_lock lock(mutex_, std::try_to_lock);  // Its holder may be opening or closing a file.
+    const auto open = lock ? find_open_reader(segment) : nullptr;
+    return open && open->read_at_once(offset, into);
+  }
+
   std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
                                        std::uint32_t bytes_wanted) override {
     return reader(segment)->read_frames(offset, end, bytes_wanted);
@@ -156,10 +162,14 @@ class FileLog final : public Log {
     }
   }
 
+  [[nodiscard]] std::shared_ptr<const SegmentReader> find_open_reader(SegmentId id) const {
+    const auto open = std::ranges::find(readers_, id, [](const auto& reader) { return reader->name().id; });
+    return open == readers_.end() ? nullptr : *open;
+  }
+
   std::shared_ptr<const SegmentReader> reader(SegmentId id) {
     const std::lock_guard lock(mutex_);
-    const auto open = std::ranges::find(readers_, id, [](const auto& reader) { return reader->name().id; });
-    if (open != readers_.end()) return *open;
+    if (auto open = find_open_reader(id)) return open;
 
     const auto found = segments_.find(id);
     if (found == segments_.end()) throw StoreError(fmt::format("{} has no segment {}", directory_, id));
@@ -179,7 +189,7 @@ class FileLog final : public Log {
   Reserve reserve_;
   std::uint64_t reserve_wanted_ = 0;
 
-  std::mutex mutex_;  // Guards what follows. Never held over a read, a write or a sync.
+  std::mutex mutex_;  // Guards what follows. Never held over a read that waits, a write or a sync.
   std::map<SegmentId, SegmentName> segments_;
   std::deque<std::shared_ptr<const SegmentReader>> readers_;
 };

@@ -23,6 +23,9 @@ class ReadableFile {
 
   // Returns how much was read, which falls short only at the end of the file. Safe from several threads at once.
   virtual std::size_t read(std::uint64_t offset, std::span<char> into) = 0;
+
+  // Fills all of `into` without waiting for the disk, or returns false. It never throws.
+  virtual bool read_at_once(std::uint64_t /*offset*/, std::span<char> /*into*/) { return false; }
 };
 
 class WritableFile {

@@ -7,6 +7,9 @@
 
 #include <boost/endian/conversion.hpp>
 #include <xxhash.h>
+#ifdef SLUICE_XXHASH_DISPATCH
+#include <xxh_x86dispatch.h>  // Makes the same calls use the widest vectors that the processor has.
+#endif
 
 #include "base/check.h"
 #include "store/log.h"

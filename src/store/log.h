@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -90,6 +91,9 @@ class Log {
 
   // The bytes at `place`, unchecked.
   virtual std::string read_body(BodyPlace place) = 0;
+
+  // Fills `into` from that place if it can without blocking, as from the page cache. It never throws.
+  virtual bool read_at_once(SegmentId /*segment*/, std::uint32_t /*offset*/, std::span<char> /*into*/) { return false; }
 
   // At least one frame, from the one at `offset` on, stopping at `end` or after about `bytes_wanted`.
   virtual std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,

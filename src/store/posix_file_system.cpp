@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "store/file_system.h"
@@ -68,6 +69,11 @@ class PosixReadableFile final : public ReadableFile {
       }
     }
     return done;
+  }
+
+  bool read_at_once(std::uint64_t offset, std::span<char> into) override {
+    const iovec room{into.data(), into.size()};
+    return ::preadv2(file_.number(), &room, 1, static_cast<off_t>(offset), RWF_NOWAIT) == std::ssize(into);
   }
 
  private:

@@ -38,6 +38,11 @@ class SegmentReader {
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t bytes) const;
   [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<char> into) const { return file_->read(offset, into); }
 
+  // As ReadableFile's.
+  [[nodiscard]] bool read_at_once(std::uint64_t offset, std::span<char> into) const {
+    return file_->read_at_once(offset, into);
+  }
+
   // Nothing unless this segment has an intact header at `offset`. The second form takes the bytes already read there.
   [[nodiscard]] std::optional<FrameLayout> header_at(std::uint32_t offset) const;
   [[nodiscard]] std::optional<FrameLayout> header_at(std::uint32_t offset, std::string_view bytes) const;

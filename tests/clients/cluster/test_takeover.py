@@ -4,9 +4,11 @@ import json
 import signal
 
 import pytest
+from harness.admin import Admin, AdminError
 from harness.cluster import Cluster
 from harness.history import SHARDS, Load
 from harness.polls import ParkedPoll
+from harness.postgres import Postgres
 from harness.queues import Queue, bodies, redrive_policy, wait_for
 from harness.sdk import sqs_client
 from harness.server import run_sluice
@@ -84,3 +86,19 @@ def test_a_move_task_keeps_an_exact_count_while_every_node_restarts(cluster):
     assert target.counts() == (100, 0, 0)
     cluster.stop()
     assert "no live node owns" in run_sluice("cluster", "status", "--store", cluster.store, status=1).stderr
+
+
+def test_a_node_without_its_database_still_lists_the_nodes_but_not_the_queues(tmp_path):
+    with Postgres() as postgres, Cluster(tmp_path, "--takeover-millis", "1500", store=postgres.url()) as cluster:
+        admin = Admin(cluster.nodes[0])
+        postgres.stop(signal.SIGQUIT)
+
+        def refuses_queues():
+            try:
+                admin.call("GET", "/queues")
+            except AdminError as error:
+                return error.status == 503
+
+        wait_for(refuses_queues)
+        assert len(admin.call("GET", "/nodes")["nodes"]) == 3
+        postgres.start()

@@ -134,6 +134,34 @@ TEST_F(Fault, ADamagedBodyIsSetAsideAndItsChannelGoesOn) {
   EXPECT_EQ(world.count(queue).ready() + world.count(queue).in_flight(), 1U);
 }
 
+TEST_F(Fault, DamageCostsOneMessageOfABatchWhetherOrNotItsReadHadToWait) {
+  for (int round = 0; round < 4; ++round) {
+    const std::string doomed = "doomed in round " + std::to_string(round);
+    std::vector<Outgoing> batch(3);
+    for (const int at : {0, 1, 2}) batch[at].body.set_text(at == 1 ? doomed : std::to_string(at));
+    world.finish(world.broker().send(queue, std::move(batch), {}));
+    ASSERT_EQ(disk.damage(doomed), 1);
+
+    std::vector<std::string> texts;
+    for (const Delivery& delivery : world.receive(queue, {.limit = 3})) texts.push_back(delivery.body.text());
+    EXPECT_THAT(texts, testing::ElementsAre("0", "2"));
+  }
+  world.loops.settle();
+  EXPECT_EQ(files("damaged").size(), 4U);
+}
+
+TEST_F(Fault, ABodyThatTheDiskHasAtHandNeedsNoOtherThread) {
+  for (const char* text : {"opens the file", "a", "b"}) world.send(queue, "", text);
+  world.receive(queue);
+  world.readers.held = true;
+  PollCall& one = world.park(queue);
+  PollCall& other = world.park(queue);
+  EXPECT_NE(one.ended(), other.ended());
+  world.readers.held = false;
+  world.loops.settle();
+  EXPECT_EQ(one.result.value().at(0).body.text() + other.result.value().at(0).body.text(), "ab");
+}
+
 TEST_F(Fault, TheCleanerGetsPastAnUnreadableFrameAndSoHealsTheLog) {
   world.send(queue, "ancient", "still here");
   ASSERT_EQ(disk.damage("ancient"), 1);
@@ -180,6 +208,33 @@ TEST(CatalogInDoubt, IsSettledWithoutAnotherChange) {
   EXPECT_THROW(world.edit([&](CatalogEdit& edit) { edit.delete_queue(queue->id()); }), Refusal);
   world.loops.wait(1s);
   EXPECT_EQ(world.broker().catalog().find("orders"), nullptr);
+}
+
+TEST(Cleaner, LetsDeduplicationIdsExpireWhereTheyAreUnlessTheyHoldTooMuchOfTheLog) {
+  for (const std::size_t body_bytes : {100, 10'000}) {
+    WatchedStore store;
+    SimulatedBroker world(store, 1, {.segment_bytes_max = 4096});
+    pb::Settings settings = plain_settings();
+    settings.set_fifo(true);
+    settings.set_deduplicate_by_content(true);
+    const QueuePtr queue = world.create("orders.fifo", settings);
+    const auto send = [&](int number) {
+      return world.send(queue, "a", std::to_string(number).append(body_bytes, 'x'));
+    };
+    constexpr int messages = 200;
+    std::vector<MessageId> ids;
+    for (int number = 0; number < messages; ++number) {
+      ids.push_back(send(number).id);
+      world.remove(queue, world.receive(queue).at(0).receipt);
+    }
+    world.loops.settle();
+    EXPECT_EQ(store.frame_reads == 0, body_bytes == 100);
+    EXPECT_LT(store.bytes_kept(), messages * 1300);
+    world.restart();
+    for (int number = 0; number < messages; ++number) ASSERT_EQ(send(number).id, ids[number]);
+    world.loops.wait(6min);
+    EXPECT_LT(store.bytes_kept(), 20'000U);
+  }
 }
 
 TEST(Cleaner, RestsWhenChannelNamesOutweighBodies) {

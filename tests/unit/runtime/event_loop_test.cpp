@@ -28,6 +28,22 @@ TEST(EventLoop, RunsEachThreadsJobsInOrderBeforeItStops) {
   EXPECT_THAT(next, testing::Each(jobs));
 }
 
+TEST(EventLoop, AJobFromAnotherLoopRunsHoweverFewComeWithIt) {
+  EventLoop sender;
+  for (int jobs = 1; jobs < 40; ++jobs) {
+    EventLoop receiver;  // It may be gone by the time that the sender comes to wake it.
+    std::promise<void> done;
+    int ran = 0;
+    sender.post([&receiver, &ran, &done, jobs] {
+      for (int job = 0; job < jobs; ++job) receiver.post([&ran] { ++ran; });
+      receiver.post([&done] { done.set_value(); });
+    });
+    done.get_future().wait();
+    receiver.stop();
+    EXPECT_EQ(ran, jobs);
+  }
+}
+
 TEST(EventLoop, AJobNeverRunsInsideThePostThatMadeIt) {
   EventLoop loop;
   std::vector<int> order;

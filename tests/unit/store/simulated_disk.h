@@ -153,6 +153,11 @@ class SimulatedDisk final : public FileSystem {
       return offset < size() ? node_->cached.copy(into.data(), into.size(), offset) : 0;
     }
 
+    // Every other read would have to wait.
+    bool read_at_once(std::uint64_t offset, std::span<char> into) override {
+      return ++disk_.hurried_reads_ % 2 == 0 && read(offset, into) == into.size();
+    }
+
     void write(std::uint64_t offset, std::string_view bytes) override {
       if (offset + bytes.size() > disk_.file_bytes_max_) throw StoreError("simulated full disk");
       if (disk_.powerless_) disk_.step();
@@ -228,6 +233,7 @@ class SimulatedDisk final : public FileSystem {
   }
 
   Random random_;
+  std::uint64_t hurried_reads_ = 0;
   std::vector<std::shared_ptr<Node>> nodes_;
   std::optional<std::uint64_t> calls_until_failure_;
   std::size_t file_bytes_max_ = SIZE_MAX;

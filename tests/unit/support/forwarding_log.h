@@ -22,6 +22,10 @@ class ForwardingLog : public Log {
   void set_aside(MessageId message, std::string_view stored) override { log_->set_aside(message, stored); }
   std::string read_body(BodyPlace place) override { return log_->read_body(place); }
 
+  bool read_at_once(SegmentId segment, std::uint32_t offset, std::span<char> into) override {
+    return log_->read_at_once(segment, offset, into);
+  }
+
   std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
                                        std::uint32_t bytes_wanted) override {
     return log_->read_frames(segment, offset, end, bytes_wanted);

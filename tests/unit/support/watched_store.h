@@ -19,6 +19,7 @@ class WatchedStore final : public Store {
   Fault next_append = Fault::none;
   int appends = 0;
   int body_reads = 0;
+  int frame_reads = 0;
 
   [[nodiscard]] std::uint64_t bytes_kept() const {
     std::uint64_t total = 0;
@@ -53,6 +54,12 @@ class WatchedStore final : public Store {
     std::string read_body(BodyPlace place) override {
       ++store_.body_reads;
       return ForwardingLog::read_body(place);
+    }
+
+    std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
+                                         std::uint32_t bytes_wanted) override {
+      ++store_.frame_reads;
+      return ForwardingLog::read_frames(segment, offset, end, bytes_wanted);
     }
 
    private:
