@@ -11,6 +11,8 @@ from load import run_load
 from servers import Running, System, option_parser, restarted, run, serving, sluice
 
 STAGES = 10
+# A poll's headers stay in memory with it. These are as many and as long as those of a signed call from boto3.
+SDK_HEADERS = b"\r\n" + b"X-Padding: %s\r\n" % (b"x" * 90) * 9
 
 
 def settled_memory(server: Running) -> int:
@@ -32,8 +34,9 @@ async def parked(server: Running, polls: int) -> None:
     await (await Client.connect(server.port)).call("CreateQueue", QueueName="idle")
     before = server.memory_bytes()
     clients = [await Client.connect(server.port) for _ in range(polls)]
+    poll = Client.encode("ReceiveMessage", QueueUrl="idle", WaitTimeSeconds=20).replace(b"\r\n", SDK_HEADERS, 1)
     for client in clients:
-        client.start("ReceiveMessage", QueueUrl="idle", WaitTimeSeconds=20)
+        client.writer.write(poll)
     each = (settled_memory(server) - before) / polls
     spent = server.cpu_seconds()
     time.sleep(10)
@@ -46,19 +49,21 @@ def channels(system: System, options: argparse.Namespace) -> None:
     count, memory = int(1_000_000 * options.scale), []
     for spread in (1, count):
         with serving(system, options.directory) as server:
+            before = server.memory_bytes()
             run_load(options.binary, server.endpoint, queue="q", batch=10, body_bytes=16, fill=count, channels=spread)
-            memory.append(settled_memory(server))
+            memory.append(settled_memory(server) - before)
+    print(f"| A message of 16 bytes, among {count:,} | {memory[0] / count:.0f} bytes |")
     print(f"| A channel, beyond its message, among {count:,} | {(memory[1] - memory[0]) / count:.0f} bytes |")
 
 
 def growth(system: System, options: argparse.Namespace) -> None:
     step = int(1_000_000 * options.scale)
-    print("\n| Messages stored | Sends a second | Memory, MiB | Bytes a message |\n|---|---|---|---|")
+    print("\n| Messages of 1 KiB stored | Sends a second | Memory, MiB | Bytes a message |\n|---|---|---|---|")
     with serving(system, options.directory) as server:
         before = server.memory_bytes()
         for stored in range(step, step * STAGES + 1, step):
             result = run_load(options.binary, server.endpoint, queue="q", batch=10, fill=step)
-            memory = server.memory_bytes()
+            memory = settled_memory(server)
             cells = f"{result.messages_per_second:,.0f} | {memory / 2**20:.0f} | {(memory - before) / stored:.0f}"
             print(f"| {stored:,} | {cells} |", flush=True)
         with restarted(system, server) as again:

@@ -89,8 +89,8 @@ def hand_overs(port: int, options: argparse.Namespace) -> list[float]:
 def main() -> None:
     parser = option_parser(__doc__)
     parser.add_argument("--rate", type=float, default=1000, help="messages a second")
-    parser.add_argument("--duration", type=float, default=5, help="seconds in each measurement")
-    parser.add_argument("--rounds", type=int, default=3, help="measurements of each")
+    parser.add_argument("--duration", type=float, default=2, help="seconds in each measurement")
+    parser.add_argument("--rounds", type=int, default=15, help="measurements of each")
     options = parser.parse_args()
     gc.disable()
     disk, server = [], []
@@ -98,10 +98,11 @@ def main() -> None:
         for _ in range(options.rounds):
             disk.append(statistics.quantiles(disk_syncs(options), n=100))
             server.append(statistics.quantiles(hand_overs(running.port, options), n=100))
-    print("| From when it was due | p50, ms | p99, ms |\n|---|---|---|")
+    print("| From when it was due | p50, ms | p99, ms | Range of p99 |\n|---|---|---|---|")
     for name, rounds in {"The disk's write and sync": disk, "A parked poll's answer": server}.items():
         p50, p99 = (statistics.median(each[at] for each in rounds) * 1000 for at in (49, 98))
-        print(f"| {name} | {p50:.2f} | {p99:.2f} |")
+        tails = sorted(each[98] * 1000 for each in rounds)
+        print(f"| {name} | {p50:.2f} | {p99:.2f} | {tails[0]:.2f} to {tails[-1]:.2f} |")
 
 
 if __name__ == "__main__":

@@ -42,6 +42,14 @@ void write_json(benchmark::State& state) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(http::to_json_text(tree).size());
 }
 
+// A body that is itself JSON, with a character to escape in every six.
+void write_quoted_json(benchmark::State& state) {
+  std::string quoted = body;
+  for (std::size_t at = 0; at < quoted.size(); at += 6) quoted[at] = '"';
+  const boost::json::value tree = boost::json::array(batch, boost::json::string(quoted));
+  while (state.KeepRunning()) benchmark::DoNotOptimize(http::to_json_text(tree).size());
+}
+
 void parse_form(benchmark::State& state) {
   http::Request request{.method = "POST", .path = "/", .body = "Action=SendMessageBatch"};
   request.headers.push_back({"Content-Type", "application/x-www-form-urlencoded"});
@@ -114,6 +122,7 @@ void send_receive_delete(benchmark::State& state) {
 
 BENCHMARK(parse_json);
 BENCHMARK(write_json);
+BENCHMARK(write_quoted_json);
 BENCHMARK(parse_form);
 BENCHMARK(hash_bodies);
 BENCHMARK(hash_for_signature);
