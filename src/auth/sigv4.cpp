@@ -94,7 +94,7 @@ Sigv4Claim claim_in_query(const Parameters& query) {
           .life = life};
 }
 
-// Parsing a time is slow, and a busy second repeats the same one.
+// Parsing or formatting a time is slow, and a busy second repeats the same one.
 Instant parse_timestamp(std::string_view text) {
   thread_local std::pair<std::string, Instant> last;
   if (text != last.first || text.empty()) {
@@ -105,6 +105,13 @@ Instant parse_timestamp(std::string_view text) {
     }
     last = {std::string(text), from_millis(absl::ToUnixMillis(time))};
   }
+  return last.second;
+}
+
+std::string format_timestamp(Instant now) {
+  thread_local std::pair<std::int64_t, std::string> last{-1, ""};
+  if (const std::int64_t second = to_millis(now) / 1000; second != last.first)
+    last = {second, absl::FormatTime(timestamp_format, absl::FromUnixSeconds(second), absl::UTCTimeZone())};
   return last.second;
 }
 
@@ -237,8 +244,7 @@ KeyPtr verify_sigv4(const http::Request& request, const KeySet& keys, Instant no
 
 std::vector<std::pair<std::string_view, std::string>> sign_sigv4(const http::Request& request,
                                                                  const Credentials& credentials, Instant now) {
-  const std::string timestamp =
-      absl::FormatTime(timestamp_format, absl::FromUnixMillis(to_millis(now)), absl::UTCTimeZone());
+  const std::string timestamp = format_timestamp(now);
   http::Request dated{.method = request.method, .path = request.path, .headers = request.headers, .body = request.body};
   dated.headers.push_back({"X-Amz-Date", timestamp});
   std::vector<std::string> names;

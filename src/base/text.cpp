@@ -11,7 +11,11 @@ absl::string_view view(std::string_view text) { return {text.data(), text.size()
 
 }  // namespace
 
-std::string to_hex(std::string_view bytes) { return absl::BytesToHexString(view(bytes)); }
+std::string to_hex(std::string_view bytes) {
+  std::string hex(2 * bytes.size(), '0');
+  write_hex(bytes, hex.data());
+  return hex;
+}
 
 std::string to_base64(std::string_view bytes) { return absl::Base64Escape(view(bytes)); }
 

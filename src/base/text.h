@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <optional>
 #include <string>
@@ -14,10 +15,12 @@ namespace sluice {
 
 // Writes two digits for each byte, and returns their end.
 inline char* write_hex(std::string_view bytes, char* out) {
-  for (const unsigned char byte : bytes) {
-    *out++ = "0123456789abcdef"[byte / 16];
-    *out++ = "0123456789abcdef"[byte % 16];
-  }
+  static constexpr auto pairs = [] {
+    std::array<std::array<char, 2>, 256> table{};
+    for (int byte = 0; byte < 256; ++byte) table[byte] = {"0123456789abcdef"[byte / 16], "0123456789abcdef"[byte % 16]};
+    return table;
+  }();
+  for (const unsigned char byte : bytes) out = std::copy_n(pairs[byte].data(), 2, out);
   return out;
 }
 

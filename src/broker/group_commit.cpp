@@ -183,7 +183,8 @@ void GroupCommit::on_written() {
   Batch batch = std::move(sealed_.front());
   sealed_.pop_front();
   unwritten_bytes_ -= batch.frame.bytes().size();
-  write_next();
+  // A frame that is still open waits until the answers are under way, and so takes in what they bring.
+  if (!sealed_.empty()) write_next();
   cache_.trim(tenure_.engine().state().commons.usage, tenure_.cache_bytes(), batch.frame.header().number);
   for (Waiter& waiter : batch.waiters) waiter(true);
   tenure_.on_committed();

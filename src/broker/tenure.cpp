@@ -18,18 +18,9 @@ constexpr std::size_t unwritten_bytes_max = 64 << 20;
 // Past this many commands waiting for the cleaner to make room, more are turned away.
 constexpr std::size_t waiting_for_room_max = 10'000;
 
-// Copying more than this costs the shard more than handing the read to another thread.
-constexpr std::size_t read_at_once_bytes_max = 128 << 10;
-
 constexpr Millis pause_between_probes{500};
 
 bool brings_messages(const pb::Command& command) { return command.has_send() || command.has_import(); }
-
-bool fill_body(pb::Message& message, std::string_view stored) {
-  const auto body = open_body(stored, message.sequence());
-  if (body) message.set_body(body->data(), body->size());
-  return body.has_value();
-}
 
 }  // namespace
 
@@ -165,7 +156,7 @@ void Tenure::reply(Answer answer, ReplyHandler handler) {
   }
 
   // What remains in `bodies` is cold, and pinned until it has been read.
-  fill_bodies_at_hand(answer);
+  bodies_at_hand_.fill(answer);
   bool cold = false;
   for (const BodyPlace& place : answer.bodies) {
     if (place.segment == 0) continue;
@@ -178,35 +169,6 @@ void Tenure::reply(Answer answer, ReplyHandler handler) {
     discard_damaged(answer);
     handler(std::move(answer.reply));
   });
-}
-
-// Takes what the cache has, and what the log can give without waiting, which saves two hand-overs between threads.
-void Tenure::fill_bodies_at_hand(Answer& answer) {
-  std::vector<BodyPlace>& places = answer.bodies;
-  const auto fill = [&](std::size_t at, std::string_view stored) {
-    return fill_body(*answer.reply.mutable_messages(static_cast<int>(at)), stored);
-  };
-  for (std::size_t at = 0; at < places.size();) {
-    if (const auto stored = commit_.cached(places[at])) {
-      fill(at, *stored);
-      places[at++] = {};
-      continue;
-    }
-    // Neighbours share a frame, so none of them is cached, and one read takes them all.
-    BodyPlace run = places[at];
-    std::size_t end = at + 1;
-    for (; end < places.size() && places[end].segment == run.segment && places[end].offset == run.offset + run.bytes;)
-      run.bytes += places[end++].bytes;
-    if (run.bytes <= read_at_once_bytes_max) {
-      read_buffer_.resize(std::max<std::size_t>(read_buffer_.size(), run.bytes));
-      if (!home_.log.read_at_once(run.segment, run.offset, {read_buffer_.data(), run.bytes})) at = end;
-      for (; at < end; ++at) {
-        if (fill(at, std::string_view(read_buffer_).substr(places[at].offset - run.offset, places[at].bytes)))
-          places[at] = {};
-      }
-    }
-    at = end;
-  }
 }
 
 void Tenure::read_cold_bodies(Answer answer, ReplyHandler handler) {

@@ -9,6 +9,7 @@
 
 #include "base/cancellation.h"
 #include "broker/backend.h"
+#include "broker/bodies_at_hand.h"
 #include "broker/catalog_directory.h"
 #include "broker/cleaner.h"
 #include "broker/courier.h"
@@ -92,7 +93,6 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   void follow_up();
   Task<> watch_for_room(std::shared_ptr<Tenure> alive);
   void discard_damaged(const Answer& answer);
-  void fill_bodies_at_hand(Answer& answer);
   void read_cold_bodies(Answer answer, ReplyHandler handler);
 
   ShardHome home_;
@@ -102,11 +102,11 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   CatalogDirectory directory_;
   GroupCommit commit_;
   Engine engine_;
+  BodiesAtHand bodies_at_hand_{commit_, home_.log};
   ParkedPolls polls_{*this};
   Cleaner cleaner_{*this};
   Courier courier_{*this};
 
-  std::string read_buffer_;
   Instant logged_time_;
   Millis clock_lead_{0};  // See shard_clock.h.
   std::deque<std::pair<pb::Command, ReplyHandler>> waiting_for_room_;

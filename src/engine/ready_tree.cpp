@@ -37,6 +37,12 @@ void summarise(Channel& channel) {
 }
 
 void summarise_upward(Channel* channel) {
+  // In a large tree most of these miss the cache. Asked for together, the misses overlap.
+  for (const Channel* above = channel; above; above = above->node.parent) {
+    for (const Channel* child : {above->node.left, above->node.right}) {
+      if (child) __builtin_prefetch(&child->node.subtree);
+    }
+  }
   for (; channel; channel = channel->node.parent) summarise(*channel);
 }
 

@@ -29,9 +29,13 @@ Response plain_response(int status, std::string_view line) {
 }
 
 void write_head(const Response& response, Persistence persistence, std::string& head) {
-  const auto reason = boost::beast::http::obsolete_reason(static_cast<boost::beast::http::status>(response.status));
-  head.assign("HTTP/1.1 ").append(fmt::format_int(response.status).c_str()).append(" ");
-  head.append(reason.data(), reason.size()).append("\r\n").append(date_line());
+  if (response.status == 200) {
+    head.assign("HTTP/1.1 200 OK\r\n");
+  } else {
+    const auto reason = boost::beast::http::obsolete_reason(static_cast<boost::beast::http::status>(response.status));
+    head = fmt::format("HTTP/1.1 {} {}\r\n", response.status, std::string_view(reason));
+  }
+  head.append(date_line());
   if (!response.content_type.empty()) head.append("Content-Type: ").append(response.content_type).append("\r\n");
   if (status_allows_body(response.status)) {
     head.append("Content-Length: ").append(fmt::format_int(response.body.size()).c_str()).append("\r\n");

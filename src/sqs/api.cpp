@@ -19,7 +19,7 @@ namespace sluice::sqs {
 namespace {
 
 // With room for the request's text as well, most calls build their trees in one allocation.
-constexpr std::size_t tree_overhead_bytes = 1024;
+constexpr std::size_t tree_overhead_bytes = 512;
 
 }  // namespace
 
@@ -39,7 +39,6 @@ Task<http::Response> Api::handle(http::Request& request) {
     json::monotonic_resource memory(request.body.size() + tree_overhead_bytes);
     const ActionRequest asked =
         target ? parse_json_request(request, *target, &memory) : parse_query_request(request, &memory);
-    std::string().swap(request.body);  // The next request reuses this memory while it is still in the cache.
     const std::unique_ptr<Result> result =
         target ? std::make_unique<JsonResult>() : make_xml_result(asked.action, request_id.text());
     const Call call{broker_, move_tasks_, options_,    request, caller, asked.action.access,

@@ -1,6 +1,8 @@
 #include "store/file_recovery.h"
 
 #include <algorithm>
+#include <deque>
+#include <future>
 #include <optional>
 #include <utility>
 
@@ -13,6 +15,9 @@
 
 namespace sluice {
 namespace {
+
+constexpr std::size_t segments_read_ahead = 6;
+constexpr std::uint64_t read_ahead_bytes_min = 4 << 20;  // A smaller segment is not worth a thread.
 
 void check_number(const SegmentReader& segment, const FrameLayout& frame, std::uint64_t expected) {
   if (frame.header.number == expected) return;
@@ -45,9 +50,13 @@ class Recovery {
     RecoveredFiles files{.state = {.next_frame = next_frame_, .next_segment = names_.back().id + 1}};
     if (last) files.state.time = last->time;
     if (blank) files.blank = names_.back();
-    for (std::size_t index = 0; index < names_.size() - (blank ? 1 : 0); ++index) {
+    const std::size_t written = names_.size() - (blank ? 1 : 0);
+    std::deque<std::future<void>> reads_ahead;
+    for (std::size_t index = 0; index < written; ++index) {
       (index < oldest ? files.spares : files.kept).push_back(names_[index]);
       if (index < oldest) continue;
+      if (reads_ahead.size() == segments_read_ahead) reads_ahead.pop_front();
+      if (index + segments_read_ahead < written) reads_ahead.push_back(read_ahead(index + segments_read_ahead));
       const std::optional<FrameLayout> final_frame = replay_segment(index, replay);
       files.state.segments.push_back({names_[index].id, final_frame ? final_frame->end() : 0});
     }
@@ -106,6 +115,13 @@ class Recovery {
     const auto found = std::ranges::find(names_, id, &SegmentName::id);
     if (found == names_.end()) throw_missing(id);
     return found - names_.begin();
+  }
+
+  // Each frame says where the next is, so a segment's reads come one after another. Several segments' can overlap.
+  // This only fills the page cache: the replay that follows meets any failure again, in its turn.
+  std::future<void> read_ahead(std::size_t index) {
+    if (file_system_.open_for_reading(names_[index].path(directory_))->size() < read_ahead_bytes_min) return {};
+    return std::async(std::launch::async, [this, index] { replay_segment(index, [](SegmentId, std::string_view) {}); });
   }
 
   // Returns the segment's last frame, unless it is empty.
