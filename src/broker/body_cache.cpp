@@ -1,33 +1,53 @@
 #include "broker/body_cache.h"
 
-#include <algorithm>
-#include <utility>
+#include <iterator>
 
 namespace sluice {
+namespace {
+
+// A commit adds at most one frame, so passing this many that are still needed keeps the sweep ahead of the commits.
+constexpr int needed_frames_passed_max = 4;
+
+bool is_needed(const Frame& frame, const Usage& usage) {
+  const FrameHeader& header = frame.header();
+  return usage.needs(header.segment, header.offset, header.offset + static_cast<std::uint32_t>(frame.bytes().size()));
+}
+
+}  // namespace
 
 void BodyCache::add(const Frame& frame) {
-  frames_.push_back(frame);
+  frames_.emplace_hint(frames_.end(), Place(frame.header().segment, frame.header().offset), frame);
   bytes_ += frame.bytes().size();
 }
 
 void BodyCache::trim(const Usage& usage, std::size_t bytes_max, std::uint64_t durable_through) {
-  while (!frames_.empty() && frames_.front().header().number <= durable_through) {
-    const FrameHeader& oldest = frames_.front().header();
-    const auto size = static_cast<std::uint32_t>(frames_.front().bytes().size());
-    if (bytes_ <= bytes_max && usage.needs(oldest.segment, oldest.offset, oldest.offset + size)) return;
-    bytes_ -= size;
-    frames_.pop_front();
+  const auto durable = [&](Frames::iterator entry) {
+    return entry != frames_.end() && entry->second.header().number <= durable_through;
+  };
+  while (durable(frames_.begin()) && (bytes_ > bytes_max || !is_needed(frames_.begin()->second, usage)))
+    forget(frames_.begin());
+
+  // One message that lingers must not keep every later frame.
+  auto next = frames_.lower_bound(sweep_from_);
+  for (int passed = 0; durable(next) && passed < needed_frames_passed_max;) {
+    const bool needed = is_needed(next->second, usage);
+    next = needed ? std::next(next) : forget(next);
+    passed += needed ? 1 : 0;
   }
+  sweep_from_ = durable(next) ? next->first : Place();
 }
 
 std::optional<std::string_view> BodyCache::find(BodyPlace place) const {
-  const auto starts_after = [](BodyPlace body, const Frame& frame) {
-    return std::pair(body.segment, body.offset) < std::pair(frame.header().segment, frame.header().offset);
-  };
-  const auto next = std::upper_bound(frames_.begin(), frames_.end(), place, starts_after);
+  const auto next = frames_.upper_bound(Place(place.segment, place.offset));
   if (next == frames_.begin()) return std::nullopt;
-  const Frame& frame = *std::prev(next);
-  return frame.bytes().substr(place.offset - frame.header().offset, place.bytes);
+  const auto& [start, frame] = *std::prev(next);
+  if (start.first != place.segment || place.offset - start.second >= frame.bytes().size()) return std::nullopt;
+  return frame.bytes().substr(place.offset - start.second, place.bytes);
+}
+
+BodyCache::Frames::iterator BodyCache::forget(Frames::iterator entry) {
+  bytes_ -= entry->second.bytes().size();
+  return frames_.erase(entry);
 }
 
 }  // namespace sluice

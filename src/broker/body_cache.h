@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <deque>
 #include <optional>
 #include <string_view>
+#include <utility>
+
+#include <absl/container/btree_map.h>
 
 #include "engine/usage.h"
 #include "store/frame.h"
@@ -15,13 +17,19 @@ class BodyCache {
  public:
   void add(const Frame& frame);
 
-  // Forgets the oldest frames while they are spent or more than `bytes_max` remain, but none above `durable_through`.
+  // Forgets spent frames, and the oldest while more than `bytes_max` remain, but none above `durable_through`.
   void trim(const Usage& usage, std::size_t bytes_max, std::uint64_t durable_through);
 
   [[nodiscard]] std::optional<std::string_view> find(BodyPlace place) const;
 
  private:
-  std::deque<Frame> frames_;
+  using Place = std::pair<SegmentId, std::uint32_t>;
+  using Frames = absl::btree_map<Place, Frame>;
+
+  Frames::iterator forget(Frames::iterator entry);
+
+  Frames frames_;
+  Place sweep_from_;
   std::size_t bytes_ = 0;
 };
 
