@@ -37,12 +37,6 @@ class WritableFile {
   // Until a sync, a power cut may keep any of the sectors written and lose the others.
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
 
-  // As a write and then a sync, but it promises nothing of other writes. Some disks do this in one step.
-  virtual void write_durably(std::uint64_t offset, std::string_view bytes) {
-    write(offset, bytes);
-    sync();
-  }
-
   // Growing takes the disk space at once. After StoreFull the file may have grown part of the way.
   virtual void resize(std::uint64_t bytes) = 0;
 

@@ -87,10 +87,19 @@ class PosixWritableFile final : public WritableFile {
 
   std::uint64_t size() override { return file_.size(); }
 
-  void write(std::uint64_t offset, std::string_view bytes) override { write_with(0, offset, bytes); }
-
-  void write_durably(std::uint64_t offset, std::string_view bytes) override {
-    if (!write_with(RWF_DSYNC, offset, bytes)) WritableFile::write_durably(offset, bytes);
+  void write(std::uint64_t offset, std::string_view bytes) override {
+    while (!bytes.empty()) {
+      const ssize_t count = ::pwrite(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+      if (count >= 0) {
+        bytes.remove_prefix(count);
+        offset += count;
+      } else if (errno == EINVAL && direct_) {
+        // The file system accepts direct I/O, but not at this alignment.
+        stop_direct_io();
+      } else if (errno != EINTR) {
+        file_.fail("write");
+      }
+    }
   }
 
   void resize(std::uint64_t bytes) override {
@@ -110,26 +119,6 @@ class PosixWritableFile final : public WritableFile {
   }
 
  private:
-  // False if the kernel does not take these flags.
-  bool write_with(int flags, std::uint64_t offset, std::string_view bytes) {
-    while (!bytes.empty()) {
-      const iovec rest{const_cast<char*>(bytes.data()), bytes.size()};
-      const ssize_t count = ::pwritev2(file_.number(), &rest, 1, static_cast<off_t>(offset), flags);
-      if (count >= 0) {
-        bytes.remove_prefix(count);
-        offset += count;
-      } else if (errno == EOPNOTSUPP && flags != 0) {
-        return false;
-      } else if (errno == EINVAL && direct_) {
-        // The file system accepts direct I/O, but not at this alignment.
-        stop_direct_io();
-      } else if (errno != EINTR) {
-        file_.fail("write");
-      }
-    }
-    return true;
-  }
-
   void stop_direct_io() {
     if (std::exchange(direct_, false) && ::fcntl(file_.number(), F_SETFL, 0) != 0) file_.fail("write");
   }

@@ -103,13 +103,11 @@ SegmentWriter::SegmentWriter(FileSystem& file_system, const std::string& path)
     : file_(file_system.open_for_writing(path)), file_bytes_(file_->size()) {}
 
 void SegmentWriter::write(std::uint32_t offset, std::string_view frame, bool thrifty) {
-  const std::uint64_t end = offset + frame.size();
-  if (end <= file_bytes_ && !needs_sync_) return file_->write_durably(offset, frame);
-  needs_sync_ = true;
   file_->write(offset, frame);
-  if (end <= file_bytes_) return;
-  file_bytes_ = end;
-  if (!thrifty && frame.size() <= small_frame_bytes_max) write_zeros_ahead();
+  if (const std::uint64_t end = offset + frame.size(); end > file_bytes_) {
+    file_bytes_ = end;
+    if (!thrifty && frame.size() <= small_frame_bytes_max) write_zeros_ahead();
+  }
 }
 
 // A sync over blocks written before has no metadata to commit, which makes it about twice as quick.

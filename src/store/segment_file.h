@@ -5,7 +5,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include "store/file_system.h"
@@ -68,18 +67,15 @@ class SegmentWriter {
  public:
   SegmentWriter(FileSystem& file_system, const std::string& path);
 
-  // The frame is durable once a sync has followed. `thrifty` takes no more of the disk than the frame needs.
+  // `thrifty` takes no more of the disk than the frame needs.
   void write(std::uint32_t offset, std::string_view frame, bool thrifty);
-  void sync() {
-    if (std::exchange(needs_sync_, false)) file_->sync();
-  }
+  void sync() { file_->sync(); }
 
  private:
   void write_zeros_ahead();
 
   std::unique_ptr<WritableFile> file_;
   std::uint64_t file_bytes_;
-  bool needs_sync_ = true;  // At first too: whoever wrote the file before may not have synced its size.
 };
 
 }  // namespace sluice
