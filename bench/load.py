@@ -57,12 +57,12 @@ def positive_integer(text: str) -> int:
 
 
 def add_load_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rounds", type=positive_integer, default=3, help="measurements of each kind")
+    parser.add_argument("--rounds", type=positive_integer, default=7, help="measurements of each kind")
     parser.add_argument("--batches", type=positive_integer, nargs="+", default=[1, 10], help="messages in a request")
     parser.add_argument("--connections", type=positive_integer, default=64, help="connections to each server")
     parser.add_argument("--body-bytes", type=positive_integer, default=1024, help="the size of a message")
-    parser.add_argument("--duration", type=float, default=3, help="seconds in each measurement")
-    parser.add_argument("--warmup", type=float, default=1, help="seconds of load before each measurement")
+    parser.add_argument("--duration", type=float, default=2, help="seconds in each measurement")
+    parser.add_argument("--warmup", type=float, default=0.5, help="seconds of load before each measurement")
 
 
 def load_flags(options: argparse.Namespace) -> dict[str, object]:

@@ -2,13 +2,28 @@
 
 import argparse
 import asyncio
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 from client import Client
+from disk import committing
 from load import run_load
 from servers import Failure, Running, option_parser, run, serving, sluice
 
 STAGES = 10
+
+
+def slowest_sync_ms(options: argparse.Namespace, seconds: float) -> float:
+    """Of a bystander that syncs a block every 5 ms. A stall that it shares is the machine's, not the server's."""
+    slowest = 0.0
+    with committing(options.directory) as commit:
+        began = due = time.monotonic()
+        while due < began + seconds:
+            due = time.monotonic() + 0.005
+            time.sleep(0.005)
+            commit()
+            slowest = max(slowest, time.monotonic() - due)
+    return slowest * 1000
 
 
 async def soak(server: Running, options: argparse.Namespace, threads: ThreadPoolExecutor) -> None:
@@ -19,19 +34,19 @@ async def soak(server: Running, options: argparse.Namespace, threads: ThreadPool
     seconds = options.duration / STAGES
     steady = {"queue": "steady", "batch": 10, "rate": options.rate, "duration": seconds, "warmup": 0}
 
-    print("| Seconds | Messages a second | Slowest call, ms | Memory, MiB | Disk, MiB |\n|---|---|---|---|---|")
+    print("| Seconds | Messages a second | Slowest call, ms | The disk's slowest sync, ms | Memory, MiB | Disk, MiB |")
+    print("|---|---|---|---|---|---|")
     for stage in range(1, STAGES + 1):
         load = threads.submit(run_load, options.binary, server.endpoint, **steady)
+        bystander = threads.submit(slowest_sync_ms, options, seconds)
         backlog = {"fill": int(options.rate * seconds / 10), "rate": options.rate / 4, "channels": 1000}
         run_load(options.binary, server.endpoint, queue="purged", batch=10, **backlog)
         await client.call("PurgeQueue", QueueUrl="purged")
         result = load.result()
         disk = sum(path.stat().st_size for path in server.data.rglob("*.log"))
         sizes = f"{server.memory_bytes() / 2**20:.0f} | {disk / 2**20:.0f}"
-        print(
-            f"| {stage * seconds:.0f} | {result.messages_per_second:,.0f} | {result.slowest_ms:.0f} | {sizes} |",
-            flush=True,
-        )
+        stalls = f"{result.slowest_ms:.0f} | {bystander.result():.0f}"
+        print(f"| {stage * seconds:.0f} | {result.messages_per_second:,.0f} | {stalls} | {sizes} |", flush=True)
 
     await client.call("SetQueueAttributes", QueueUrl="steady~stuck", Attributes={"Paused": ""})
     if [message["Body"] for message in await client.receive("steady~stuck")] != ["never deleted"]:

@@ -4,20 +4,17 @@ import argparse
 import contextlib
 import gc
 import json
-import mmap
-import os
 import select
 import socket
 import statistics
-import tempfile
 import time
 from collections.abc import Iterator
 
 from client import Client
+from disk import committing
 from servers import HOST, Failure, option_parser, run, serving, sluice
 
 CONNECTIONS = 16
-BLOCK = 4096
 READ_BYTES = 1 << 16
 
 
@@ -33,18 +30,13 @@ def ticks(options: argparse.Namespace) -> Iterator[float]:
 def disk_syncs(options: argparse.Namespace) -> list[float]:
     """Each sync serves every write that was due when it began, as a group commit does."""
     waits, synced_for, ended = [], 0.0, 0.0
-    with tempfile.NamedTemporaryFile(dir=options.directory) as file, mmap.mmap(-1, BLOCK) as block:
-        os.write(file.fileno(), bytes(BLOCK * 1024))
-        os.fsync(file.fileno())
-        direct = os.open(file.name, os.O_WRONLY | os.O_DIRECT)
-        for index, due in enumerate(ticks(options)):
+    with committing(options.directory) as commit:
+        for due in ticks(options):
             if due > synced_for:
                 synced_for = time.monotonic()
-                os.pwrite(direct, block, index % 1024 * BLOCK)
-                os.fdatasync(direct)
+                commit()
                 ended = time.monotonic()
             waits.append(ended - due)
-        os.close(direct)
     return waits
 
 

@@ -64,7 +64,7 @@ std::string hmac_sha256(std::string_view key, std::string_view data) {
   return result;
 }
 
-// OpenSSL's takes four times as long over a receipt, most of it in setting up.
+// OpenSSL's takes three times the instructions over a receipt, most of them in setting up.
 SipHash siphash(std::string_view key, std::string_view data) {
   require(key.size() == crypto_shorthash_siphashx24_KEYBYTES);
   SipHash hash;

@@ -12,7 +12,7 @@ namespace sluice::http {
 // Bytes read but not yet parsed. Only make_room() moves them, so they can be consumed while a read is pending.
 class InputBuffer {
  public:
-  static constexpr std::size_t resting_bytes = 1 << 10;
+  static constexpr std::size_t resting_bytes = 1536;  // Holds an SDK's signed poll.
 
   [[nodiscard]] std::string_view unread() const { return {bytes_.data() + begin_, end_ - begin_}; }
   [[nodiscard]] std::size_t capacity() const { return bytes_.size(); }

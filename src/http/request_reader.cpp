@@ -72,6 +72,9 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
     while (!got_some() && (input.starts_with('\r') || input.starts_with('\n'))) input.remove_prefix(1);
     if (!got_some() && input.empty()) return Progress::idle;
 
+    // Most heads arrive whole. Doubling would leave a parked poll holding twice what it needs.
+    if (!got_some()) head_.text.reserve(std::min(input.size(), kept_text_bytes_max));
+
     Error error;
     while (!error && !is_done() && !input.empty()) {
       const bool in_head = !is_header_done();
@@ -135,6 +138,7 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
     request_.method = head_[0];
     request_.target = head_[1];
     split_target(request_);
+    request_.headers.reserve(head_.ends.size() / 2 - 1);
     for (std::size_t i = 2; i < head_.ends.size(); i += 2) request_.headers.push_back({head_[i], head_[i + 1]});
   }
 

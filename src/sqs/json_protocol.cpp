@@ -12,7 +12,6 @@ namespace {
 
 constexpr std::string_view target_prefix = "AmazonSQS.";
 constexpr std::string_view json_content_type = "application/x-amz-json-1.0";
-constexpr std::size_t usual_result_bytes = 127;
 constexpr std::size_t json_depth_max = 16;  // The deepest input, an attribute in a batch, has 6 levels.
 
 json::object parse_json_input(std::string_view body, const json::storage_ptr& memory) {
@@ -41,10 +40,7 @@ ActionRequest parse_json_request(const http::Request& request, std::string_view 
   return {action, parse_json_input(request.body, memory)};
 }
 
-JsonResult::JsonResult() {
-  writer_.reserve(usual_result_bytes);
-  writer_.open('{');
-}
+JsonResult::JsonResult() { writer_.open('{'); }
 
 void JsonResult::add_text(std::string_view name, std::string_view text) {
   end_list();

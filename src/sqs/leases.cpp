@@ -14,6 +14,8 @@
 namespace sluice::sqs {
 namespace {
 
+constexpr std::size_t settled_entry_bytes = 32;  // Of a usual answer.
+
 // On a standard queue every handle that a message ever had still acts on it.
 pb::Strictness strictness_of(const Queue& queue) { return queue.settings().fifo() ? pb::LIVE_LEASE : pb::ANY_DELIVERY; }
 
@@ -31,7 +33,7 @@ json::object describe_settled(const Call& call, const Settled& settled) {
   return call.new_object();
 }
 
-json::object report_settled(Batch& batch, const std::vector<Settled>& settled) {
+json::object report_settled(const Call& call, Batch& batch, const std::vector<Settled>& settled) {
   const auto check = [&](std::size_t index) {
     // SQS gives this another code in a batch than alone.
     if (settled[index].outcome == pb::RECEIPT_EXPIRED) {
@@ -39,6 +41,7 @@ json::object report_settled(Batch& batch, const std::vector<Settled>& settled) {
     }
     throw_unless_ok(settled[index].outcome);
   };
+  call.result->reserve(settled.size() * settled_entry_bytes);
   return batch.report(check, [](std::size_t) {});
 }
 
@@ -60,7 +63,7 @@ Task<json::object> delete_message_batch(const Call& call, const json::object& in
   std::vector<std::string> receipts = batch.read(read_receipt);
   std::vector<Settled> settled;
   if (!receipts.empty()) settled = co_await call.broker.remove(std::move(queue), std::move(receipts), strictness);
-  co_return report_settled(batch, settled);
+  co_return report_settled(call, batch, settled);
 }
 
 Task<json::object> change_message_visibility(const Call& call, const json::object& input) {
@@ -81,7 +84,7 @@ Task<json::object> change_message_visibility_batch(const Call& call, const json:
   if (!changes.empty()) {
     settled = co_await call.broker.change_visibility(std::move(queue), std::move(changes), strictness);
   }
-  co_return report_settled(batch, settled);
+  co_return report_settled(call, batch, settled);
 }
 
 }  // namespace sluice::sqs

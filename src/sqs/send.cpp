@@ -134,6 +134,7 @@ Task<json::object> send_message(const Call& call, const json::object& input) {
   messages.push_back(read_message(call, address, input, digests));
   const std::vector<Sent> sent = co_await send_each(call, std::move(address), std::move(messages));
   throw_unless_ok(sent.front().outcome);
+  call.result->reserve(sent_entry_bytes);
   describe_sent(call, fifo, sent.front(), digests);
   co_return call.new_object();
 }

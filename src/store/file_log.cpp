@@ -22,7 +22,7 @@ namespace {
 constexpr std::size_t spares_max = 3;
 
 // A long backlog has more segments than a process has descriptors.
-constexpr std::size_t open_readers_max = 32;
+constexpr std::size_t open_readers_max = 16;
 
 class FileLog final : public Log {
  public:
