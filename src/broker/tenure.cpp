@@ -142,6 +142,7 @@ void Tenure::follow_up() {
   home_.loop.cancel(timer_);
   timer_ = home_.loop.run_at(deadline - clock_lead_, [this] {
     timer_.first = never;
+    engine_.advance(now());
     run([&] { cleaner_.poke(); });
   });
 }

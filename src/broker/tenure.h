@@ -57,7 +57,7 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   template <class Work>
   void run(Work work) {
     if (ended_) return;
-    engine_.advance(now());
+    engine_.advance(now(), steps_before_a_command);
     work();
     follow_up();
   }
@@ -85,6 +85,9 @@ class Tenure : public std::enable_shared_from_this<Tenure> {
   GroupCommit& commit() { return commit_; }
 
  private:
+  // The timer does the rest, a slice in each turn of the loop. A slice before each waiting command would add up.
+  static constexpr int steps_before_a_command = 100;
+
   [[nodiscard]] Instant now() const { return home_.loop.now() + clock_lead_; }
   [[nodiscard]] bool knows_queues_of(const pb::Command& command) const;
   void execute(pb::Command command, ReplyHandler handler);

@@ -7,9 +7,6 @@
 namespace sluice {
 namespace {
 
-// About a millisecond of work, so that a mass expiry or a large purge never holds up requests for longer.
-constexpr int steps_per_advance_max = 2000;
-
 Instant retention_end(const Partition& partition, Instant retained_from) {
   return retained_from + Seconds{partition.settings().retention_seconds()};
 }
@@ -26,13 +23,13 @@ Instant next_deadline_of(const Partition& partition, Instant now) {
 
 }  // namespace
 
-void Engine::advance(Instant now) {
+void Engine::advance(Instant now, int steps_max) {
   now_ = std::max(now_, now);
-  for (int steps = 0; steps < steps_per_advance_max && next_deadline() <= now_; ++steps) {
+  for (int steps = 0; steps < steps_max && next_deadline() <= now_; ++steps) {
     const PartitionId id = agenda_.extract(agenda_.begin()).value().second;
     Partition& partition = *state_.find(id);
     partition.on_agenda_at = never;
-    while (steps < steps_per_advance_max && do_one_due(partition)) ++steps;
+    while (steps < steps_max && do_one_due(partition)) ++steps;
     if (partition.dropped && !partition.needs_sweeping()) {
       state_.partitions.erase(id);
     } else {

@@ -32,9 +32,12 @@ class Engine {
   void replay(const pb::Facts& facts, SegmentId segment);
   void start(Instant now);
 
-  // Ends the leases, delays and retentions that are due. It does a bounded amount of work; if that was not all,
-  // next_deadline is still not after `now`. Time never goes back.
-  void advance(Instant now);
+  // About a millisecond of work, so that a mass expiry or a large purge never holds up requests for longer.
+  static constexpr int steps_in_a_slice = 2000;
+
+  // Ends the leases, delays and retentions that are due. If `steps_max` was not enough for all of that, next_deadline
+  // is still not after `now`. Time never goes back.
+  void advance(Instant now, int steps_max = steps_in_a_slice);
   [[nodiscard]] Instant now() const { return now_; }
   [[nodiscard]] Instant next_deadline() const { return agenda_.empty() ? never : agenda_.begin()->first; }
 

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "engine/engine.h"
 #include "support/simulated_broker.h"
 #include "support/watched_store.h"
 
@@ -108,6 +109,25 @@ TEST_F(Commit, APurgedBacklogGivesItsSpaceBackWithoutFurtherTraffic) {
   world.finish(world.broker().purge(queue, {Selector{}}));
   world.loops.wait(1s);
   EXPECT_LT(store.bytes_kept(), 2U * (64 << 10));
+}
+
+TEST_F(Commit, CommandsThatComeTogetherDoNotEachPayForASliceOfAMassExpiry) {
+  constexpr std::uint64_t messages = 5 * Engine::steps_in_a_slice;
+  std::vector<Outgoing> delayed(messages, one_message("", "a", 1s).front());
+  world.finish(world.broker().send(queue, std::move(delayed), {}));
+  world.loops.settle();
+
+  world.loops.set_clock(world.loops.now() + 2s);
+  std::vector<Call<pb::Counts>> counts(5);
+  for (auto& count : counts) world.begin(count, world.broker().count(queue, {}));
+  world.loops.settle();
+  std::uint64_t small_steps = 0;
+  for (std::size_t at = 1; at < counts.size(); ++at) {
+    const std::uint64_t revealed = counts[at].result.value().ready() - counts[at - 1].result.value().ready();
+    small_steps += revealed > 0 && revealed < Engine::steps_in_a_slice / 10 ? 1 : 0;
+  }
+  EXPECT_GT(small_steps, 0U);
+  EXPECT_EQ(world.count(queue).ready(), messages);
 }
 
 TEST_F(Commit, ASegmentOutlastsASlowReadOfIt) {
