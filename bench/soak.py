@@ -46,7 +46,7 @@ async def soak(server: Running, options: argparse.Namespace, threads: ThreadPool
         disk = sum(path.stat().st_size for path in server.data.rglob("*.log"))
         sizes = f"{server.memory_bytes() / 2**20:.0f} | {disk / 2**20:.0f}"
         stalls = f"{result.slowest_ms:.0f} | {bystander.result():.0f}"
-        print(f"| {stage * seconds:.0f} | {result.messages_per_second:,.0f} | {stalls} | {sizes} |", flush=True)
+        print(f"| {stage * seconds:g} | {result.messages_per_second:,.0f} | {stalls} | {sizes} |", flush=True)
 
     await client.call("SetQueueAttributes", QueueUrl="steady~stuck", Attributes={"Paused": ""})
     if [message["Body"] for message in await client.receive("steady~stuck")] != ["never deleted"]:
