@@ -112,7 +112,7 @@ TEST_F(Commit, APurgedBacklogGivesItsSpaceBackWithoutFurtherTraffic) {
 }
 
 TEST_F(Commit, CommandsThatComeTogetherDoNotEachPayForASliceOfAMassExpiry) {
-  constexpr std::uint64_t messages = 5 * Engine::steps_in_a_slice;
+  constexpr std::uint64_t messages = std::uint64_t{5} * Engine::steps_in_a_slice;
   std::vector<Outgoing> delayed(messages, one_message("", "a", 1s).front());
   world.finish(world.broker().send(queue, std::move(delayed), {}));
   world.loops.settle();
