@@ -1,6 +1,6 @@
 #include "broker/deliveries.h"
 
-#include <fmt/compile.h>
+#include <fmt/format.h>
 
 #include "base/crypto.h"
 #include "broker/keyring.h"
@@ -40,7 +40,7 @@ void add_deliveries(std::vector<Delivery>& deliveries, Backend& backend, const Q
 
 // Part of the stored format.
 std::string memo_key(std::string_view scope, std::string_view id) {
-  std::string key = sha256(fmt::format(FMT_COMPILE("{}:{}{}"), scope.size(), scope, id));
+  std::string key = sha256(fmt::format("{}:{}{}", scope.size(), scope, id));
   key.resize(memo_key_bytes);
   return key;
 }
