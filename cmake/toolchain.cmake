@@ -27,9 +27,9 @@ if(SLUICE_SANITIZE)
   add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 endif()
 
-# Makes the library sluice_<name> from the current folder's sources. The other arguments are what it links to.
+# Makes the library sluice_<name> from the sources under the current folder. The other arguments are what it links to.
 function(sluice_library name)
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
   add_library(sluice_${name} STATIC ${sources})
   target_include_directories(sluice_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "bench/peer.h"
-#include "bench/send_request.h"
+#include "bench/load/peer.h"
+#include "bench/load/send_request.h"
 
 // beanstalkd, through its default tube. It has no batches, so a batch is as many commands in one write.
 
@@ -77,7 +77,7 @@ class BeanstalkPeer final : public Peer {
     return std::make_unique<BeanstalkConversation>(plan_);
   }
 
-  void delete_queue() override {}  // The default tube cannot be, and the load has emptied it.
+  void delete_queue() override {}  // The default tube cannot be deleted, and the run has emptied it.
 
  private:
   const Plan& plan_;

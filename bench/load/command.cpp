@@ -1,4 +1,4 @@
-#include "bench/command.h"
+#include "bench/load/command.h"
 
 #include <algorithm>
 #include <array>
@@ -13,12 +13,11 @@
 #include <boost/url/url_view.hpp>
 #include <fmt/format.h>
 
-#include "base/crypto.h"
 #include "base/text.h"
-#include "bench/load.h"
-#include "bench/peer.h"
-#include "bench/report.h"
-#include "bench/send_request.h"
+#include "bench/load/load.h"
+#include "bench/load/peer.h"
+#include "bench/load/send_request.h"
+#include "crypto/primitives.h"
 
 namespace sluice::bench {
 namespace {
@@ -39,7 +38,6 @@ struct Flags {
   bool sign = false;
 };
 
-// Fills in `endpoint`.
 const Protocol& parse_endpoint(const std::string& text, Endpoint& endpoint) {
   const auto url = boost::urls::parse_uri(text);
   const auto protocol = std::ranges::find(protocols, url ? std::string_view(url->scheme()) : "", &Protocol::scheme);
@@ -56,7 +54,7 @@ const Protocol& parse_endpoint(const std::string& text, Endpoint& endpoint) {
   return *protocol;
 }
 
-// A failure here must hide neither the result nor an earlier failure.
+// Only prints a failure, which must not hide the result or an earlier failure.
 void delete_temporary_queue(const Plan& plan, Peer& peer) {
   try {
     peer.delete_queue();

@@ -1,4 +1,4 @@
-#include "bench/http_reader.h"
+#include "bench/load/http_reader.h"
 
 #include <optional>
 #include <stdexcept>
@@ -45,7 +45,7 @@ class ResponseParser final : public boost::beast::http::basic_parser<false> {
 struct HttpReader::State {
   HttpResponse response;
   std::optional<ResponseParser> parser;
-  std::string unparsed;  // The start of a header, which the parser takes only whole.
+  std::string unparsed;  // An incomplete header, kept until the rest arrives.
 };
 
 HttpReader::HttpReader() : state_(std::make_unique<State>()) {}

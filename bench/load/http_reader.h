@@ -18,7 +18,7 @@ class HttpReader {
   HttpReader();
   ~HttpReader();
 
-  // Null until the response is whole. It is valid until the next call.
+  // Returns null until the response is complete. The result is valid until the next call.
   const HttpResponse* read(std::string_view bytes);
 
  private:

@@ -1,4 +1,4 @@
-#include "bench/latencies.h"
+#include "bench/load/latencies.h"
 
 #include <algorithm>
 #include <bit>

@@ -14,7 +14,7 @@ class Latencies {
 
   [[nodiscard]] std::uint64_t count() const { return count_; }
 
-  // What that share of the durations did not exceed. Zero if there are none.
+  // `share` is from 0 to 1. Returns zero if nothing was recorded.
   [[nodiscard]] std::chrono::microseconds percentile(double share) const;
 
  private:

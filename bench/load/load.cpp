@@ -1,8 +1,7 @@
-#include "bench/load.h"
+#include "bench/load/load.h"
 
 #include <algorithm>
 #include <atomic>
-#include <chrono>
 #include <csignal>
 #include <cstdio>
 #include <deque>
@@ -121,7 +120,7 @@ class Client {
   [[nodiscard]] bool is_stalled() const { return awaiting_ && Clock::now() - written_at_ > reply_wait_max; }
 
  private:
-  // How long the plan's rate gives this many rounds.
+  // The time that this many rounds take at the plan's rate.
   [[nodiscard]] Clock::duration time_for(std::size_t rounds) const {
     return from_seconds(run_.plan.rate == 0 ? 0 : static_cast<double>(rounds * run_.plan.batch) / run_.plan.rate);
   }
@@ -134,7 +133,7 @@ class Client {
     pause_.expires_at(due_);
     pause_.async_wait([this](Error) {
       start(Operation::send, run_.plan.batch, conversation_->send_batch());
-      // So that a stall counts against every send that it held up.
+      // Measure from when the send was due, so that a stall counts against every send that it delayed.
       requested_at_ = std::exchange(due_, due_ + time_for(run_.plan.connections));
     });
   }
@@ -179,7 +178,7 @@ class Client {
     switch (operation_) {
       case Operation::send: unreceived_ = run_.plan.fill == 0 ? messages : 0; break;
       case Operation::receive:
-        // An empty receive has already waited: another consumer has the rest.
+        // The receive was a long poll, so if it is empty, another consumer took the remaining messages.
         unreceived_ = messages > 0 ? unreceived_ - messages : 0;
         if (messages > 0) return start(Operation::remove, messages, conversation_->delete_received());
         break;
@@ -220,7 +219,7 @@ Measurement run_thread(Run& run, std::size_t thread) try {
   throw;
 }
 
-// A line a second.
+// Prints the rate once a second.
 class Progress {
  public:
   explicit Progress(const Run& run) : run_(run), shown_at_(run.started) {}

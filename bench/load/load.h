@@ -4,17 +4,18 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 
-#include "bench/latencies.h"
-#include "bench/peer.h"
-#include "bench/plan.h"
+#include "bench/load/latencies.h"
+#include "bench/load/peer.h"
+#include "bench/load/plan.h"
 
 namespace sluice::bench {
 
 // Counts what was acknowledged after the warm-up and within the duration.
 struct Measurement {
-  std::uint64_t messages = 0;  // Deleted, or by a fill sent.
+  std::uint64_t messages = 0;  // Messages deleted, or sent in a --fill run.
   std::chrono::duration<double> elapsed{};
   std::array<Latencies, operation_names.size()> latencies;  // By Operation.
 };
@@ -25,5 +26,9 @@ Measurement run_load(const Plan& plan, Peer& peer);
 
 // Sends one request on a connection of its own, and passes the reply's bytes to `read` until that returns true.
 void round_trip(const Endpoint& endpoint, std::string_view request, const std::function<bool(std::string_view)>& read);
+
+// report.cpp
+std::string text_report(const Plan& plan, const Measurement& measurement);
+std::string json_report(const Plan& plan, const Measurement& measurement);
 
 }  // namespace sluice::bench

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string_view>
 
-#include "bench/plan.h"
+#include "bench/load/plan.h"
 
-// A peer is a kind of server to load. Everything here throws std::runtime_error, with one line, when it refuses.
+// A Peer is a kind of server under test. On any error, everything here throws std::runtime_error with one line.
 
 namespace sluice::bench {
 
@@ -30,11 +30,11 @@ class Conversation {
   virtual std::string_view receive(std::size_t messages_max) = 0;
   virtual std::string_view delete_received() = 0;
 
-  // Takes the next bytes of the reply to the last request, which was an `operation`. Nothing until it is whole.
+  // Takes the next bytes of the reply to the last request, an `operation`. Returns nullopt until it is complete.
   virtual std::optional<Reply> read(Operation operation, std::string_view bytes) = 0;
 };
 
-// Making one creates the plan's queue if it is missing. The plan outlives it, and it outlives its conversations.
+// Opening one creates the plan's queue if missing. The plan must outlive it, and it must outlive its conversations.
 class Peer {
  public:
   virtual ~Peer() = default;

@@ -22,13 +22,13 @@ struct Plan {
   std::size_t channels = 0;
   std::size_t queues = 1;
   std::size_t threads = 1;
-  std::size_t fill = 0;  // Unless 0, only sends, until it has sent this many.
+  std::size_t fill = 0;  // If not 0, the run only sends, and stops after this many messages.
   double rate = 0;       // Messages a second. 0 is as many as the server takes.
   double duration_seconds = 10;
   double warmup_seconds = 1;
 
   std::string key_id;
-  std::string secret;  // If empty, signatures are well formed and prove nothing.
+  std::string secret;  // If empty, requests carry a well-formed dummy signature.
   std::string region = "us-east-1";
 };
 

@@ -4,10 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "bench/load.h"
-#include "bench/peer.h"
-#include "bench/redis_reader.h"
-#include "bench/send_request.h"
+#include "bench/load/load.h"
+#include "bench/load/peer.h"
+#include "bench/load/redis_reader.h"
+#include "bench/load/send_request.h"
 
 // Redis Streams as a queue: one stream, and one consumer group in which each connection is a consumer.
 

@@ -1,4 +1,4 @@
-#include "bench/redis_reader.h"
+#include "bench/load/redis_reader.h"
 
 #include <new>
 #include <stdexcept>
@@ -16,7 +16,7 @@ bool is_entry_id(const redisReadTask* task) {
   return depth == 4 && task->idx == 0;
 }
 
-// Each callback must return some object, so each returns the one that it fills in.
+// hiredis treats a null result as a failure, so each callback returns the RedisReplies that it fills in.
 redisReplyObjectFunctions make_reply_callbacks() {
   redisReplyObjectFunctions callbacks{};
   callbacks.createString = [](const redisReadTask* task, char* text, std::size_t size) {

@@ -15,7 +15,7 @@ void append_bulk_string(std::string& command, std::string_view text);
 // What the load needs from the replies to one pipeline of commands.
 struct RedisReplies {
   std::size_t count = 0;
-  std::string error;  // The first.
+  std::string error;  // The first error, if any.
   long long last_integer = 0;
   std::size_t entries = 0;  // The stream entries that XREADGROUP returned,
   std::string entry_ids;    // and their ids, as arguments for another command.

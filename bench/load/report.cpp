@@ -1,5 +1,3 @@
-#include "bench/report.h"
-
 #include <array>
 #include <cmath>
 
@@ -7,6 +5,8 @@
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
+
+#include "bench/load/load.h"
 
 namespace sluice::bench {
 namespace {

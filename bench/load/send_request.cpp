@@ -1,11 +1,11 @@
-#include "bench/send_request.h"
+#include "bench/load/send_request.h"
 
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "base/crypto.h"
 #include "base/random.h"
+#include "crypto/primitives.h"
 
 namespace sluice::bench {
 namespace {

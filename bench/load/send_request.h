@@ -11,7 +11,7 @@ namespace sluice::bench {
 // Letters and digits, which no protocol escapes, in an order that does not compress.
 std::string make_body(std::size_t bytes);
 
-// A request that is built once. Only its slots change from one use to the next, and never in length.
+// A request template. Each use overwrites its fixed-width placeholders (slots) in place.
 class SendRequest {
  public:
   static constexpr std::string_view channel_slot = "<chan>";           // Takes each channel's name in turn.
@@ -30,7 +30,7 @@ class SendRequest {
   std::uint64_t next_unique_;
 };
 
-// What fits in a channel slot.
+// A channel slot holds six digits.
 constexpr std::size_t channels_max = 1'000'000;
 
 }  // namespace sluice::bench

@@ -1,4 +1,4 @@
-#include "bench/signer.h"
+#include "bench/load/signer.h"
 
 #include <fmt/format.h>
 

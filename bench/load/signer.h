@@ -4,11 +4,11 @@
 #include <string_view>
 
 #include "base/time.h"
-#include "bench/plan.h"
+#include "bench/load/plan.h"
 
 namespace sluice::bench {
 
-// Signs SQS requests for real, if the plan has a secret. A request that repeats keeps its signature for a minute.
+// Signs SQS requests with SigV4, if the plan has a secret. A repeated request reuses its signature for a minute.
 class Signer {
  public:
   explicit Signer(const Plan& plan) : plan_(plan) {}

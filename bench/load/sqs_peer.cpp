@@ -11,11 +11,11 @@
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
-#include "bench/http_reader.h"
-#include "bench/load.h"
-#include "bench/peer.h"
-#include "bench/send_request.h"
-#include "bench/signer.h"
+#include "bench/load/http_reader.h"
+#include "bench/load/load.h"
+#include "bench/load/peer.h"
+#include "bench/load/send_request.h"
+#include "bench/load/signer.h"
 
 namespace sluice::bench {
 namespace {
@@ -27,7 +27,7 @@ constexpr std::string_view queue_slot = "<queu>";  // Takes each queue's number 
 
 std::string to_json_string(const std::string& text) { return boost::json::serialize(boost::json::string(text)); }
 
-// Parsing every reply would take time from the server, so the hot path only searches. A key in quotes cannot match
+// Parsing every reply would take CPU from the server, so the hot path only searches. A key in quotes cannot match
 // within a string, where quotes are escaped.
 bool skip_past(std::string_view& json, std::string_view quoted_key) {
   const void* found = ::memmem(json.data(), json.size(), quoted_key.data(), quoted_key.size());
@@ -61,7 +61,7 @@ std::string_view next_string(std::string_view json) {
   throw std::runtime_error(fmt::format("{} failed with HTTP {}: {}", action, response.status, quoted));
 }
 
-// All of a request up to the value of its Content-Length. The signature is well formed, and proves nothing.
+// The request up to the value of its Content-Length, with a well-formed dummy signature.
 std::string request_head(const Endpoint& endpoint, std::string_view action) {
   return fmt::format(
       "POST {0} HTTP/1.1\r\nHost: {1}\r\nContent-Type: application/x-amz-json-1.0\r\nX-Amz-Target: AmazonSQS.{2}\r\n"

@@ -8,13 +8,14 @@
 #include <boost/json/monotonic_resource.hpp>
 #include <fmt/format.h>
 
-#include "base/cipher.h"
-#include "base/crypto.h"
-#include "base/md5_lanes.h"
+#include "api/aws/protocols.h"
+#include "api/sqs/api.h"
 #include "broker/receipt.h"
-#include "sqs/json_protocol.h"
-#include "sqs/query_protocol.h"
-#include "store/memory_store.h"
+#include "crypto/cipher.h"
+#include "crypto/md5_lanes.h"
+#include "crypto/primitives.h"
+#include "http/json_writer.h"
+#include "store/memory/memory_store.h"
 #include "support/simulated_broker.h"
 
 namespace {
@@ -33,12 +34,14 @@ void parse_json(benchmark::State& state) {
   const http::Request request = json_batch();
   while (state.KeepRunning()) {
     boost::json::monotonic_resource memory(2 * request.body.size());
-    benchmark::DoNotOptimize(sqs::parse_json_request(request, "AmazonSQS.SendMessageBatch", &memory).input.size());
+    benchmark::DoNotOptimize(
+        aws::parse_json_request(sqs::service(), request, "AmazonSQS.SendMessageBatch", &memory).input.size());
   }
 }
 
 void write_json(benchmark::State& state) {
-  const boost::json::object tree = sqs::parse_json_request(json_batch(), "AmazonSQS.SendMessageBatch", {}).input;
+  const boost::json::object tree =
+      aws::parse_json_request(sqs::service(), json_batch(), "AmazonSQS.SendMessageBatch", {}).input;
   while (state.KeepRunning()) benchmark::DoNotOptimize(http::to_json_text(tree).size());
 }
 
@@ -56,7 +59,8 @@ void parse_form(benchmark::State& state) {
   for (std::uint32_t entry = 1; entry <= batch; ++entry) {
     request.body += fmt::format("&SendMessageBatchRequestEntry.{}.MessageBody={}", entry, body);
   }
-  while (state.KeepRunning()) benchmark::DoNotOptimize(sqs::parse_query_request(request, {}).input.size());
+  while (state.KeepRunning())
+    benchmark::DoNotOptimize(aws::parse_query_request(sqs::service(), request, {}).input.size());
 }
 
 void hash_bodies(benchmark::State& state) {

@@ -8,8 +8,6 @@ export interface Sample extends Figures {
   at: number;
 }
 
-export type Total = "sent" | "received" | "deleted" | "emptyReceives";
-
 const histories = new Map<string, Sample[]>();
 const identity = (queue: Queue) => `${queue.name} ${queue.createdAt}`;
 
@@ -31,7 +29,7 @@ export function record(queues: Queue[], at: number) {
 }
 
 // For each second up to the sample at `index`. Null for the first one, and where a restart has reset the total.
-export function rate(samples: Sample[], total: Total, index = samples.length - 1): number | null {
+export function rate(samples: Sample[], total: keyof Figures, index = samples.length - 1): number | null {
   const [before, after] = [samples[index - 1], samples[index]];
   if (!before || !after || after[total] < before[total]) return null;
   return ((after[total] - before[total]) * 1000) / (after.at - before.at);

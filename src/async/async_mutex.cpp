@@ -1,8 +1,8 @@
-#include "base/async_mutex.h"
+#include "async/async_mutex.h"
 
 #include <variant>
 
-#include "base/await.h"
+#include "async/await.h"
 
 namespace sluice {
 

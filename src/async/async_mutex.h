@@ -4,12 +4,12 @@
 #include <memory>
 #include <mutex>
 
-#include "base/loop.h"
-#include "base/task.h"
+#include "async/loop.h"
+#include "async/task.h"
 
 namespace sluice {
 
-// A lock that a task may hold while it waits. Tasks on any loop get it in turn, without blocking their threads.
+// A mutex that a task may hold across co_await. Tasks on any loop acquire it in FIFO order, without blocking a thread.
 class AsyncMutex {
  public:
   struct Unlock {

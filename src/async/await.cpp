@@ -1,5 +1,7 @@
-#include "base/await.h"
+#include "async/await.h"
 
+#include <future>
+#include <utility>
 #include <variant>
 
 namespace sluice {
@@ -18,6 +20,15 @@ Task<> run_and_report(Task<> task, Join& join) {
     if (!join.first_error) join.first_error = std::current_exception();
   }
   if (--join.unfinished == 0) join.finished.resolver()({});
+}
+
+Task<> fulfil(std::promise<void> promise, Task<> task) {
+  try {
+    co_await task;
+    promise.set_value();
+  } catch (...) {
+    promise.set_exception(std::current_exception());
+  }
 }
 
 }  // namespace
@@ -62,6 +73,13 @@ Task<> run_on(Executor& executor, Job work) {
   });
   const std::exception_ptr error = co_await done;
   if (error) std::rethrow_exception(error);
+}
+
+void block_on(Loop& loop, Task<> task) {
+  std::promise<void> promise;
+  std::future<void> done = promise.get_future();
+  loop.post([wrapped = fulfil(std::move(promise), std::move(task))]() mutable { spawn(std::move(wrapped)); });
+  done.get();
 }
 
 }  // namespace sluice

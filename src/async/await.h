@@ -1,14 +1,13 @@
 #pragma once
 
 #include <coroutine>
-#include <exception>
 #include <optional>
 #include <utility>
 #include <vector>
 
-#include "base/cancellation.h"
-#include "base/loop.h"
-#include "base/task.h"
+#include "async/cancellation.h"
+#include "async/loop.h"
+#include "async/task.h"
 
 namespace sluice {
 
@@ -42,7 +41,7 @@ class Pending {
   std::coroutine_handle<> waiter_;
 };
 
-// Runs the tasks side by side and waits for every one, then throws the first failure if there was any.
+// Runs the tasks concurrently and waits for all of them, then rethrows the first exception, if any.
 Task<> when_all(std::vector<Task<>> tasks);
 
 // Ends early when cancelled.
@@ -50,5 +49,8 @@ Task<> sleep_for(Millis duration, Cancellation& cancellation);
 
 // Runs blocking `work` on `executor`, and throws what it throws.
 Task<> run_on(Executor& executor, Job work);
+
+// Runs the task on `loop`, blocks until it ends, and rethrows its exception. Do not call it from a loop's thread.
+void block_on(Loop& loop, Task<> task);
 
 }  // namespace sluice

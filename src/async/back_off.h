@@ -7,7 +7,7 @@
 
 namespace sluice {
 
-// Pauses that double, so that a disk which keeps failing is not hammered.
+// Exponential back-off, so that a disk which keeps failing is not hammered.
 class BackOff {
  public:
   static constexpr Millis first{250};

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/loop.h"
+#include "async/loop.h"
 
 namespace sluice {
 
@@ -11,8 +11,8 @@ class Cancellation {
  public:
   enum class Reason {
     none,
-    stopping,  // The caller still listens, and wants its answer now.
-    hung_up,   // Nobody will hear the answer.
+    stopping,  // The client is still connected, so answer it now.
+    hung_up,   // The client has disconnected.
   };
 
   [[nodiscard]] bool cancelled() const { return reason_ != Reason::none; }

@@ -1,4 +1,4 @@
-#include "runtime/event_loop.h"
+#include "async/event_loop.h"
 
 #include <algorithm>
 #include <chrono>
@@ -11,19 +11,19 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
+#include "async/thread_pool.h"
 #include "base/check.h"
-#include "runtime/thread_name.h"
 
 namespace sluice {
 namespace {
 
-// Generations of jobs that run before sockets and timers get a turn, which costs a system call.
+// Rounds of jobs (each posted by the round before) to run before polling sockets and timers, which is a system call.
 constexpr int generations_per_turn = 4;
 
-// Waking a thread costs as much as a request. So a loop wakes another at the end of its turn, or once it has this many.
+// Waking a thread costs as much as a request, so a loop delays the wake-up until its turn ends or this many jobs wait.
 constexpr std::size_t jobs_worth_a_wake = 16;
 
-// Asio's clock stands still while the machine sleeps, and ours does not. This bounds how late that makes a timer.
+// Asio's clock stops while the machine is suspended, and now() does not. This bounds how late that makes a timer.
 constexpr Millis alarm_wait_max = Seconds{60};
 
 thread_local EventLoop* running_loop = nullptr;
@@ -43,9 +43,9 @@ struct EventLoop::Reactor {
   boost::asio::steady_timer alarm{context};
 };
 
-// Shared, because another loop may come to ring it after its owner has gone.
+// Held by shared_ptr, because another loop may call ring() after the owner has been destroyed.
 struct EventLoop::Mailbox {
-  // Wakes the owner, unless that is under way. The lock is released first, or the owner would wake only to wait for it.
+  // Wakes the owner, unless a wake-up is pending. Unlocks first, or the owner would wake only to block on the mutex.
   void ring(std::unique_lock<std::mutex> lock) {
     if (!owner || jobs.empty() || std::exchange(rung, true)) return;
     const std::shared_ptr<Reactor> reactor = owner->reactor_;
@@ -119,7 +119,7 @@ void EventLoop::run_local_jobs() {
 }
 
 void EventLoop::run_mailbox() {
-  // The mail may answer something that the loop did after it posted these.
+  // Local jobs run first, to keep causal order: a job in the mailbox may answer work done after they were posted.
   batch_.swap(local_jobs_);
   run_batch();
   {
@@ -143,7 +143,7 @@ Loop::Timer EventLoop::run_at(Instant when, Job job) {
   return timer;
 }
 
-// The alarm stays set: one needless ring is cheaper than a system call for each cancellation.
+// Leaves the alarm set: one spurious wake-up is cheaper than a system call for each cancellation.
 void EventLoop::cancel(Timer timer) { timers_.erase(timer); }
 
 void EventLoop::set_alarm(Instant when) {

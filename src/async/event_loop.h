@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "base/loop.h"
+#include "async/loop.h"
 
 namespace boost::asio {
 class io_context;
@@ -23,7 +23,7 @@ class EventLoop final : public Loop {
   EventLoop& operator=(const EventLoop&) = delete;
   ~EventLoop() override;
 
-  // Runs the jobs posted so far, then ends and joins the thread. Later jobs never run. Not from the loop itself.
+  // Runs the jobs posted so far, then joins the thread. Later jobs never run. Do not call it from this loop.
   void stop();
 
   boost::asio::io_context& context();

@@ -1,4 +1,4 @@
-#include "base/loop.h"
+#include "async/loop.h"
 
 #include "base/check.h"
 

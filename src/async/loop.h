@@ -11,7 +11,6 @@ namespace sluice {
 
 using Job = absl::AnyInvocable<void()>;
 
-// Somewhere to run jobs.
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -25,14 +24,14 @@ class Loop : public Executor {
  public:
   using Timer = std::pair<Instant, std::uint64_t>;
 
-  // Follows the wall clock as it was at start, then advances steadily. Callable from any thread.
+  // The wall-clock time at startup plus the monotonic time since. Callable from any thread.
   [[nodiscard]] virtual Instant now() const = 0;
 
   // On the loop's own thread only. Cancelling a timer that has run does nothing.
   virtual Timer run_at(Instant when, Job job) = 0;
   virtual void cancel(Timer timer) = 0;
 
-  // The loop that is running the caller.
+  // The loop that runs on the calling thread.
   static Loop& current();
 
  protected:

@@ -21,7 +21,7 @@ struct PromiseBase {
   struct ResumeCaller : std::suspend_always {
     template <class Promise>
     void await_suspend(std::coroutine_handle<Promise> task) noexcept {
-      // A task that never waited returns to its caller instead, so that a loop of them does not grow the stack.
+      // A task that never suspended has no `caller` and simply returns, so that a loop of them does not grow the stack.
       if (task.promise().caller) task.promise().caller.resume();
     }
   };

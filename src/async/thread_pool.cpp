@@ -1,4 +1,4 @@
-#include "runtime/thread_pool.h"
+#include "async/thread_pool.h"
 
 #include <cstdint>
 #include <utility>
@@ -8,13 +8,12 @@
 #include <unistd.h>
 
 #include "base/check.h"
-#include "runtime/thread_name.h"
 
 namespace sluice {
 namespace {
 
-// These threads run for microseconds between waits that others depend on. From Linux 6.12, one that asks for a short
-// turn gets a busy core sooner, though no more of it. Elsewhere this does nothing.
+// Requests a short time slice, since these threads run for microseconds between I/O waits that others depend on. From
+// Linux 6.12 that gets them scheduled sooner on a busy core, with the same share of it. Elsewhere it does nothing.
 void ask_for_short_turns() {
   // The kernel's sched_attr, whose header clashes with the C library's.
   struct {

@@ -8,7 +8,9 @@
 #include <thread>
 #include <vector>
 
-#include "base/loop.h"
+#include <pthread.h>
+
+#include "async/loop.h"
 
 namespace sluice {
 
@@ -19,7 +21,7 @@ class ThreadPool final : public Executor {
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
-  // Runs what is queued, and whatever that posts, then joins.
+  // Runs the queued jobs, and any that they post, then joins the threads.
   ~ThreadPool() override;
 
   void post(Job job) override;
@@ -37,5 +39,10 @@ class ThreadPool final : public Executor {
   std::size_t idle_threads_ = 0;
   bool stopping_ = false;
 };
+
+// For top and debuggers. Linux keeps 15 characters.
+inline void name_this_thread(const std::string& name) {
+  pthread_setname_np(pthread_self(), name.substr(0, 15).c_str());
+}
 
 }  // namespace sluice

@@ -1,1 +1,1 @@
-sluice_library(auth sluice_broker sluice_http Boost::json Boost::url)
+sluice_library(auth sluice_catalog sluice_http)

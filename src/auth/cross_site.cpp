@@ -1,17 +1,16 @@
 #include "auth/cross_site.h"
 
 #include <algorithm>
-#include <string>
 
 #include <absl/strings/ascii.h>
 
 #include "base/text.h"
-#include "http/authority.h"
+#include "net/authority.h"
 
 namespace sluice::auth {
 namespace {
 
-// The scheme is not compared, since a proxy may have ended TLS.
+// The scheme is not compared, since a proxy may have terminated TLS.
 bool is_on_host(std::string_view url, std::string_view host) {
   const std::size_t slashes = url.find("://");
   if (slashes == std::string_view::npos) return false;
@@ -19,7 +18,7 @@ bool is_on_host(std::string_view url, std::string_view host) {
   return equal_ignoring_case(url.substr(0, url.find('/')), host);
 }
 
-// An address, a bare name, or a name under a domain that the public DNS will never hold.
+// True for an IP address, a name without dots, or a name under a reserved top-level domain.
 bool is_beyond_public_dns(std::string_view host) {
   const std::size_t period = host.rfind('.');
   if (period == std::string_view::npos) return true;
@@ -43,7 +42,7 @@ std::optional<std::string_view> find_foreign_origin(const http::Request& request
 }
 
 std::optional<std::string_view> find_foreign_host(const http::Request& request, std::string_view own_name) {
-  const auto authority = http::parse_authority(request.header("Host").value_or(""));
+  const auto authority = net::parse_authority(request.header("Host").value_or(""));
   if (!authority || is_beyond_public_dns(authority->host) || equal_ignoring_case(authority->host, own_name)) {
     return std::nullopt;
   }

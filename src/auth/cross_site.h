@@ -5,16 +5,16 @@
 
 #include "http/message.h"
 
-// A browser will carry any page's requests to a server on loopback. These tell such requests from a client's own, and
-// give the reason to refuse one.
+// Defences against CSRF and DNS rebinding, since any web page can make a browser call a server on loopback. Each
+// function returns the reason to reject the request, or nullopt.
 
 namespace sluice::auth {
 
-// Whether another site's page, or a link from outside the browser, caused it.
+// Rejects a request caused by another site's page, or by a link opened from outside the browser.
 std::optional<std::string_view> find_foreign_origin(const http::Request& request);
 
-// Whether it is addressed to a name that an outsider could have pointed at this machine, which would make the browser
-// take the server for the outsider's own site. `own_name` is one that the operator vouches for.
+// Rejects a Host that public DNS could resolve: an attacker could point such a name at this machine, and the browser
+// would treat the server as the attacker's own origin. `own_name`, from --public-url, is trusted.
 std::optional<std::string_view> find_foreign_host(const http::Request& request, std::string_view own_name);
 
 }  // namespace sluice::auth

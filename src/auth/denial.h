@@ -5,7 +5,7 @@
 
 namespace sluice::auth {
 
-// Why a caller is turned away. The message is for the caller: it holds no secret, and none of the caller's own text.
+// An authentication or authorization failure. The client sees the message, so it has no secret and echoes no input.
 class Denial : public std::runtime_error {
  public:
   enum class Cause { unsigned_request, malformed, unknown_key, wrong_signature, not_permitted };

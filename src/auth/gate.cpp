@@ -5,26 +5,26 @@
 #include <fmt/format.h>
 
 #include "auth/oci_signature.h"
-#include "auth/policy.h"
 #include "auth/sigv4.h"
-#include "base/crypto.h"
 #include "base/text.h"
+#include "crypto/primitives.h"
+#include "model/policy.h"
 
 namespace sluice::auth {
 namespace {
 
 constexpr std::size_t policies_cached_max = 16'384;
 
-// Signers go by the wall clock, which the loops' own time drifts from.
+// Clients sign with the system clock, and Loop::now() drifts from it.
 Instant wall_time() { return std::chrono::time_point_cast<Millis>(std::chrono::system_clock::now()); }
 
-// A policy shares a queue's messages. Who configures the queue is for grants alone to say.
+// A policy can give access to a queue's messages, but only a key's grants can allow configuring the queue.
 bool policy_can_allow(Access access) {
   return access.permission != Permission::manage || access.action == "PurgeQueue";
 }
 
-// No policy may lock everyone out of changing it.
-bool mends_policy(Access access) {
+// The actions needed to repair a policy. A policy cannot deny them to administrators, which prevents a lockout.
+bool repairs_policy(Access access) {
   return access.action == "SetQueueAttributes" || access.action == "RemovePermission" ||
          access.action == "GetQueueAttributes" || access.action == "GetQueueUrl";
 }
@@ -39,17 +39,17 @@ bool Caller::may(Access access, const Queue& queue) const {
   }
   const bool granted = may(access, queue.name());
   const std::shared_ptr<const Policy> policy = gate_->policy_of(queue);
-  if (!policy || (mends_policy(access) && is_administrator())) return granted;
+  if (!policy || (repairs_policy(access) && is_administrator())) return granted;
 
-  Circumstances request{.address = peer_->address, .secure = peer_->secure, .now = wall_time()};
-  const std::string arn = key_ ? key_arn(*key_, gate_->account_) : "";
+  RequestContext request{.address = peer_->address, .secure = peer_->secure, .now = wall_time()};
+  const std::string arn = key_ ? key_arn(*key_, gate_->here_.account) : "";
   if (key_) {
     request.key_id = key_->id;
-    request.account = key_->account.empty() ? gate_->account_ : key_->account;
+    request.account = key_->account.empty() ? gate_->here_.account : key_->account;
     request.arn = arn;
   }
-  const std::string queue_arn = fmt::format("arn:aws:sqs:{}:{}:{}", gate_->region_, gate_->account_, queue.name());
-  const Policy::Verdict verdict = policy->judge(access.action, queue_arn, gate_->account_, request);
+  const Policy::Verdict verdict =
+      policy->judge(access.action, queue_arn(gate_->here_, queue.name()), gate_->here_.account, request);
   return verdict != Policy::Verdict::deny &&
          (granted || (verdict == Policy::Verdict::allow && policy_can_allow(access)));
 }
@@ -95,7 +95,7 @@ Caller Gate::identify(const http::Request& request) const {
   return {this, verify(request, *keys(), wall_time()), request.peer};
 }
 
-Caller Gate::log_in(std::string_view login, std::string_view passcode, const http::Peer& peer) const {
+Caller Gate::log_in(std::string_view login, std::string_view passcode, const net::Peer& peer) const {
   if (!enforcing()) return {nullptr, nullptr, peer};
   // OCI's clients put a tenancy before the user, and send the token in base64.
   KeyPtr key = keys()->with_secret(login.substr(login.rfind('/') + 1));

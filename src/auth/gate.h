@@ -9,23 +9,27 @@
 
 #include "auth/denial.h"
 #include "auth/keys.h"
-#include "broker/catalog.h"
+#include "catalog/catalog.h"
 #include "http/message.h"
+#include "model/names.h"
+
+namespace sluice {
+class Policy;
+}
 
 namespace sluice::auth {
 
 class Gate;
-class Policy;
 
-// What a route asks of its caller. It has no default, so a table of routes cannot leave one out.
+// The authorization that a route requires. It has no default constructor, so a route table cannot omit it.
 struct Access {
   constexpr Access(Permission needed, std::string_view policy_action) : permission(needed), action(policy_action) {}
 
   Permission permission;
-  std::string_view action;  // What a queue's policy calls it, whichever API it is of.
+  std::string_view action;  // The action's name in queue policies, which is SQS's name for every API.
 };
 
-// What several APIs have in common.
+// Used by more than one API.
 constexpr Access sending{Permission::send, "SendMessage"};
 constexpr Access receiving{Permission::receive, "ReceiveMessage"};
 constexpr Access deleting{Permission::receive, "DeleteMessage"};
@@ -37,21 +41,21 @@ constexpr Access configuring{Permission::manage, "SetQueueAttributes"};
 constexpr Access purging{Permission::manage, "PurgeQueue"};
 constexpr Access destroying{Permission::manage, "DeleteQueue"};
 
-// Whoever made a request, as far as that has been proved.
+// The authenticated (or anonymous) sender of a request.
 class Caller {
  public:
-  // A hidden queue answers to its parent's grants and policy.
+  // For a hidden queue, this checks its parent's grants and policy.
   [[nodiscard]] bool may(Access access, const Queue& queue) const;
 
-  // For a name that no queue has, or has any longer. Only grants speak of those.
+  // Checks only the key's grants. For a queue that does not exist yet or was deleted, and so has no policy.
   [[nodiscard]] bool may(Access access, std::string_view queue_name) const;
 
-  // These throw Denial instead.
+  // Like may(), but these throw Denial.
   void require(Access access, const Queue& queue) const;
   void require(Access access, std::string_view queue_name) const;
   void require_signature() const;
 
-  // For what concerns the whole server: only a key that manages every queue.
+  // True if the caller may manage every queue, which server-wide operations require.
   [[nodiscard]] bool is_administrator() const;
   void require_administrator() const;
 
@@ -62,31 +66,31 @@ class Caller {
  private:
   friend class Gate;
 
-  Caller(const Gate* gate, KeyPtr key, const http::Peer& peer) : gate_(gate), key_(std::move(key)), peer_(&peer) {}
+  Caller(const Gate* gate, KeyPtr key, const net::Peer& peer) : gate_(gate), key_(std::move(key)), peer_(&peer) {}
 
   [[noreturn]] void deny(std::string_view what) const;
 
   const Gate* gate_;  // Null on a server without keys, where anyone may do anything.
   KeyPtr key_;
-  const http::Peer* peer_;
+  const net::Peer* peer_;
 };
 
-// Knows the keys, and tells who is calling. Safe from any thread.
+// Holds the access keys and authenticates requests. Thread-safe.
 class Gate {
  public:
   Gate(const Catalog& catalog, std::string account, std::string region)
-      : catalog_(catalog), account_(std::move(account)), region_(std::move(region)) {}
+      : catalog_(catalog), here_{std::move(account), std::move(region)} {}
 
   void use(KeySet keys);
 
-  // Whether there are keys, and so checks.
+  // Whether any keys are configured. Without keys, nothing is checked.
   [[nodiscard]] bool enforcing() const { return enforcing_.load(std::memory_order_acquire); }
 
-  // Takes SigV4 or OCI's signature, or none. The caller lasts as long as the request. Throws Denial.
+  // Accepts SigV4, an OCI signature or no signature. The result must not outlive the request. Throws Denial.
   [[nodiscard]] Caller identify(const http::Request& request) const;
 
-  // STOMP's login. The caller lasts as long as `peer`. Throws Denial.
-  [[nodiscard]] Caller log_in(std::string_view login, std::string_view passcode, const http::Peer& peer) const;
+  // Authenticates by key id and secret, for STOMP and HTTP Basic. The result must not outlive `peer`. Throws Denial.
+  [[nodiscard]] Caller log_in(std::string_view login, std::string_view passcode, const net::Peer& peer) const;
 
  private:
   friend class Caller;
@@ -100,8 +104,7 @@ class Gate {
   [[nodiscard]] std::shared_ptr<const Policy> policy_of(const Queue& queue) const;
 
   const Catalog& catalog_;
-  std::string account_;
-  std::string region_;
+  Location here_;
   std::atomic<bool> enforcing_ = false;
   mutable std::shared_mutex mutex_;
   std::shared_ptr<const KeySet> keys_;

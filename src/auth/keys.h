@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "auth/rsa.h"
-#include "schema/selector.h"
+#include "model/selector.h"
 
 namespace sluice::auth {
 
@@ -16,7 +16,7 @@ namespace sluice::auth {
 // A grant to manage includes the others.
 enum class Permission { inspect, send, receive, manage };
 
-// Each is a list of queue names and prefixes.
+// The queue names and prefixes on which a key has each permission.
 struct Grants {
   std::vector<Selector> send;
   std::vector<Selector> receive;
@@ -30,7 +30,7 @@ struct Key {
   std::string id;
   std::string secret;  // Empty if it signs only OCI requests.
   std::optional<RsaPublicKey> oci_key;
-  std::string account;  // What queue policies know it by. Empty is the server's own.
+  std::string account;  // Its account in queue policies. Empty means the server's account.
   Grants grants;
 };
 

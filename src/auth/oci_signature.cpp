@@ -10,8 +10,8 @@
 
 #include "auth/denial.h"
 #include "auth/pieces.h"
-#include "base/crypto.h"
 #include "base/text.h"
+#include "crypto/primitives.h"
 
 namespace sluice::auth {
 namespace {

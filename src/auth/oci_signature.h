@@ -6,10 +6,10 @@
 
 namespace sluice::auth {
 
-// Whether the request is signed as OCI's SDKs sign, rightly or not.
+// Whether the request has an OCI-style signature, valid or not.
 bool has_oci_signature(const http::Request& request);
 
-// The key that signed such a request. Throws Denial.
+// Returns the key that signed the request. Requires has_oci_signature(). Throws Denial.
 KeyPtr verify_oci_signature(const http::Request& request, const KeySet& keys, Instant now);
 
 }  // namespace sluice::auth

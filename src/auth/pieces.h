@@ -6,11 +6,11 @@
 
 #include "base/text.h"
 
-// What both kinds of signature are taken apart with.
+// Parsing helpers shared by SigV4 and OCI signatures.
 
 namespace sluice::auth {
 
-// Each name costs a pass over the request's headers.
+// Limited because each signed header costs a scan of the request's headers.
 constexpr std::size_t signed_headers_max = 64;
 
 inline std::string_view trimmed(std::string_view text) {

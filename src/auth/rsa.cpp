@@ -8,7 +8,7 @@
 #include <openssl/rsa.h>
 
 #include "base/check.h"
-#include "base/crypto.h"
+#include "crypto/primitives.h"
 
 namespace sluice::auth {
 namespace {

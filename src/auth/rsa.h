@@ -13,7 +13,7 @@ class RsaPublicKey {
   // Throws std::invalid_argument, saying why, unless this is an RSA public key of at least 2048 bits.
   explicit RsaPublicKey(std::string_view pem);
 
-  // As OCI spells it: the MD5 of the DER form, in pairs of hexadecimal digits with colons between.
+  // In OCI's format: the MD5 of the DER encoding, as colon-separated hex bytes.
   [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
 
   // SHA-256 with PKCS#1 v1.5 padding.

@@ -8,14 +8,14 @@
 #include <absl/strings/ascii.h>
 #include <absl/time/time.h>
 #include <boost/url/encode.hpp>
-#include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
 #include "auth/denial.h"
 #include "auth/pieces.h"
-#include "base/crypto.h"
 #include "base/text.h"
+#include "crypto/primitives.h"
+#include "http/query.h"
 
 namespace sluice::auth {
 namespace {
@@ -27,7 +27,7 @@ constexpr std::chrono::days presigned_life_max{7};
 constexpr std::size_t scope_bytes_max = 128;
 constexpr std::size_t signing_keys_cached_max = 4096;
 
-// What a request says of its signature.
+// The signature fields of a request, not yet verified.
 struct Sigv4Claim {
   std::string_view credential;  // <key id>/<date>/<region>/<service>/aws4_request
   std::string_view signed_headers;
@@ -46,21 +46,15 @@ Denial incomplete(std::string_view what) {
 }
 
 std::string decode_parameter(std::string_view text) {
-  const auto escaped = boost::urls::make_pct_string_view(text);
-  if (!escaped) throw incomplete("two hexadecimal digits must follow each % in the query string");
-  boost::urls::encoding_opts options;
-  options.space_as_plus = true;
-  return escaped->decode(options);
+  std::optional<std::string> decoded = http::decode_query_text(text);
+  if (!decoded) throw incomplete("two hexadecimal digits must follow each % in the query string");
+  return std::move(*decoded);
 }
 
 Parameters decode_query(std::string_view query) {
   Parameters parameters;
-  while (!query.empty()) {
-    std::string_view value = take_piece(query, '&');
-    if (value.empty()) continue;
-    const std::string_view name = take_piece(value, '=');
+  for (const auto& [name, value] : http::split_query(query))
     parameters.emplace_back(decode_parameter(name), decode_parameter(value));
-  }
   return parameters;
 }
 
@@ -94,7 +88,7 @@ Sigv4Claim claim_in_query(const Parameters& query) {
           .life = life};
 }
 
-// Parsing or formatting a time is slow, and a busy second repeats the same one.
+// Parsing and formatting times is slow, and requests in the same second share one, so both cache the last result.
 Instant parse_timestamp(std::string_view text) {
   thread_local std::pair<std::string, Instant> last;
   if (text != last.first || text.empty()) {
@@ -127,7 +121,7 @@ void check_scope(const Sigv4Claim& claim) {
   }
 }
 
-// Else whoever saw the request could send it again to another server, or as another action.
+// Requires Host and X-Amz-Target to be signed, or a request could be replayed to another server or as another action.
 void check_coverage(const http::Request& request, std::string_view signed_headers) {
   bool host = false;
   bool action = !request.header("X-Amz-Target");
@@ -182,7 +176,7 @@ void append_canonical_header(std::string& text, const http::Request& request, st
   text += '\n';
 }
 
-// Deriving one takes four times the work of using it, and it lasts a day.
+// Cached, because deriving a signing key takes four HMACs and it is valid for a day.
 const std::string& signing_key(std::string_view secret, std::string_view scope) {
   thread_local std::unordered_map<std::string, std::string> derived;
   thread_local std::string name;
@@ -230,7 +224,7 @@ KeyPtr verify_sigv4(const http::Request& request, const KeySet& keys, Instant no
   KeyPtr key = keys.with_secret(claim.key_id());
   if (!key) throw Denial(Denial::Cause::unknown_key, "The server has no key with this access key id.");
   if (now < signed_at - sigv4_skew_max || now > signed_at + claim.life) {
-    // SDKs know these words, and correct their clocks by the response's Date.
+    // Keep this wording: SDKs match on it, and then correct their clocks from the response's Date.
     throw Denial(Denial::Cause::wrong_signature,
                  fmt::format("Signature {}: it was made at {}, and the server's time is {}.",
                              now < signed_at ? "not yet current" : "expired", to_rfc3339(signed_at), to_rfc3339(now)));

@@ -22,7 +22,7 @@ struct Credentials {
   std::string region;
 };
 
-// The X-Amz-Date and Authorization headers for a request that has all its others, Host included.
+// Returns the X-Amz-Date and Authorization headers to add. The request must have all its others, including Host.
 std::vector<std::pair<std::string_view, std::string>> sign_sigv4(const http::Request& request,
                                                                  const Credentials& credentials, Instant now);
 

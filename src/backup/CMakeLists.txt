@@ -1,1 +1,1 @@
-sluice_library(backup sluice_broker)
+sluice_library(backup sluice_shard)

@@ -8,21 +8,22 @@
 #include <xxhash.h>
 
 #include "base/ids.h"
-#include "base/log.h"
+#include "base/text.h"
+#include "store/facts.h"
 #include "store/log.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
 
 constexpr std::string_view backup_prefix = "sluice backup ";
-constexpr std::string_view backup_heading = "sluice backup 1\n";
 
 struct PartHeader {
   boost::endian::little_uint32_buf_t bytes;
   boost::endian::little_uint64_buf_t checksum;
 };
 
-// The seed makes a part valid only in its own place.
+// Seeded with the offset, so that a part is valid only at its own position in the file.
 std::uint64_t part_checksum(std::string_view part, std::uint64_t offset) {
   return XXH3_64bits_withSeed(part.data(), part.size(), offset);
 }
@@ -42,12 +43,17 @@ bool well_formed(const pb::ShardPart& part) {
 
 bool well_formed(const pb::CatalogChange& catalog) { return catalog.snapshot() && catalog.shard_count() <= shards_max; }
 
-void check_heading(ReadableFile& file, const std::string& path) {
-  std::string heading(backup_heading.size(), '\0');
-  file.read(0, heading);
-  if (heading == backup_heading) return;
-  throw StoreError(heading.starts_with(backup_prefix) ? fmt::format("the backup {} needs a newer Sluice", path)
-                                                      : fmt::format("{} is not a Sluice backup", path));
+std::string heading_of(FormatLevel level) { return fmt::format("{}{}\n", backup_prefix, level); }
+
+FormatLevel read_heading(ReadableFile& file, const std::string& path) {
+  std::string start(heading_of(UINT32_MAX).size(), '\0');
+  file.read(0, start);
+  std::string_view rest = std::string_view(start).substr(backup_prefix.size());
+  const FormatLevel level = parse_number<FormatLevel>(take_piece(rest, '\n')).value_or(0);
+  if (level == 0 || !start.starts_with(heading_of(level)))
+    throw StoreError(fmt::format("{} is not a Sluice backup", path));
+  if (level > newest_format_level) throw StoreTooNew(fmt::format("the backup {}", path), level);
+  return level;
 }
 
 }  // namespace
@@ -72,8 +78,9 @@ BackupWriter::~BackupWriter() {
   }
 }
 
+void BackupWriter::begin(FormatLevel level) { append(heading_of(level)); }
+
 void BackupWriter::write(const pb::BackupPart& part) {
-  if (bytes_ == 0) append(backup_heading);
   const std::string bytes = part.SerializeAsString();
   PartHeader header{};
   header.bytes = static_cast<std::uint32_t>(bytes.size());
@@ -94,12 +101,12 @@ void BackupWriter::append(std::string_view bytes) {
   bytes_ += bytes.size();
 }
 
-void read_backup(FileSystem& file_system, const std::string& path, const PartSink& sink, std::string_view stage,
-                 const Progress& progress) {
+FormatLevel read_backup(FileSystem& file_system, const std::string& path, const PartSink& sink, std::string_view stage,
+                        const Progress& progress) {
   const std::unique_ptr<ReadableFile> file = file_system.open_for_reading(path);
-  check_heading(*file, path);
+  const FormatLevel level = read_heading(*file, path);
   const std::uint64_t size = file->size();
-  std::uint64_t offset = backup_heading.size();
+  std::uint64_t offset = heading_of(level).size();
   const auto damaged = [&](std::string_view cause) {
     return StoreDamaged(fmt::format("the backup {} is damaged at offset {}: {}", path, offset, cause));
   };
@@ -114,6 +121,9 @@ void read_backup(FileSystem& file_system, const std::string& path, const PartSin
     file->read(offset + sizeof header, bytes);
     if (part_checksum(bytes, offset) != header.checksum.value()) throw damaged("a part fails its checksum");
     const bool parsed = part.ParseFromString(bytes);
+    if (parsed && part.kind_case() == pb::BackupPart::KIND_NOT_SET)
+      throw StoreTooNew(fmt::format("a part of {}", path));
+    if (parsed) require_known_kinds(part.shard().facts(), path);
     if (!parsed || !(part.has_shard() ? well_formed(part.shard()) : well_formed(part.catalog()))) {
       throw damaged("a part makes no sense");
     }
@@ -122,6 +132,7 @@ void read_backup(FileSystem& file_system, const std::string& path, const PartSin
     offset = end;
     progress(stage, offset, size);
   }
+  return level;
 }
 
 }  // namespace sluice

@@ -5,13 +5,14 @@
 #include <string>
 
 #include "backup/parts.h"
-#include "store/file_system.h"
+#include "schema/format_level.h"
+#include "store/file/file_system.h"
 
 // docs/format.md has the bytes. Every call throws StoreError on failure.
 
 namespace sluice {
 
-// The file takes its name only once it is whole and durable, and never replaces another.
+// Writes to a temporary name, and renames the file once it is complete and durable. It refuses an existing path.
 class BackupWriter {
  public:
   BackupWriter(FileSystem& file_system, std::string path);
@@ -19,6 +20,7 @@ class BackupWriter {
   BackupWriter& operator=(const BackupWriter&) = delete;
   ~BackupWriter();
 
+  void begin(FormatLevel level);
   void write(const pb::BackupPart& part);
   void finish();
 
@@ -33,8 +35,8 @@ class BackupWriter {
   std::uint64_t bytes_ = 0;
 };
 
-// Checks each part before `sink` gets it. A file that is cut short is noticed only at its end.
-void read_backup(FileSystem& file_system, const std::string& path, const PartSink& sink, std::string_view stage,
-                 const Progress& progress);
+// Checks each part before `sink` gets it, so truncation is noticed only at the end. Returns the file's format level.
+FormatLevel read_backup(FileSystem& file_system, const std::string& path, const PartSink& sink, std::string_view stage,
+                        const Progress& progress);
 
 }  // namespace sluice

@@ -1,16 +1,16 @@
-#include "backup/export.h"
-
 #include <algorithm>
 #include <tuple>
 
 #include <fmt/format.h>
+
+#include "backup/image.h"
 
 namespace sluice {
 namespace {
 
 constexpr std::string_view bodies_stage = "Reading the messages";
 
-// A part becomes one frame.
+// Limits on a part, which a restore writes as one frame.
 constexpr std::size_t part_body_bytes_full = 2 << 20;
 constexpr int part_facts_full = 10'000;
 
@@ -18,7 +18,7 @@ struct Held {
   PartitionId partition = 0;
   Sequence sequence = 0;
   const Message* message = nullptr;
-  const Leaving* leaving = nullptr;
+  const OutgoingMove* leaving = nullptr;
 };
 
 class Exporter {
@@ -27,7 +27,7 @@ class Exporter {
       : image_(image), sink_(sink), progress_(progress) {}
 
   Exported run() {
-    for (const auto& [id, shard] : image_.shards()) bytes_ += shard.state().commons.usage.live_bytes();
+    for (const auto& [id, shard] : image_.shards()) bytes_ += shard.state().shared.usage.live_bytes();
     for (auto& [id, shard] : image_.shards()) export_shard(id, shard);
     *part_.mutable_catalog() = image_.catalog().snapshot({});
     sink_(part_);
@@ -46,11 +46,11 @@ class Exporter {
     part.mutable_counters()->set_last_sequence(shard.state().last_sequence);
     moves_.clear();
     add_messages(id, shard);
-    add_memos(shard);
+    add_fifo_ids(shard);
     flush();
   }
 
-  // In the order of their bodies on the disk.
+  // Returns the shard's messages, in the order of their bodies on disk.
   std::vector<Held> held_by(ShardId id, const State& state) {
     std::vector<Held> all;
     for (const auto& [old_id, partition] : state.partitions) {
@@ -86,12 +86,12 @@ class Exporter {
       if (std::exchange(place, held.message->body) != held.message->body) sound = add_body(shard, held);
       add_message(id, held, sound);
     }
-    // Streams of moves start afresh, in the same order, so that no loss leaves a gap in one.
+    // Unsettled moves are renumbered from 1 in the same order, so that a lost message leaves no gap in the numbers.
     std::ranges::sort(leaving, {}, [](const Held* held) { return held->leaving->move.number(); });
     for (const Held* held : leaving) add_message(id, *held, add_body(shard, *held));
   }
 
-  // False if it is damaged.
+  // Returns false if the body is damaged.
   bool add_body(ShardImage& shard, const Held& held) {
     flush_if_full();
     bytes_read_ += held.message->body.bytes;
@@ -104,7 +104,7 @@ class Exporter {
     return true;
   }
 
-  // Its body is the one added last.
+  // The message refers to the body that was added last.
   void add_message(ShardId id, const Held& held, bool sound) {
     if (!sound) {
       const QueuePtr queue = image_.catalog().find(queue_of(held.partition));
@@ -121,20 +121,20 @@ class Exporter {
     fact.mutable_move()->set_number(++moves_[fact.move().target_shard()]);
   }
 
-  void add_memos(const ShardImage& shard) {
+  void add_fifo_ids(const ShardImage& shard) {
     for (const auto& entry : shard.state().partitions) {
       const PartitionId id = entry.first;
       if (image_.home_of(id) != id) continue;
-      entry.second->deduplication.for_each(shard.time(), [&](std::string_view key, const auto& memo) {
+      entry.second->deduplication.for_each(shard.time(), [&](std::string_view key, const auto& remembered) {
         flush_if_full();
         pb::Deduplicating& fact = *add_fact(id).mutable_deduplicating();
         fact.set_key(key.data(), key.size());
-        fact.set_until(to_millis(memo.until));
-        fact.set_sequence(memo.value);
+        fact.set_until(to_millis(remembered.until));
+        fact.set_sequence(remembered.value);
       });
-      entry.second->attempts.for_each(shard.time(), [&](std::string_view, const auto& memo) {
+      entry.second->attempts.for_each(shard.time(), [&](std::string_view, const auto& remembered) {
         flush_if_full();
-        *add_fact(id).mutable_attempted() = memo.value;
+        *add_fact(id).mutable_attempted() = remembered.value;
       });
     }
   }
@@ -172,7 +172,7 @@ class Exporter {
 
   pb::BackupPart part_;
   std::size_t part_body_bytes_ = 0;
-  std::map<ShardId, std::uint64_t> moves_;  // The last number given in each of this shard's streams.
+  std::map<ShardId, std::uint64_t> moves_;  // By target shard, the last move number assigned.
 };
 
 }  // namespace

@@ -7,15 +7,15 @@
 
 #include "base/check.h"
 #include "base/text.h"
-#include "broker/catalog_log.h"
-#include "store/file_store.h"
+#include "catalog/catalog_log.h"
+#include "store/file/file_store.h"
 
 namespace sluice {
 namespace {
 
 constexpr std::string_view reading_stage = "Reading the logs";
 
-// Settings under which nothing expires or is refused sooner than it could have been.
+// A queue to replace one that the catalog lost. Its settings are generous, so that nothing expires or is refused early.
 pb::QueueDefinition stand_in(QueueId id, PartitionId lost, ShardId shard, Instant now) {
   pb::QueueDefinition definition;
   definition.set_id(id);
@@ -30,7 +30,7 @@ pb::QueueDefinition stand_in(QueueId id, PartitionId lost, ShardId shard, Instan
   return definition;
 }
 
-// The highest that a shard's facts have named.
+// The highest queue id that a shard's facts have named.
 QueueId last_queue_in(const State& state) {
   QueueId last = state.partitions.empty() ? 0 : queue_of(state.partitions.rbegin()->first);
   for (const auto& [target, stream] : state.moves.outbound()) {
@@ -60,6 +60,7 @@ Image::Image(FileSystem& file_system, std::string directory, const Progress& pro
   }
   damage_.insert(damage_.end(), disagreements.begin(), disagreements.end());
   adopt_orphans(read_catalog());
+  format_level_ = check_data_directory(file_system_, directory_);  // Again, as a server may have raised it meanwhile.
   progress(reading_stage, bytes_read_, bytes_read_);
 }
 
@@ -92,9 +93,9 @@ void Image::catch_up(const Progress& progress) {
   }
 }
 
-// A move is started on its source, answered on its target and then settled on its source, each step durable before
-// the next. So wherever an image shows a step, the log that lacks the one before it need only be read further.
-// Returns the disagreements that remain because a log has no more.
+// A move is started on its source, answered on its target and then settled on its source, each step durable before the
+// next. So if one log shows a step and the other lacks the step before, reading the other further makes them agree.
+// Returns the disagreements that remain at the ends of the logs.
 std::vector<std::string> Image::align_moves() {
   std::vector<std::string> disagreements;
   for (bool advanced = true; std::exchange(advanced, false);) {
@@ -130,7 +131,7 @@ bool Image::advance(ShardId shard) {
   return found->second.step() > 0;
 }
 
-// False if part of it is lost.
+// Returns false if the catalog is missing or damaged.
 bool Image::read_catalog() {
   const std::vector<std::string> names = file_system_.list(directory_);
   if (std::ranges::find(names, "catalog") == names.end()) return false;
@@ -145,7 +146,7 @@ bool Image::read_catalog() {
   return log.damage().empty();
 }
 
-// Messages whose queue the catalog has lost get a new one, for each partition, as their number is lost too.
+// Creates stand-ins for the queues that the catalog has lost: one for each partition, as the partition count is lost.
 void Image::adopt_orphans(bool catalog_whole) {
   CatalogEdit edit(catalog_, {});
   edit.provision(0);

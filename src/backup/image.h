@@ -1,26 +1,28 @@
 #pragma once
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "backup/parts.h"
 #include "backup/shard_image.h"
-#include "broker/catalog.h"
+#include "catalog/catalog.h"
 
 namespace sluice {
 
-// What a whole data directory held at a moment when its logs agreed. Taking it changes no file, and goes on past
-// damage. For as long as it lives, a server that uses the directory keeps its old segments.
+// A consistent snapshot of a whole data directory. Taking it changes no file, and continues past damage. While it
+// exists, a server that uses the directory keeps its old segments.
 class Image {
  public:
   // Throws StoreError.
   Image(FileSystem& file_system, std::string directory, const Progress& progress);
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
+  [[nodiscard]] FormatLevel format_level() const { return format_level_; }
   std::map<ShardId, ShardImage>& shards() { return shards_; }
 
-  // Where a partition's messages belong: in itself, in a queue made up for a lost one, or nowhere, which is 0.
+  // Where a partition's messages go: the same partition, a stand-in if the catalog lost its queue, or 0 if deleted.
   [[nodiscard]] PartitionId home_of(PartitionId partition) const;
 
   // One line for each flaw in the logs. Bodies are not looked at.
@@ -38,9 +40,20 @@ class Image {
   const std::string directory_;
   std::map<ShardId, ShardImage> shards_;
   Catalog catalog_;
+  FormatLevel format_level_ = first_format_level;
   std::map<PartitionId, PartitionId> adopted_;
   std::vector<std::string> damage_;
   std::uint64_t bytes_read_ = 0;
 };
+
+// export.cpp
+struct Exported {
+  std::uint64_t queues = 0;
+  std::uint64_t messages = 0;
+  std::vector<std::string> left_out;  // One line for each message whose body is damaged.
+};
+
+// Reads and checks every message's body, and passes all intact data to `sink`. Bodies are not parsed or decrypted.
+Exported export_image(Image& image, const PartSink& sink, const Progress& progress);
 
 }  // namespace sluice

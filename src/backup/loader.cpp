@@ -2,14 +2,14 @@
 
 #include <fmt/format.h>
 
-#include "base/crypto.h"
-#include "broker/platform.h"
+#include "crypto/primitives.h"
+#include "shard/platform.h"
 
 namespace sluice {
 namespace {
 
-// The original may have given out ids that the parts do not show. Skipping from once to twice this many keeps their
-// holders from mistaking a new message or queue for an old one, and leaves room for a thousand restores in a row.
+// The original server may have issued ids after the backup. A restore skips one to two times this many, so that an old
+// id or receipt never matches a new message or queue. That leaves room for a thousand restores in a row.
 constexpr Sequence sequences_skipped_min = Sequence{1} << 34;
 constexpr QueueId queue_ids_skipped_min = 1 << 24;
 
@@ -27,17 +27,18 @@ LogState recover_unused(Log& log) {
 
 }  // namespace
 
-Loader::Loader(Store& store)
+Loader::Loader(Store& store, FormatLevel level)
     : store_(store), catalog_log_(catalog_, store.open_log("catalog"), secure_random_number()) {
-  catalog_log_.recover({});
+  catalog_log_.catch_up();
   if (catalog_.snapshot({}).records_size() > 0 || catalog_.shard_count() > 0) refuse_used_store();
   for (ShardId shard = 0; shard < shards_max; ++shard) recover_unused(*open_shard_log(store, shard));
+  store.raise_format_level(level);
   CatalogEdit edit(catalog_, {});
   edit.put_record(std::string(unfinished_restore_key), "");
   catalog_log_.commit(edit.change(), {});
 }
 
-// The catalog's snapshot replaces the mark that the constructor left.
+// The catalog's snapshot comes last, and erases the unfinished-restore record that the constructor wrote.
 void Loader::load(const pb::BackupPart& part) {
   if (part.has_shard()) return load_shard(part.shard());
   for (ShardId shard = 0; shard < part.catalog().shard_count(); ++shard) {

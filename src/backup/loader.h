@@ -5,15 +5,15 @@
 #include <optional>
 
 #include "backup/parts.h"
-#include "broker/catalog_log.h"
+#include "catalog/catalog_log.h"
 
 namespace sluice {
 
 // Writes parts into a store that has never been used. No server starts on it until the last part is in.
 class Loader {
  public:
-  // Throws StoreError, here and below.
-  explicit Loader(Store& store);
+  // `level` is the format level of the parts. Every call throws StoreError on failure.
+  explicit Loader(Store& store, FormatLevel level = newest_format_level);
 
   void load(const pb::BackupPart& part);
 

@@ -1,6 +1,6 @@
 #include "backup/shard_image.h"
 
-#include "broker/tenure.h"
+#include "store/facts.h"
 
 namespace sluice {
 

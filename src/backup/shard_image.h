@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "engine/state.h"
-#include "store/log_scanner.h"
+#include "engine/index/state.h"
+#include "store/file/log_scanner.h"
 
 namespace sluice {
 
@@ -35,7 +35,7 @@ class ShardImage {
   State state_{0};
   Instant time_;
   Millis clock_lead_{0};
-  std::map<ShardId, std::uint64_t> forgotten_;  // The last move whose answer this shard no longer keeps.
+  std::map<ShardId, std::uint64_t> forgotten_;  // By source, the last move whose answer is no longer kept.
 };
 
 }  // namespace sluice

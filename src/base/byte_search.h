@@ -11,7 +11,7 @@
 
 namespace sluice {
 
-// Sixteen bytes, which every processor that we build for compares at once.
+// 16 bytes: the vector width that every supported processor has.
 using ByteBlock = unsigned char __attribute__((vector_size(16)));
 
 // The position of the first byte that `wanted` accepts, or the text's size. `wanted` is given an unsigned char or a
@@ -38,12 +38,12 @@ std::size_t find_first_byte(std::string_view text, Test wanted) {
   while (at + width <= text.size()) {
     if (const std::size_t hit = first_hit(test_block(at)); hit < width) return at + hit;
     at += width;
-    // Text that has gone a block without a hit tends to go far.
+    // After one block without a match, a long run is likely, so test four blocks at a time.
     while (at + 4 * width <= text.size() && first_hit(test_block(at) | test_block(at + width) |
                                                       test_block(at + 2 * width) | test_block(at + 3 * width)) == width)
       at += 4 * width;
   }
-  return text.size() - width + first_hit(test_block(text.size() - width));  // It overlaps bytes that have no hit.
+  return text.size() - width + first_hit(test_block(text.size() - width));  // Overlaps bytes already checked.
 }
 
 }  // namespace sluice

@@ -6,7 +6,7 @@ namespace sluice {
 
 [[noreturn]] void fail_check(std::source_location at);
 
-// Stops the process on a bug of our own, in release builds too. Never for bad input, which gets a refusal.
+// Aborts on an internal bug, in release builds too. Never use it to validate input.
 inline void require(bool holds, std::source_location at = std::source_location::current()) {
   if (!holds) [[unlikely]]
     fail_check(at);

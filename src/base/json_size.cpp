@@ -1,6 +1,6 @@
-#include "http/json_size.h"
+#include "base/json_size.h"
 
-namespace sluice::http {
+namespace sluice {
 namespace {
 
 // The position after the quotation mark that ends the string which starts at `at`.
@@ -26,4 +26,4 @@ bool has_too_many_json_values(std::string_view text) {
   return values > json_values_max;
 }
 
-}  // namespace sluice::http
+}  // namespace sluice

@@ -1,15 +1,14 @@
 #include "base/printable.h"
 
-#include <boost/locale/utf.hpp>
 #include <fmt/format.h>
+
+#include "base/utf8.h"
 
 namespace sluice {
 namespace {
 
-namespace utf = boost::locale::utf;
-
-bool steers_display(utf::code_point character) {
-  const auto within = [&](utf::code_point low, utf::code_point high) { return character >= low && character <= high; };
+bool steers_display(std::uint32_t character) {
+  const auto within = [&](std::uint32_t low, std::uint32_t high) { return character >= low && character <= high; };
   return character < 0x20 || within(0x7F, 0x9F) || within(0x2028, 0x202E) || within(0x2066, 0x2069);
 }
 
@@ -20,8 +19,8 @@ std::string printable(std::string_view text) {
   shown.reserve(text.size());
   for (auto next = text.begin(); next != text.end();) {
     const auto start = next;
-    const utf::code_point character = utf::utf_traits<char>::decode(next, text.end());
-    if (character == utf::illegal || character == utf::incomplete) {
+    const std::uint32_t character = take_character(next, text.end());
+    if (character > last_unicode_character) {
       shown += "\\ufffd";
       next = start + 1;
     } else if (character == '\n') {

@@ -5,8 +5,8 @@
 
 namespace sluice {
 
-// Users' text, safe for one line of a terminal or a log. Whatever could move the cursor, end the line or reorder it
-// becomes a JSON escape, and each byte that is not UTF-8 becomes \ufffd. So JSON stays JSON, and keeps its meaning.
+// Escapes untrusted text for one line of a terminal or log. Characters that could move the cursor, end the line or
+// reorder it become JSON escapes, and invalid UTF-8 bytes become \ufffd. Valid JSON stays valid and equivalent.
 std::string printable(std::string_view text);
 
 }  // namespace sluice

@@ -5,14 +5,14 @@
 
 namespace sluice {
 
-// Seeded chance, for decisions that a simulation must be able to repeat. Secrets come from crypto.h.
+// A seeded generator, for decisions that a simulation must reproduce. For secrets, use crypto/primitives.h.
 class Random {
  public:
   explicit Random(std::uint64_t seed) : generator_(seed) {}
 
   std::uint64_t next() { return generator_(); }
 
-  // Raw draws only, because distributions differ between standard libraries. The bias is below bound / 2^64.
+  // Avoids std distributions, whose results differ between standard libraries. The bias is below bound / 2^64.
   std::uint64_t below(std::uint64_t bound) { return next() % bound; }
 
  private:

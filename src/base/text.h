@@ -9,11 +9,11 @@
 
 #include "base/time.h"
 
-// Library encodings, for std::string_view: Debian 12's Abseil has a string_view of its own.
+// Text helpers. Some only wrap Abseil, because on Debian 12 absl::string_view is not std::string_view.
 
 namespace sluice {
 
-// Writes two digits for each byte, and returns their end.
+// Writes two hex digits for each byte, and returns a pointer past the last.
 inline char* write_hex(std::string_view bytes, char* out) {
   static constexpr auto pairs = [] {
     std::array<std::array<char, 2>, 256> table{};
@@ -37,14 +37,14 @@ std::string to_rfc3339(Instant instant);
 
 bool equal_ignoring_case(std::string_view left, std::string_view right);
 
-// Removes the text up to the first separator, and the separator, from the front of `rest`.
+// Returns the text before the first separator, and removes it and the separator from `rest`.
 inline std::string_view take_piece(std::string_view& rest, char separator) {
   const std::string_view piece = rest.substr(0, rest.find(separator));
   rest.remove_prefix(std::min(rest.size(), piece.size() + 1));
   return piece;
 }
 
-// Nothing unless the whole text is one decimal number that fits.
+// Returns nullopt unless the whole text is one decimal number that fits in Number.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number value{};

@@ -1,1 +1,1 @@
-sluice_library(broker sluice_engine sluice_store PkgConfig::xxhash)
+sluice_library(broker sluice_shard)

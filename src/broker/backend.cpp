@@ -1,7 +1,7 @@
 #include "broker/backend.h"
 
-#include "base/await.h"
-#include "broker/refusal.h"
+#include "async/await.h"
+#include "model/refusal.h"
 
 namespace sluice {
 namespace {
@@ -12,19 +12,6 @@ Task<> ask_into(Backend& backend, const Queue& queue, pb::Command command, pb::R
 
 }  // namespace
 
-Task<pb::Reply> ask(Backend& backend, pb::Command command) {
-  Pending<pb::Reply> reply;
-  backend.submit(std::move(command), reply.resolver());
-  co_return co_await reply;
-}
-
-pb::Command command_for(const Queue& queue, std::uint32_t partition) {
-  pb::Command command;
-  command.set_shard(queue.shard_of(partition));
-  command.set_partition(partition_id(queue.id(), partition));
-  return command;
-}
-
 Task<pb::Reply> ask_partition(Backend& backend, const Queue& queue, pb::Command command) {
   Queue::Gauge& gauge = queue.gauge(index_of(command.partition()));
   Pending<pb::Reply> pending;
@@ -34,7 +21,7 @@ Task<pb::Reply> ask_partition(Backend& backend, const Queue& queue, pb::Command 
   if (queue.partitions() > 1) {
     gauge.ready_channels.store(reply.ready_channels(), std::memory_order_relaxed);
     gauge.newcomers.store(reply.demand().newcomers(), std::memory_order_relaxed);
-    gauge.picks_owed.store(reply.demand().picks(), std::memory_order_relaxed);
+    gauge.pick_share.store(reply.demand().picks(), std::memory_order_relaxed);
     gauge.bytes.store(reply.bytes(), std::memory_order_relaxed);
   }
   co_return reply;

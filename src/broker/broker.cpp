@@ -2,12 +2,11 @@
 
 #include <algorithm>
 
-#include "broker/backend.h"
+#include "async/await.h"
 #include "broker/deliveries.h"
-#include "broker/keyring.h"
 #include "broker/receipt.h"
 #include "broker/scatter.h"
-#include "engine/inspection.h"
+#include "model/counters.h"
 
 namespace sluice {
 namespace {
@@ -19,23 +18,6 @@ std::vector<pb::Command> commands_for(const Queue& queue, const Selector& select
   commands.reserve(queue.partitions());
   for (std::uint32_t index = 0; index < queue.partitions(); ++index) commands.push_back(command_for(queue, index));
   return commands;
-}
-
-void add_counts(pb::Counts& sum, const pb::Counts& part) {
-  sum.set_ready(sum.ready() + part.ready());
-  sum.set_in_flight(sum.in_flight() + part.in_flight());
-  sum.set_delayed(sum.delayed() + part.delayed());
-  sum.set_bytes(sum.bytes() + part.bytes());
-  sum.set_channels(sum.channels() + part.channels());
-  sum.set_processing_millis(std::max(sum.processing_millis(), part.processing_millis()));
-  sum.set_consumer_millis(sum.consumer_millis() + part.consumer_millis());
-  sum.set_sent(sum.sent() + part.sent());
-  sum.set_received(sum.received() + part.received());
-  sum.set_deleted(sum.deleted() + part.deleted());
-  sum.set_empty_receives(sum.empty_receives() + part.empty_receives());
-  sum.set_parked_polls(sum.parked_polls() + part.parked_polls());
-  const bool older = sum.oldest_sent_at() == 0 || part.oldest_sent_at() < sum.oldest_sent_at();
-  if (part.oldest_sent_at() != 0 && older) sum.set_oldest_sent_at(part.oldest_sent_at());
 }
 
 Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<VisibilityChange> leases,
@@ -73,20 +55,6 @@ Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<
 
 }  // namespace
 
-const Catalog& Broker::catalog() const { return backend_.catalog(); }
-
-bool Broker::current() const { return backend_.current(); }
-
-Task<> Broker::become_current() { return backend_.become_current(); }
-
-bool Broker::ready() const { return backend_.ready(); }
-
-bool Broker::encrypts() const { return backend_.keyring().enabled(); }
-
-Task<> Broker::change_catalog(std::function<void(CatalogEdit&)> edit) {
-  return backend_.change_catalog(std::move(edit));
-}
-
 Task<std::vector<Settled>> Broker::remove(QueuePtr queue, std::vector<std::string> receipts,
                                           pb::Strictness strictness) {
   std::vector<VisibilityChange> leases;
@@ -98,6 +66,19 @@ Task<std::vector<Settled>> Broker::remove(QueuePtr queue, std::vector<std::strin
 Task<std::vector<Settled>> Broker::change_visibility(QueuePtr queue, std::vector<VisibilityChange> changes,
                                                      pb::Strictness strictness) {
   return settle(backend_, std::move(queue), std::move(changes), pb::Settle::RESCHEDULE, strictness);
+}
+
+Task<> Broker::walk_queues(std::function<Task<>(const std::vector<QueuePtr>&)> visit,
+                           Cancellation& cancellation) const {
+  constexpr std::size_t queues_per_step = 250;
+  for (std::string after; !cancellation.cancelled();) {
+    const std::vector<QueuePtr> step = catalog().list("", after, queues_per_step);
+    co_await visit(step);
+    if (step.size() < queues_per_step) co_return;
+    after = step.back()->name();
+    co_await sleep_for(Millis{0}, cancellation);
+  }
+  throw Refusal(pb::UNAVAILABLE);
 }
 
 Task<> Broker::purge(QueuePtr queue, std::vector<Selector> selectors) {
@@ -146,7 +127,7 @@ Task<std::vector<pb::Counts>> Broker::rank_channels(QueuePtr queue, pb::RankChan
   std::vector<pb::Command> steps = commands_for(*queue, request.selector());
   for (pb::Command& step : steps) *step.mutable_rank_channels() = request;
   std::vector<pb::Counts> highest;
-  // One step at a time, or partitions that share a shard would hold it for the sum of theirs.
+  // One step at a time: parallel steps for partitions on the same shard would block it for their total time.
   for (pb::Command& step : steps) {
     do {
       if (cancellation.cancelled()) throw Refusal(pb::UNAVAILABLE);

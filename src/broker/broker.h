@@ -4,42 +4,44 @@
 #include <string>
 #include <vector>
 
-#include "base/cancellation.h"
-#include "base/task.h"
-#include "broker/catalog.h"
+#include "async/cancellation.h"
+#include "async/task.h"
+#include "broker/backend.h"
 #include "broker/messages.h"
-#include "broker/refusal.h"
+#include "model/refusal.h"
 
 namespace sluice {
 
-class Backend;
-
-// The front ends' one way to the queues. Call it from any loop. A task ends only once all that it did or saw is
-// durable, and throws Refusal when the whole call fails. Results come in the order of the entries.
+// The front ends' only interface to the queues. Call it from any loop. A task completes only once all that it wrote or
+// read is durable, and throws Refusal when the whole call fails. Results come in the order of the entries.
 class Broker {
  public:
   explicit Broker(Backend& backend) : backend_(backend) {}
 
-  [[nodiscard]] const Catalog& catalog() const;
+  [[nodiscard]] const Catalog& catalog() const { return backend_.catalog(); }
 
-  // As Backend's. A request must not be judged by a catalog that is not current.
-  [[nodiscard]] bool current() const;
-  Task<> become_current();
-  [[nodiscard]] bool ready() const;
-  [[nodiscard]] bool encrypts() const;
+  // See Backend. Do not check a request against the catalog unless it is current.
+  [[nodiscard]] bool current() const { return backend_.current(); }
+  Task<> become_current() { return backend_.become_current(); }
+  [[nodiscard]] bool ready() const { return backend_.ready(); }
+  [[nodiscard]] bool encrypts() const { return backend_.keyring().enabled(); }
 
-  // Runs `edit` alone against the latest catalog, commits its steps, and waits for the shards to follow.
-  // If `edit` throws, nothing changes and the task throws the same. It may run on another thread, and more than once.
-  Task<> change_catalog(std::function<void(CatalogEdit&)> edit);
+  // Runs `edit` exclusively against the latest catalog, commits its steps, and waits for the shards to apply them. If
+  // `edit` throws, nothing changes and the task rethrows. `edit` may run on another thread, and more than once.
+  Task<> change_catalog(CatalogEditor edit) { return backend_.change_catalog(std::move(edit)); }
 
   Task<std::vector<Sent>> send(QueuePtr queue, std::vector<Outgoing> messages, SendOptions options);
 
-  // A cancelled poll answers at once; one whose caller hung up takes nothing.
+  // A cancelled poll answers at once. If the client has disconnected, no message stays leased.
   Task<std::vector<Delivery>> receive(QueuePtr queue, Poll poll, Cancellation& cancellation);
 
   Task<std::vector<Settled>> remove(QueuePtr queue, std::vector<std::string> receipts, pb::Strictness strictness);
   Task<std::vector<Settled>> change_visibility(QueuePtr queue, std::vector<VisibilityChange> changes,
                                                pb::Strictness strictness);
+
+  // Awaits `visit` on all visible queues in name order, a few at a time, and lets the loop and the shards do other work
+  // in between. Throws Refusal once cancelled.
+  Task<> walk_queues(std::function<Task<>(const std::vector<QueuePtr>&)> visit, Cancellation& cancellation) const;
 
   Task<> purge(QueuePtr queue, std::vector<Selector> selectors);
 
@@ -50,7 +52,7 @@ class Broker {
   Task<std::vector<pb::Counts>> list_channels(QueuePtr queue, Selector selector, std::string after,
                                               std::uint32_t limit);
 
-  // The highest channels, the nameless lane among them. It visits every match, in steps between which shards serve on.
+  // The top channels, including the unnamed one. It visits every match, in short steps so that shards keep serving.
   Task<std::vector<pb::Counts>> rank_channels(QueuePtr queue, pb::RankChannels request, Cancellation& cancellation);
 
   // Reads one partition's messages without changing them.

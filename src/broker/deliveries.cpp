@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "base/crypto.h"
-#include "broker/keyring.h"
 #include "broker/receipt.h"
-#include "engine/memos.h"
+#include "catalog/keyring.h"
+#include "crypto/primitives.h"
+#include "engine/index/expiring_map.h"
 
 namespace sluice {
 
@@ -39,9 +39,9 @@ void add_deliveries(std::vector<Delivery>& deliveries, Backend& backend, const Q
 }
 
 // Part of the stored format.
-std::string memo_key(std::string_view scope, std::string_view id) {
+std::string hash_id(std::string_view scope, std::string_view id) {
   std::string key = sha256(fmt::format("{}:{}{}", scope.size(), scope, id));
-  key.resize(memo_key_bytes);
+  key.resize(hashed_id_bytes);
   return key;
 }
 

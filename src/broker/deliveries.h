@@ -14,6 +14,6 @@ void add_deliveries(std::vector<Delivery>& deliveries, Backend& backend, const Q
                     pb::Reply& reply);
 
 // The short key under which a FIFO queue remembers an id.
-std::string memo_key(std::string_view scope, std::string_view id);
+std::string hash_id(std::string_view scope, std::string_view id);
 
 }  // namespace sluice

@@ -7,11 +7,11 @@
 
 #include "base/ids.h"
 #include "base/time.h"
-#include "schema/body.pb.h"
-#include "schema/calls.pb.h"
-#include "schema/selector.h"
+#include "model/selector.h"
+#include "schema/stored/body.pb.h"
+#include "schema/wire/calls.pb.h"
 
-// What front ends hand to the broker and get back. Front ends check their API's ranges and spellings first.
+// What front ends pass to the broker and get back. Front ends first validate ranges and syntax for their own API.
 
 namespace sluice {
 
@@ -19,9 +19,9 @@ namespace sluice {
 std::size_t size_of(const pb::Body& body);
 
 struct Outgoing {
-  std::string channel;           // Empty for the nameless lane.
+  std::string channel;           // Empty for no channel.
   pb::Body body;                 // On a FIFO queue it has a deduplication_id, unless the queue deduplicates by content.
-  std::optional<Seconds> delay;  // Else the queue's.
+  std::optional<Seconds> delay;  // Defaults to the queue's.
 };
 
 struct SendOptions {
@@ -42,12 +42,12 @@ struct Poll {
   std::uint32_t bytes_max = 0;  // 0 is no limit. One message is always allowed.
   bool one_channel = false;     // A selector implies it.
   Seconds wait{0};
-  std::optional<Seconds> visibility;  // Else the queue's.
-  std::string attempt_id;             // Heeded on a FIFO queue only.
+  std::optional<Seconds> visibility;  // Defaults to the queue's.
+  std::string attempt_id;             // Used only on a FIFO queue.
 };
 
 struct Delivery {
-  MessageId id = 0;        // A dead letter keeps the one it had.
+  MessageId id = 0;        // A dead letter keeps its original id.
   MessageId local_id = 0;  // Rises within a channel of this queue. Differs from `id` only on a dead letter.
   std::string channel;
   pb::Body body;
@@ -61,7 +61,7 @@ struct Delivery {
 
 struct Peeked {
   std::vector<Delivery> messages;
-  Sequence after = 0;  // Where to go on, or 0 at the end. A page before the end may be short, or even empty.
+  Sequence after = 0;  // Where to resume, or 0 at the end. A page before the end may be short, or even empty.
 };
 
 struct VisibilityChange {

@@ -1,19 +1,16 @@
 #include "broker/move_tasks.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include <fmt/core.h>
 
-#include "base/await.h"
+#include "async/await.h"
 #include "base/check.h"
-#include "broker/drain.h"
+#include "broker/redrive_pass.h"
 
 namespace sluice {
 namespace {
-
-using CatalogEditor = std::function<void(CatalogEdit&)>;
 
 constexpr std::string_view move_key_prefix = "move/";
 constexpr std::chrono::days finished_task_lifetime{14};
@@ -35,7 +32,7 @@ pb::MoveTask parse_move_task(const std::string& bytes) {
   return task;
 }
 
-// One queue's come oldest first.
+// Each queue's tasks come oldest first.
 std::vector<pb::MoveTask> read_move_tasks(const Catalog& catalog, std::string_view key_prefix, Instant now) {
   std::vector<pb::MoveTask> tasks;
   for (const pb::Record& record : catalog.records(key_prefix, now)) tasks.push_back(parse_move_task(record.value()));
@@ -76,11 +73,6 @@ Task<> save_progress(Broker& broker, const pb::MoveTask& task) {
 }
 
 }  // namespace
-
-MoveTasks::MoveTasks(Broker& broker, Loop& loop, Begin begin)
-    : broker_(broker), loop_(loop), stopped_(begin == Begin::stopped) {
-  if (!stopped_) wake();
-}
 
 Task<MoveTasks::Start> MoveTasks::start(QueuePtr source, pb::MoveTask task) {
   Selector everything;
@@ -142,14 +134,14 @@ void MoveTasks::wake() {
 
 Task<> MoveTasks::run(std::string key, pb::MoveTask task) {
   Cancellation& stopping = running_.at(key);
-  Drain drain(broker_, std::move(task));
+  RedrivePass pass(broker_, std::move(task));
   while (!stopping.cancelled()) {
     Instant next_step = loop_.now();
     try {
-      if (is_active(drain.task()) && !is_cancelling(broker_.catalog(), key, loop_.now())) {
-        next_step += co_await drain.step(loop_.now());
+      if (is_active(pass.task()) && !is_cancelling(broker_.catalog(), key, loop_.now())) {
+        next_step += co_await pass.step(loop_.now());
       }
-      co_await save_progress(broker_, drain.task());
+      co_await save_progress(broker_, pass.task());
       const auto saved = broker_.catalog().record(key, loop_.now());
       if (!saved || !is_active(parse_move_task(*saved))) break;
     } catch (const Refusal&) {

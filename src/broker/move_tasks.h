@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-#include "base/cancellation.h"
-#include "base/loop.h"
-#include "base/task.h"
+#include "async/cancellation.h"
+#include "async/loop.h"
+#include "async/task.h"
 #include "broker/broker.h"
-#include "schema/move_task.pb.h"
+#include "schema/stored/move_task.pb.h"
 
 namespace sluice {
 
@@ -22,27 +22,25 @@ constexpr std::size_t move_tasks_kept_max = 10;  // For each queue.
 class MoveTasks {
  public:
   enum class Start { started, already_active, too_many_active };
-  enum class Begin { running, stopped };
-
   // All tasks run on `loop`. While stopped it still records tasks, for another node to run.
-  MoveTasks(Broker& broker, Loop& loop, Begin begin = Begin::running);
+  MoveTasks(Broker& broker, Loop& loop) : broker_(broker), loop_(loop) {}
   MoveTasks(const MoveTasks&) = delete;
   MoveTasks& operator=(const MoveTasks&) = delete;
 
   // The caller fills in the id, the destination and the rate.
   Task<Start> start(QueuePtr source, pb::MoveTask task);
 
-  // Gives the task as it was just before, or nothing if it is unknown. Only a running task changes.
+  // Returns the task as it was before the call, or nullopt if it is unknown. Only a running task is changed.
   Task<std::optional<pb::MoveTask>> cancel(QueueId source, std::string id);
 
   // Newest first.
   [[nodiscard]] std::vector<pb::MoveTask> list(QueueId source) const;
 
-  // On the tasks' loop. Stop before the broker does.
+  // Call these on the tasks' loop. Stop before the broker stops.
   Task<> stop();
   void resume();
 
-  // Looks for unfinished tasks that are not running.
+  // Starts any unfinished task that is not running.
   void wake();
 
  private:
@@ -52,7 +50,7 @@ class MoveTasks {
   Loop& loop_;
   std::map<std::string, Cancellation> running_;  // By the key of the task's record.
   std::vector<Job> when_idle_;
-  bool stopped_;
+  bool stopped_ = true;
 };
 
 }  // namespace sluice

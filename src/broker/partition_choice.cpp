@@ -7,15 +7,15 @@
 namespace sluice {
 namespace {
 
-// A partition weighs one more than this for each ready channel, so even one thought empty is asked now and then.
+// A partition's weight is 1 plus this for each ready channel, so one that seems empty is still polled now and then.
 constexpr double weight_per_ready_channel = 8;
 
-// Under fair scheduling, the share of first asks that the partitions thought empty can have between them.
+// Under fair scheduling, at most this share of polls start at a partition that seems empty.
 constexpr double share_to_recheck = 1.0 / 16;
 
 double sum_of(const std::vector<double>& weights) { return std::reduce(weights.begin(), weights.end()); }
 
-// Some weight is above zero, and only such a one is drawn.
+// Returns an index at random, in proportion to its weight. At least one weight must be above zero.
 std::size_t draw_weighted(const std::vector<double>& weights, Backend& chance) {
   double ticket = std::ldexp(static_cast<double>(chance.draw() >> 11), -53) * sum_of(weights);
   std::size_t drawn = 0;
@@ -31,14 +31,14 @@ std::size_t sample_size(const Queue& queue, const Poll& poll) {
   return queue.settings().has_short_poll_sample() ? queue.settings().short_poll_sample() : (queue.partitions() + 1) / 2;
 }
 
-// Does across partitions, by chance, what the scheduler does within one: newcomers get half of the first asks, and the
-// rest follow the picks that each partition's channels are owed.
+// Chooses the partition to poll first, as a random approximation of fair scheduling across partitions: half of the
+// polls go by the number of newcomer channels, and the rest by each partition's share of picks (see pb::Demand).
 void put_most_deserving_first(std::vector<std::uint32_t>& partitions, const Queue& queue, Backend& chance) {
   std::vector<double> newcomers;
   std::vector<double> picks;
   for (const std::uint32_t partition : partitions) {
     newcomers.push_back(queue.gauge(partition).newcomers.load(std::memory_order_relaxed));
-    picks.push_back(std::max(0.0F, queue.gauge(partition).picks_owed.load(std::memory_order_relaxed)));
+    picks.push_back(std::max(0.0F, queue.gauge(partition).pick_share.load(std::memory_order_relaxed)));
   }
   const double owed = sum_of(picks);
   if (owed == 0) return;

@@ -4,8 +4,8 @@
 
 #include <boost/endian/arithmetic.hpp>
 
-#include "base/crypto.h"
 #include "base/text.h"
+#include "crypto/primitives.h"
 
 namespace sluice {
 namespace {

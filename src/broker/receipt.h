@@ -22,7 +22,7 @@ struct Receipt {
 
 std::string sign(const Receipt& receipt, std::string_view key);
 
-// Nothing unless `text` was signed with this key.
+// Returns nullopt unless `text` was signed with this key.
 std::optional<Receipt> verify_receipt(std::string_view text, std::string_view key);
 
 }  // namespace sluice

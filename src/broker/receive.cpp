@@ -1,6 +1,6 @@
 // Polling: how a receive takes from partitions, and how it waits.
 
-#include "base/await.h"
+#include "async/await.h"
 #include "broker/backend.h"
 #include "broker/broker.h"
 #include "broker/deliveries.h"
@@ -37,7 +37,7 @@ class Receiver {
     try {
       co_await gather(choose_partitions(queue_, poll_, backend_));
     } catch (const Refusal&) {
-      if (deliveries_.empty()) throw;  // What is already leased is better delivered than lost for a timeout.
+      if (deliveries_.empty()) throw;  // Deliver what is already leased, or it stays hidden until its lease ends.
     }
     while (deliveries_.empty() && !cancellation_.cancelled() && Loop::current().now() < deadline) {
       const Millis left = deadline - Loop::current().now();
@@ -46,7 +46,7 @@ class Receiver {
     }
   }
 
-  // The first choice usually fills the batch. If not, one look at all the others saves asking each in turn.
+  // The first partition usually fills the batch. If not, check the rest in parallel, and take only where there is work.
   Task<> gather(std::vector<std::uint32_t> partitions) {
     first_asked_ = partitions.front();
     co_await take(first_asked_, Millis{0});
@@ -86,7 +86,7 @@ class Receiver {
     }
   }
 
-  // This also passes on any hint but the one that will be used.
+  // Withdraws every watch but the hinted one, which also passes their hints to other polls.
   void stop_watching() {
     if (!std::exchange(watching_, false)) return;
     for (std::uint32_t partition = 0; partition < queue_.partitions(); ++partition) {
@@ -105,7 +105,7 @@ class Receiver {
     request.set_poll(id_ + partition);
     request.set_whole_poll(asks_one_partition());
     if (poll_.visibility) request.set_visibility_seconds(static_cast<std::uint32_t>(poll_.visibility->count()));
-    if (queue_.settings().fifo() && !poll_.attempt_id.empty()) request.set_attempt_key(memo_key({}, poll_.attempt_id));
+    if (queue_.settings().fifo() && !poll_.attempt_id.empty()) request.set_attempt_key(hash_id({}, poll_.attempt_id));
 
     const Cancellation::Scope scope(cancellation_, [this, partition] { withdraw(partition); });
     pb::Reply reply = co_await ask_partition(backend_, queue_, std::move(command));
@@ -161,10 +161,10 @@ class Receiver {
   const Poll& poll_;
   Cancellation& cancellation_;
 
-  std::uint64_t id_ = 0;  // Each partition knows the poll by this plus its own index, as two may share a shard.
+  std::uint64_t id_ = 0;  // The poll's id in a partition is this plus the index, as two partitions may share a shard.
   std::uint32_t first_asked_ = 0;
   bool watching_ = false;
-  bool met_damage_ = false;  // The shard has removed that message, so others may now be deliverable.
+  bool met_damage_ = false;  // The last take hit a damaged message. Its removal may have unblocked others.
   std::optional<std::uint32_t> hinted_;
   std::vector<Delivery> deliveries_;
   std::vector<pb::Command> give_backs_;

@@ -1,4 +1,4 @@
-#include "broker/drain.h"
+#include "broker/redrive_pass.h"
 
 #include <algorithm>
 #include <utility>
@@ -17,12 +17,12 @@ std::uint64_t step_size(std::uint32_t per_second_max) {
 
 }  // namespace
 
-Drain::Drain(Broker& broker, pb::MoveTask task) : broker_(broker), task_(std::move(task)) {
+RedrivePass::RedrivePass(Broker& broker, pb::MoveTask task) : broker_(broker), task_(std::move(task)) {
   const QueuePtr source = broker_.catalog().find(task_.source());
   for (std::uint32_t index = 0; source && index < source->partitions(); ++index) cursors_.push_back({index});
 }
 
-Task<Millis> Drain::step(Instant now) {
+Task<Millis> RedrivePass::step(Instant now) {
   QueuePtr source = broker_.catalog().find(task_.source());
   const bool destination_gone = !task_.destination().empty() && !broker_.catalog().find(task_.destination());
   std::uint64_t moved = 0;
@@ -39,7 +39,7 @@ Task<Millis> Drain::step(Instant now) {
   co_return Millis(rate == 0 ? 0 : (moved * 1000 + rate - 1) / rate);
 }
 
-Task<std::uint64_t> Drain::move_next(QueuePtr source) {
+Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
   const Cursor cursor = cursors_.front();
   pb::Peek peek;
   peek.set_state(pb::Peek::READY);
@@ -55,7 +55,7 @@ Task<std::uint64_t> Drain::move_next(QueuePtr source) {
   }
   std::vector<Outcome> outcomes = co_await broker_.redrive(source, cursor.partition, redrive);
 
-  // A queue that is deleted while messages are on their way to it sends them back.
+  // If a target queue was deleted during the move, its messages came back here. Do not count them as moved.
   const auto nowhere_to_go = [&](const auto& entry) { return !broker_.catalog().find(entry.queue_name()); };
   if (std::ranges::any_of(redrive.entries(), nowhere_to_go)) {
     const Peeked still_here = co_await broker_.peek(source, cursor.partition, peek);
@@ -75,16 +75,16 @@ Task<std::uint64_t> Drain::move_next(QueuePtr source) {
   co_return std::ranges::count(outcomes, pb::OK);
 }
 
-std::uint64_t Drain::remaining() const {
+std::uint64_t RedrivePass::remaining() const {
   return task_.to_move() - std::min(task_.to_move(), task_.moved() + left_behind_);
 }
 
 // The task fails only at its end, so that one message with nowhere to go does not hold back the rest.
-void Drain::leave_behind(pb::MoveTask::Failure reason) {
+void RedrivePass::leave_behind(pb::MoveTask::Failure reason) {
   if (left_behind_++ == 0) reason_left_behind_ = reason;
 }
 
-void Drain::finish(pb::MoveTask::Failure failure) {
+void RedrivePass::finish(pb::MoveTask::Failure failure) {
   task_.set_status(failure == pb::MoveTask::NONE ? pb::MoveTask::COMPLETED : pb::MoveTask::FAILED);
   task_.set_failure(failure);
 }

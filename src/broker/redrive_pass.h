@@ -3,22 +3,22 @@
 #include <cstdint>
 #include <deque>
 
-#include "base/task.h"
+#include "async/task.h"
 #include "broker/broker.h"
-#include "schema/move_task.pb.h"
+#include "schema/stored/move_task.pb.h"
 
 namespace sluice {
 
-// One move task's pass over its source: each partition oldest first, and the partitions in turn. It meets no more
-// messages than were ready at the start, so those that fail again and come back cannot keep it going.
-class Drain {
+// One move task's pass over its source: the partitions in turn, each oldest first. It handles no more messages than
+// were ready at the start, so messages that are dead-lettered again cannot keep it running.
+class RedrivePass {
  public:
-  Drain(Broker& broker, pb::MoveTask task);
+  RedrivePass(Broker& broker, pb::MoveTask task);
 
   [[nodiscard]] const pb::MoveTask& task() const { return task_; }
 
-  // Moves a few messages, and may finish the task. Gives the time that they are worth at the task's rate.
-  // After a Refusal it can be called again.
+  // Moves a few messages, and may finish the task. Returns the pause that keeps the task to its rate. It can be called
+  // again after a Refusal.
   Task<Millis> step(Instant now);
 
  private:
@@ -34,7 +34,7 @@ class Drain {
 
   Broker& broker_;
   pb::MoveTask task_;
-  std::deque<Cursor> cursors_;  // Of the partitions that have more.
+  std::deque<Cursor> cursors_;  // One for each partition that has more messages.
   std::uint64_t left_behind_ = 0;
   pb::MoveTask::Failure reason_left_behind_ = pb::MoveTask::NONE;
 };

@@ -16,7 +16,7 @@ class Scatter {
  public:
   explicit Scatter(const Queue& queue) : queue_(queue) {}
 
-  // The command to which the caller now adds one entry, the call's next.
+  // Returns the partition's command. The caller must add exactly one entry to it, the call's next.
   pb::Command& command_of_next(std::uint32_t partition) {
     const auto command = std::find_if(commands_.begin(), commands_.end(), [&](const pb::Command& candidate) {
       return index_of(candidate.partition()) == partition;

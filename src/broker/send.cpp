@@ -1,13 +1,13 @@
 #include <absl/container/inlined_vector.h>
 
-#include "base/crypto.h"
-#include "base/md5_lanes.h"
 #include "base/text.h"
 #include "broker/backend.h"
 #include "broker/broker.h"
 #include "broker/deliveries.h"
-#include "broker/keyring.h"
 #include "broker/scatter.h"
+#include "catalog/keyring.h"
+#include "crypto/md5_lanes.h"
+#include "crypto/primitives.h"
 
 namespace sluice {
 namespace {
@@ -20,7 +20,7 @@ std::uint64_t bytes_outside(const Queue& queue, std::uint32_t partition) {
   return bytes;
 }
 
-// Gauges go stale when messages leave unseen, by expiry or through another node. Nobody is refused on a stale one.
+// Gauges go stale when messages expire or leave through another node. If this is true, recount before refusing a send.
 bool looks_full(const Queue& queue, const std::vector<Outgoing>& messages) {
   if (queue.partitions() == 1 || !queue.settings().has_queue_bytes_max()) return false;
   std::uint64_t bytes = bytes_outside(queue, queue.partitions());
@@ -44,11 +44,11 @@ void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message, c
   if (settings.fifo()) {
     if (body.deduplication_id().empty()) body.set_deduplication_id(to_hex(sha256(body.text())));
     const std::string_view scope = settings.deduplicate_per_channel() ? message.channel : std::string_view{};
-    entry.set_deduplication_key(memo_key(scope, body.deduplication_id()));
+    entry.set_deduplication_key(hash_id(scope, body.deduplication_id()));
   }
   if (!message.channel.empty()) entry.set_channel(std::move(message.channel));
   if (message.delay) entry.set_delay_seconds(static_cast<std::uint32_t>(message.delay->count()));
-  for (const Queue::Taker& taker : queue.takers()) {
+  for (const Queue::FanOutTarget& taker : queue.takers()) {
     if (taker.filter.matches(body)) entry.add_takers(partition_id(taker.queue, 0));
   }
   entry.set_size(static_cast<std::uint32_t>(size_of(body)));

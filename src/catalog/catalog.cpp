@@ -1,4 +1,4 @@
-#include "broker/catalog.h"
+#include "catalog/catalog.h"
 
 #include <algorithm>
 #include <mutex>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,16 +11,15 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
+#include <boost/json/object.hpp>
 
-#include "broker/queue.h"
-#include "schema/catalog.pb.h"
-#include "schema/selector.h"
+#include "catalog/queue.h"
+#include "model/limits.h"
+#include "model/selector.h"
+#include "schema/format_level.h"
+#include "schema/stored/catalog.pb.h"
 
 namespace sluice {
-
-// Each queue, hidden ones included, costs memory on every node.
-constexpr std::size_t queues_max = 100'000;
-constexpr std::size_t rules_per_queue_max = 10'000;
 
 // The committed queues, rules and records. Every call is safe from any thread. Broker::change_catalog changes it.
 class Catalog {
@@ -48,6 +49,10 @@ class Catalog {
   [[nodiscard]] QueueId next_queue_id() const;
   [[nodiscard]] std::uint32_t shard_count() const;
 
+  // The highest level that may be stored or sent. It is below the newest only in a cluster that is not yet upgraded.
+  [[nodiscard]] FormatLevel format_level() const { return format_level_; }
+  void set_format_level(FormatLevel level) { format_level_ = level; }
+
   void apply(const pb::CatalogChange& change);
   [[nodiscard]] pb::CatalogChange snapshot(Instant now) const;
 
@@ -57,19 +62,21 @@ class Catalog {
   void erase_queue(QueueId id);
   void erase_name(const std::string& name);
 
+  std::atomic<FormatLevel> format_level_ = newest_format_level;
   mutable std::shared_mutex mutex_;
   pb::Installation installation_;  // Set before the server takes requests, and never again.
   QueueId next_queue_id_ = 1;
   std::uint32_t shard_count_ = 0;
   std::map<QueueId, QueuePtr> by_id_;
   std::map<std::string, QueuePtr, std::less<>> by_name_;
-  absl::flat_hash_map<std::string_view, QueuePtr> by_name_hashed_;  // For requests. Each key is its queue's own name.
+  absl::flat_hash_map<std::string_view, QueuePtr> by_name_hashed_;  // For fast lookup. Keys point into the queues.
   std::set<std::pair<QueueId, QueueId>> hidden_by_parent_;
   std::map<QueueId, std::map<RuleKey, pb::RuleChange>> rules_;
   std::map<std::string, pb::Record, std::less<>> records_;
 };
 
-// One atomic change in the making. catalog() shows what was committed before it, without its own steps.
+// Builds one atomic change. catalog() shows the committed state, without this edit's own steps. A step throws
+// InvalidInput if it sets something that needs a higher format level than the catalog's.
 class CatalogEdit {
  public:
   CatalogEdit(const Catalog& catalog, Instant now);
@@ -83,21 +90,24 @@ class CatalogEdit {
   // Fills in the id, the placement and the times. The caller has checked that the name is free, and queues_max.
   QueueId create_queue(pb::QueueDefinition definition);
 
-  // Takes a changed copy of a committed definition. Here and above, hidden queues are created, updated and deleted to
-  // match it. It may bring one new group, whose queue is next_queue_id(). The caller has checked the groups' filters.
+  // Takes a changed copy of a committed definition. As in create_queue, hidden queues are created, updated and deleted
+  // to match. It may add one group, whose queue must be next_queue_id(). The caller has checked the groups' filters.
   void update_queue(pb::QueueDefinition definition);
 
-  // With its messages, rules and hidden queues.
+  // Also deletes its messages, rules and hidden queues.
   void delete_queue(QueueId id);
 
-  // A rule with nothing set is removed. The caller has checked rules_per_queue_max.
+  // A rule with nothing set is removed.
   void set_rule(QueueId queue, const Selector& selector, const pb::Rule& rule);
+
+  // Changes only the attributes given. Throws InvalidInput on a bad name or value, or at rules_per_queue_max.
+  void change_rule(QueueId queue, const Selector& selector, const boost::json::object& attributes);
 
   // Start each key with the front end's name, as in "oci/work/".
   void put_record(std::string key, std::string value, Instant expires_at = never);
   void erase_record(std::string key);
 
-  // Makes the installation if there is none, and raises the number of shards to at least this.
+  // Creates the Installation if there is none, and raises the number of shards to at least `shard_count`.
   void provision(std::uint32_t shard_count);
 
   [[nodiscard]] const pb::CatalogChange& change() const { return change_; }
@@ -111,6 +121,9 @@ class CatalogEdit {
   const Catalog& catalog_;
   Instant now_;
   pb::CatalogChange change_;
+  std::map<QueueId, std::size_t> rules_added_;
 };
+
+using CatalogEditor = std::function<void(CatalogEdit&)>;
 
 }  // namespace sluice

@@ -1,9 +1,11 @@
 #include <algorithm>
 
 #include "base/check.h"
-#include "base/crypto.h"
-#include "broker/catalog.h"
-#include "broker/keyring.h"
+#include "catalog/catalog.h"
+#include "catalog/keyring.h"
+#include "crypto/primitives.h"
+#include "model/format_gate.h"
+#include "model/rule_attributes.h"
 
 namespace sluice {
 
@@ -24,7 +26,7 @@ QueueId CatalogEdit::create_queue(pb::QueueDefinition definition) {
   if (definition.parent() != 0) {
     definition.add_shards(shard_of_parent(definition.parent()));
   } else {
-    // Not by id: hidden queues take ids too, in a rhythm that could skip shards.
+    // Round-robin by count, not by id: hidden queues use ids too, so a regular stride could skip some shards.
     const std::size_t first = catalog_.visible_queue_count() + change_.queues_size();
     const std::uint32_t partitions = std::max(definition.settings().partitions(), 1U);
     for (std::uint32_t index = 0; index < partitions; ++index) {
@@ -50,10 +52,25 @@ void CatalogEdit::delete_queue(QueueId id) {
 }
 
 void CatalogEdit::set_rule(QueueId queue, const Selector& selector, const pb::Rule& rule) {
+  require_format_level(catalog_.format_level(), rule);
   pb::RuleChange& step = *change_.add_rules();
   step.set_queue(queue);
   *step.mutable_selector() = selector;
   if (rule.ByteSizeLong() != 0) *step.mutable_rule() = rule;
+}
+
+void CatalogEdit::change_rule(QueueId queue, const Selector& selector, const json::object& attributes) {
+  const std::optional<pb::Rule> before = catalog_.rule(queue, selector);
+  pb::Rule rule = before.value_or(pb::Rule());
+  const std::string unchanged = rule.SerializeAsString();
+  write_rule(rule, attributes);
+  if (rule.SerializeAsString() == unchanged) return;
+  if (!before && catalog_.rule_count(queue) + rules_added_[queue]++ >= rules_per_queue_max) {
+    throw InvalidInput(InvalidInput::over_limit,
+                       "A queue has at most {} channel rules. One rule on a prefix covers any number of channels.",
+                       rules_per_queue_max);
+  }
+  set_rule(queue, selector, rule);
 }
 
 void CatalogEdit::put_record(std::string key, std::string value, Instant expires_at) {

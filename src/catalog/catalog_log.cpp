@@ -1,56 +1,121 @@
-#include "broker/catalog_log.h"
+#include "catalog/catalog_log.h"
+
+#include <map>
+
+#include <fmt/format.h>
 
 #include "base/check.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
 
-// A segment holds this much and twice its snapshot, so that snapshots cost each change a constant amount.
+// A segment holds this much plus twice its snapshot, so that snapshots have a constant amortized cost per change.
 constexpr std::size_t catalog_segment_slack_bytes = 1 << 20;
 
-// With room for two snapshots, this lets queues be deleted while the disk is full.
+// Reserved on top of room for two snapshots, so that queues can be deleted while the disk is full.
 constexpr std::size_t catalog_reserve_bytes = 256 << 10;
+
+using RefreshByQueue = std::map<QueueId, pb::Refresh>;
+
+// A snapshot does not say what changed, so this compares the settings and rules, which are all that shards read.
+void note_differences(RefreshByQueue& touched, const Catalog& before, const Catalog& after) {
+  const auto bytes = [](const std::optional<pb::Rule>& rule) { return rule ? rule->SerializeAsString() : ""; };
+  for (const QueuePtr& queue : before.all_queues()) {
+    const QueueId id = queue->id();
+    const QueuePtr later = after.find(id);
+    if (!later || later->settings().SerializeAsString() != queue->settings().SerializeAsString()) touched[id];
+    for (const pb::RuleChange& old : before.rules(id)) {
+      if (!after.rule(id, old.selector())) *touched[id].add_rules() = old.selector();
+    }
+    for (const pb::RuleChange& set : after.rules(id)) {
+      if (bytes(before.rule(id, set.selector())) != bytes(set.rule())) *touched[id].add_rules() = set.selector();
+    }
+  }
+}
+
+void note_steps(RefreshByQueue& touched, const pb::CatalogChange& change) {
+  for (const pb::QueueDefinition& queue : change.queues()) touched[queue.id()];
+  for (const QueueId id : change.deleted_queues()) touched[id];
+  for (const pb::RuleChange& rule : change.rules()) *touched[rule.queue()].add_rules() = rule.selector();
+}
+
+// A new queue needs no refresh: its partitions read the catalog at their first use.
+void add_refreshes(Refreshes& refreshes, const RefreshByQueue& touched, const Catalog& before) {
+  for (const auto& [id, refresh] : touched) {
+    const QueuePtr queue = before.find(id);
+    for (std::uint32_t index = 0; queue && index < queue->partitions(); ++index) {
+      *refreshes.emplace_back(command_for(*queue, index)).mutable_refresh() = refresh;
+    }
+  }
+}
 
 }  // namespace
 
 CatalogLog::CatalogLog(Catalog& catalog, std::unique_ptr<Log> log, std::uint64_t seed)
     : catalog_(catalog), log_(std::move(log)), framer_(log_->alignment(), seed) {}
 
-void CatalogLog::recover(Instant now) {
-  // Not straight into the live catalog: a shard that saw a queue missing, even briefly, would drop its messages.
-  Catalog replayed;
-  const LogState recovered = log_->recover([&](SegmentId, std::string_view facts) {
+Refreshes CatalogLog::catch_up() {
+  in_doubt_ = true;
+  // From a snapshot on, changes go to a copy first. A shard that saw a queue missing from the live catalog, even
+  // briefly, would drop its messages.
+  std::optional<Catalog> rebuilt;
+  std::vector<pb::CatalogChange> steps;
+  const LogState state = log_->follow([&](SegmentId, std::string_view facts) {
     pb::CatalogChange change;
     require(change.ParseFromArray(facts.data(), static_cast<int>(facts.size())));
-    replayed.apply(change);
+    if (change.snapshot()) snapshot_bytes_ = facts.size();
+    if (change.snapshot() && !rebuilt) rebuilt.emplace();
+    rebuilt ? rebuilt->apply(change) : steps.push_back(std::move(change));
   });
-  catalog_.apply(replayed.snapshot(now));
-  framer_.resume(recovered);
-  needs_recovery_ = false;
+  RefreshByQueue touched;
+  if (rebuilt) {
+    note_differences(touched, catalog_, *rebuilt);
+    steps.clear();
+    steps.push_back(rebuilt->snapshot(state.time));
+  } else {
+    for (const pb::CatalogChange& change : steps) note_steps(touched, change);
+  }
+  Refreshes refreshes;
+  add_refreshes(refreshes, touched, catalog_);
+  for (const pb::CatalogChange& change : steps) catalog_.apply(change);
+  framer_.resume(state);
+  in_doubt_ = false;
+  return refreshes;
 }
 
-void CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
-  needs_recovery_ = true;
+Refreshes CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
+  in_doubt_ = true;
   pb::CatalogChange facts;
-  const bool opens = framer_.begin(framer_.last_segment_bytes() >= catalog_segment_bytes(snapshot_bytes_));
-  if (opens) {
+  if (framer_.begin(framer_.last_segment_bytes() >= catalog_segment_slack_bytes + 2 * snapshot_bytes_)) {
     facts = catalog_.snapshot(now);
     snapshot_bytes_ = facts.ByteSizeLong();
     while (framer_.segments().size() > 1) framer_.drop_oldest();
   }
   facts.MergeFrom(change);
-
   const Frame frame = framer_.seal(facts.SerializeAsString(), now);
   const std::uint64_t reserve = catalog_reserve_bytes + 2 * snapshot_bytes_;
   if (log_->reserved() < reserve) log_->reserve(reserve);
   log_->append(frame);
-  if (opens) log_->release_before(frame.header().segment);
-  needs_recovery_ = false;
+  in_doubt_ = false;
+
+  RefreshByQueue touched;
+  note_steps(touched, change);
+  Refreshes refreshes;
+  add_refreshes(refreshes, touched, catalog_);
   catalog_.apply(facts);
+  try {
+    log_->release_before(frame.header().oldest_segment);
+  } catch (const StoreError& error) {
+    log_warning(fmt::format("An old segment of the catalog stays until its next change: {}", error.what()));
+  }
+  return refreshes;
 }
 
-std::size_t catalog_segment_bytes(std::size_t snapshot_bytes) {
-  return catalog_segment_slack_bytes + 2 * snapshot_bytes;
+void CatalogLog::confirm() {
+  in_doubt_ = true;
+  log_->confirm();
+  in_doubt_ = false;
 }
 
 void refuse_unfinished_restore(const Catalog& catalog) {

@@ -1,40 +1,50 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
+#include <vector>
 
-#include "broker/catalog.h"
-#include "broker/framer.h"
+#include "catalog/catalog.h"
+#include "store/framer.h"
 
 namespace sluice {
 
-// Keeps a Catalog in a log. Each segment opens with a snapshot, so only the newest is ever needed.
+// The commands that tell shards of a change to the settings or rules of their partitions.
+using Refreshes = std::vector<pb::Command>;
+
+// Keeps a Catalog in a log, on any store. Each segment opens with a snapshot, so only the newest is ever needed.
 // Calls block, throw StoreError, and come one at a time.
 class CatalogLog {
  public:
   CatalogLog(Catalog& catalog, std::unique_ptr<Log> log, std::uint64_t seed);
 
-  // Brings the catalog to what the log holds, in one step. Needed at first, and after a commit has thrown.
-  [[nodiscard]] bool needs_recovery() const { return needs_recovery_; }
-  void recover(Instant now);
+  // Applies whatever the log holds that the catalog lacks.
+  Refreshes catch_up();
 
-  // Makes the change durable, then applies it.
-  void commit(const pb::CatalogChange& change, Instant now);
+  // Makes the change durable, then applies it. Throws Fenced if another node has changed the catalog first.
+  Refreshes commit(const pb::CatalogChange& change, Instant now);
+
+  // Throws Fenced if another node has changed the catalog. Appends nothing.
+  void confirm();
+
+  // True at first and after any call throws. The next call must then be catch_up. Safe from any thread.
+  [[nodiscard]] bool in_doubt() const { return in_doubt_; }
+
+  // The number of the last frame applied.
+  [[nodiscard]] std::uint64_t version() const { return framer_.last_frame(); }
 
  private:
   Catalog& catalog_;
   std::unique_ptr<Log> log_;
   Framer framer_;
-  bool needs_recovery_ = true;
+  std::atomic<bool> in_doubt_ = true;
   std::size_t snapshot_bytes_ = 0;
 };
-
-// When a segment is full, given the size of the snapshot that it opens with.
-std::size_t catalog_segment_bytes(std::size_t snapshot_bytes);
 
 // A record with this key is in the catalog while a restore or a salvage is under way.
 constexpr std::string_view unfinished_restore_key = "restore/unfinished";
 
-// Throws StoreDamaged if it is.
+// Throws StoreDamaged if the catalog has that record.
 void refuse_unfinished_restore(const Catalog& catalog);
 
 }  // namespace sluice

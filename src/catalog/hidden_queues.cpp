@@ -3,12 +3,11 @@
 //   queue --+-- its dead letters
 //           +-- a group --- its dead letters
 
-#include <algorithm>
-
 #include <fmt/format.h>
 
 #include "base/check.h"
-#include "broker/catalog.h"
+#include "catalog/catalog.h"
+#include "model/format_gate.h"
 
 namespace sluice {
 namespace {
@@ -50,6 +49,7 @@ bool dead_letters_elsewhere(const pb::QueueDefinition& queue) {
 }
 
 void CatalogEdit::put_with_hidden_queues(pb::QueueDefinition definition) {
+  require_format_level(catalog_.format_level(), definition);
   if (!definition.has_dead_letter_deliveries()) {
     require(definition.groups().empty());
     *change_.add_queues() = std::move(definition);

@@ -1,16 +1,15 @@
-#include "broker/keyring.h"
+#include "catalog/keyring.h"
 
 #include <mutex>
 #include <stdexcept>
 
 #include <fmt/format.h>
 
-#include "base/cipher.h"
-#include "base/crypto.h"
-#include "base/log.h"
 #include "base/text.h"
-#include "broker/backend.h"
-#include "broker/refusal.h"
+#include "crypto/cipher.h"
+#include "crypto/primitives.h"
+#include "model/refusal.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
@@ -37,7 +36,7 @@ std::runtime_error cannot_unwrap(const Queue& queue, const MasterKeys& masters) 
       masters.empty() ? "needs --master-key-file" : "no key in the master key file is the one that it needs"));
 }
 
-// Whether a step was needed.
+// Rewraps one queue's key if it belongs under a different master key. Returns whether it did.
 bool wrap_anew(CatalogEdit& edit, const pb::Record& record, const MasterKeys& masters) {
   const std::string_view owner = std::string_view(record.key()).substr(key_record_prefix.size());
   const QueuePtr queue = edit.catalog().find(parse_number<QueueId>(owner).value_or(0));
@@ -72,7 +71,7 @@ std::string QueueKey::seal_body(std::string_view body) const {
 Task<std::size_t> Keyring::adopt(MasterKeys masters) {
   const auto adopted = std::make_shared<const MasterKeys>(std::move(masters));
   std::size_t wrapped = 0;
-  std::function<void(CatalogEdit&)> wrap_all = [&](CatalogEdit& edit) {
+  CatalogEditor wrap_all = [&](CatalogEdit& edit) {
     wrapped = 0;
     for (const pb::Record& record : edit.catalog().records(key_record_prefix, edit.now())) {
       if (wrap_anew(edit, record, *adopted)) ++wrapped;
@@ -82,20 +81,18 @@ Task<std::size_t> Keyring::adopt(MasterKeys masters) {
     masters_ = adopted;
     enabled_.store(!adopted->empty(), std::memory_order_release);
   };
-  co_await backend_.change_catalog(std::move(wrap_all));
+  co_await change_catalog_(std::move(wrap_all));
   co_return wrapped;
 }
 
 Task<QueueKeyPtr> Keyring::key_for(QueuePtr queue) {
-  const QueuePtr owner = key_owner(backend_.catalog(), std::move(queue));
+  const QueuePtr owner = key_owner(catalog_, std::move(queue));
   const std::string& master_key = owner->settings().master_key();
   QueueKeyPtr key = cached(owner->id());
   if (key && key->master_key == master_key) co_return key;
 
-  std::function<void(CatalogEdit&)> ensure = [&](CatalogEdit& edit) {
-    make_or_wrap_anew(edit, owner->id(), *masters());
-  };
-  co_await backend_.change_catalog(std::move(ensure));
+  CatalogEditor ensure = [&](CatalogEdit& edit) { make_or_wrap_anew(edit, owner->id(), *masters()); };
+  co_await change_catalog_(std::move(ensure));
   key = load(owner->id(), master_key);
   if (key) co_return key;
   log_error(fmt::format("A send was refused: {}", cannot_unwrap(*owner, *masters()).what()));
@@ -124,10 +121,10 @@ QueueKeyPtr Keyring::cached(QueueId owner) const {
 }
 
 QueueKeyPtr Keyring::load(QueueId owner, const std::optional<std::string>& master_key) {
-  std::optional<std::string> secret = masters()->unwrap(wrapped_key(backend_.catalog(), owner).value_or(""));
+  std::optional<std::string> secret = masters()->unwrap(wrapped_key(catalog_, owner).value_or(""));
   if (!secret) return nullptr;
   const std::unique_lock lock(mutex_);
-  if (keys_.size() >= 2 * queues_max) keys_.clear();  // Most are of deleted queues by now.
+  if (keys_.size() >= 2 * queues_max) keys_.clear();  // At this size, most belong to deleted queues.
   return keys_[owner] = std::make_shared<const QueueKey>(QueueKey{owner, std::move(*secret), master_key});
 }
 

@@ -6,22 +6,20 @@
 #include <string>
 #include <unordered_map>
 
-#include "base/task.h"
-#include "broker/catalog.h"
-#include "broker/master_keys.h"
-#include "schema/body.pb.h"
+#include "async/task.h"
+#include "catalog/catalog.h"
+#include "catalog/master_keys.h"
+#include "schema/stored/body.pb.h"
 
 namespace sluice {
-
-class Backend;
 
 // A queue's own key, which its channels and hidden queues share.
 struct QueueKey {
   QueueId owner = 0;
   std::string secret;
-  std::optional<std::string> master_key;  // The owner's setting when this node last saw to the wrapping, if it has.
+  std::optional<std::string> master_key;  // The owner's master_key setting when this node last checked the wrapping.
 
-  // Makes what is stored of a serialized Body.
+  // Encrypts a serialized Body, and returns the bytes to store.
   [[nodiscard]] std::string seal_body(std::string_view body) const;
 };
 
@@ -30,18 +28,21 @@ using QueueKeyPtr = std::shared_ptr<const QueueKey>;
 // Encryption at rest. Each queue's key is a record of the catalog, wrapped by a master key. Safe from any loop.
 class Keyring {
  public:
-  explicit Keyring(Backend& backend) : backend_(backend) {}
+  using ChangeCatalog = std::function<Task<>(CatalogEditor edit)>;
 
-  // Uses these from now on, and wraps every queue's key anew where another master key should hold it. Returns how many
-  // it wrapped. Throws std::runtime_error, and changes nothing, if they cannot unwrap some queue's key.
+  Keyring(const Catalog& catalog, ChangeCatalog change_catalog)
+      : catalog_(catalog), change_catalog_(std::move(change_catalog)) {}
+
+  // Switches to these master keys, and rewraps each queue key that belongs under a different one. Returns how many it
+  // rewrapped. Throws std::runtime_error, and changes nothing, if they cannot unwrap some queue's key.
   Task<std::size_t> adopt(MasterKeys masters);
 
   [[nodiscard]] bool enabled() const { return enabled_.load(std::memory_order_acquire); }
 
-  // The key for what is put in this queue, made on first use. Call it only when enabled. Throws Refusal.
+  // Returns the key for this queue's messages, creating it on first use. Call it only when enabled. Throws Refusal.
   Task<QueueKeyPtr> key_for(QueuePtr queue);
 
-  // Parses a stored body, sealed or not. False if it is damaged, or its key is not to be had.
+  // Parses a stored body, encrypted or not. Returns false if it is damaged, or its key is unavailable.
   [[nodiscard]] bool read_body(const std::string& stored, pb::Body& body);
 
  private:
@@ -49,14 +50,15 @@ class Keyring {
   [[nodiscard]] QueueKeyPtr cached(QueueId owner) const;
   QueueKeyPtr load(QueueId owner, const std::optional<std::string>& master_key);
 
-  Backend& backend_;
+  const Catalog& catalog_;
+  ChangeCatalog change_catalog_;
   std::atomic<bool> enabled_ = false;
   mutable std::shared_mutex mutex_;
   std::shared_ptr<const MasterKeys> masters_ = std::make_shared<const MasterKeys>();
   std::unordered_map<QueueId, QueueKeyPtr> keys_;
 };
 
-// The key of a deleted queue is kept a while, for messages that were on their way out of it.
+// Sets an expiry on a deleted queue's key. Messages that were being moved out of the queue still need it for a while.
 void retire_queue_key(CatalogEdit& edit, QueueId owner);
 
 }  // namespace sluice

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "crypto/cipher.h"
 
 namespace sluice {
 
@@ -20,10 +23,18 @@ class MasterKeys {
 
   [[nodiscard]] bool empty() const { return keys_.empty(); }
 
-  // The first of this name, or failing that the first of all.
-  [[nodiscard]] const MasterKey& choose(std::string_view name) const;
+  // Returns the first key with this name, or the first key if none has it.
+  [[nodiscard]] const MasterKey& choose(std::string_view name) const {
+    const auto named = std::ranges::find(keys_, name, &MasterKey::name);
+    return named == keys_.end() ? keys_.at(0) : *named;
+  }
 
-  [[nodiscard]] std::optional<std::string> unwrap(std::string_view wrapped) const;
+  [[nodiscard]] std::optional<std::string> unwrap(std::string_view wrapped) const {
+    for (const MasterKey& key : keys_) {
+      if (auto unwrapped = unseal(key.secret, wrapped)) return unwrapped;
+    }
+    return std::nullopt;
+  }
 
  private:
   std::vector<MasterKey> keys_;

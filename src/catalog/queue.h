@@ -3,15 +3,15 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/ids.h"
 #include "base/time.h"
-#include "broker/filter.h"
-#include "schema/catalog.pb.h"
+#include "model/filter.h"
+#include "schema/stored/catalog.pb.h"
+#include "schema/wire/calls.pb.h"
 
 namespace sluice {
 
@@ -31,19 +31,19 @@ class Queue {
   [[nodiscard]] ShardId shard_of(std::uint32_t partition) const;
   [[nodiscard]] std::uint32_t partition_of(std::string_view channel) const;
 
-  // With consumer groups, a message goes to each taker whose filter it matches, and nowhere else.
-  struct Taker {
+  // An enabled consumer group. If the queue has groups, a message goes only to those whose filter it matches.
+  struct FanOutTarget {
     QueueId queue;
     Filter filter;
   };
   [[nodiscard]] bool fans_out() const { return !definition_.groups().empty(); }
-  [[nodiscard]] const std::vector<Taker>& takers() const { return takers_; }
+  [[nodiscard]] const std::vector<FanOutTarget>& takers() const { return takers_; }
 
-  // What each partition last said of itself. It weights the choice of where to poll, and enforces the byte cap.
+  // Each partition's load, from its last reply. Used to choose which partition to poll, and to enforce the byte cap.
   struct Gauge {
     std::atomic<std::uint32_t> ready_channels;
     std::atomic<std::uint32_t> newcomers;
-    std::atomic<float> picks_owed;
+    std::atomic<float> pick_share;
     std::atomic<std::uint64_t> bytes;
   };
   [[nodiscard]] Gauge& gauge(std::uint32_t partition) const { return (*gauges_)[partition]; }
@@ -51,19 +51,18 @@ class Queue {
  private:
   pb::QueueDefinition definition_;
   std::shared_ptr<std::vector<Gauge>> gauges_;
-  std::vector<Taker> takers_;
+  std::vector<FanOutTarget> takers_;
 };
 
 using QueuePtr = std::shared_ptr<const Queue>;
 
+// A command for one partition, for the caller to fill in.
+pb::Command command_for(const Queue& queue, std::uint32_t partition);
+
 // The consumer group whose messages the queue `id` holds, or null.
 const pb::ConsumerGroup* find_group(const pb::QueueDefinition& owner, QueueId id);
 
-// Whether its policy names some queue other than its own hidden one. Such a policy wins while it is set.
+// Whether the dead-letter policy names a queue other than the built-in hidden one. If so, it overrides the built-in.
 bool dead_letters_elsewhere(const pb::QueueDefinition& queue);
-
-// Why these settings contradict each other, in words that fit any API; nothing if they do not.
-// Each front end checks the range of each value itself, in its own terms.
-std::optional<std::string> find_conflict(const pb::Settings& settings);
 
 }  // namespace sluice

@@ -1,20 +1,16 @@
-#include "admin/names.h"
+#include "catalog/relatives.h"
 
-#include "sqs/address.h"
-#include "sqs/redrive_policy.h"
+#include <fmt/format.h>
 
-namespace sluice::admin {
-
-const pb::ConsumerGroup* group_of(const Queue& parent, const Queue& queue) {
-  return find_group(parent.definition(), queue.id());
-}
+namespace sluice {
 
 std::string public_name(const Catalog& catalog, const Queue& queue) {
   if (!queue.hidden()) return queue.name();
   const QueuePtr parent = catalog.find(queue.definition().parent());
   const std::string above = parent ? public_name(catalog, *parent) : "";
   if (above.empty()) return {};
-  return group_of(*parent, queue) ? fmt::format("{}:group-{}", above, queue.id()) : above + ":dead-letters";
+  return find_group(parent->definition(), queue.id()) ? fmt::format("{}:group-{}", above, queue.id())
+                                                      : above + ":dead-letters";
 }
 
 std::vector<QueuePtr> family_of(const Catalog& catalog, const QueuePtr& queue) {
@@ -25,22 +21,15 @@ std::vector<QueuePtr> family_of(const Catalog& catalog, const QueuePtr& queue) {
   return family;
 }
 
-std::vector<QueuePtr> sources_of(const Catalog& catalog, const Queue& queue) {
-  if (!queue.hidden()) return sqs::dead_letter_sources(catalog, queue, "");
-  const QueuePtr parent = catalog.find(queue.definition().parent());
-  if (!parent || group_of(*parent, queue)) return {};
-  return {parent};
-}
-
-QueuePtr resolve_queue(const Call& call) {
-  const std::string_view name = call.path_arguments.front();
-  const Catalog& catalog = call.broker.catalog();
-  if (const QueuePtr owner = sqs::find_permitted_queue(call, name.substr(0, name.find(':')), call.access)) {
-    for (const QueuePtr& member : family_of(catalog, owner)) {
-      if (public_name(catalog, *member) == name) return member;
-    }
+std::vector<QueuePtr> sources_of(const Catalog& catalog, const Queue& queue, std::string_view after) {
+  if (queue.hidden()) {
+    const QueuePtr parent = catalog.find(queue.definition().parent());
+    return parent && !find_group(parent->definition(), queue.id()) ? std::vector{parent} : std::vector<QueuePtr>();
   }
-  throw Refusal(pb::NO_SUCH_QUEUE);
+  std::vector<QueuePtr> sources = catalog.list("", after, queues_max);
+  std::erase_if(sources,
+                [&](const QueuePtr& other) { return other->settings().dead_letter().queue_name() != queue.name(); });
+  return sources;
 }
 
-}  // namespace sluice::admin
+}  // namespace sluice

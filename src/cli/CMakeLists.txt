@@ -1,5 +1,7 @@
-sluice_library(cli sluice_admin sluice_auth sluice_backup sluice_bench sluice_broker sluice_client sluice_cluster sluice_http sluice_metrics sluice_oci sluice_sqs sluice_stomp CLI11::CLI11 tomlplusplus::tomlplusplus)
-target_compile_definitions(sluice_cli PUBLIC SLUICE_VERSION="${PROJECT_VERSION}")
+sluice_library(cli sluice_backup sluice_bench sluice_server CLI11::CLI11)
+
+# Beast's client and CLI11 are slow to compile, so one file of remote/ reads each.
+set_source_files_properties(remote/commands.cpp remote/connection.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(sluice main.cpp)
 target_link_libraries(sluice PRIVATE sluice_cli)

@@ -1,8 +1,32 @@
 #pragma once
 
+#include <string>
+
+#include "server/config/config_file.h"
+
+namespace CLI {
+class App;
+}
+
 namespace sluice {
 
-// Returns the exit code: 0, 1 when the command failed, or 2 when it was misspelled.
-int run_command_line(int argc, char** argv);
+// serve_command.cpp
+void add_serve_command(CLI::App& app);
+
+// cluster_command.cpp
+void add_cluster_command(CLI::App& app);
+
+// Validates --store. Returns an error message, or "" if the URL is well formed.
+std::string check_store(const std::string& url);
+
+// data_commands.cpp: check, backup and restore.
+void add_data_commands(CLI::App& app);
+
+// keygen_command.cpp
+void add_keygen_command(CLI::App& app);
+
+// config_flags.cpp
+// Gives each of the command's flags the value of its key in the file, unless the command line or a variable has set it.
+void apply_config(const ConfigFile& file, CLI::App& command);
 
 }  // namespace sluice

@@ -1,30 +1,18 @@
-#include "cli/config_file.h"
-
 #include <algorithm>
 #include <array>
 #include <optional>
 #include <set>
-#include <stdexcept>
 
 #include <CLI/CLI.hpp>
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
-#include "cli/text_file.h"
+#include "cli/commands.h"
 
 namespace sluice {
 namespace {
 
-// The keys that head tables, and are no flags.
+// Top-level keys that hold tables, and do not correspond to flags.
 constexpr auto sections = std::to_array<std::string_view>({"keys", "queues"});
-
-toml::table read_config(const std::string& path) {
-  try {
-    return toml::parse(read_text_file(path));
-  } catch (const toml::parse_error& error) {
-    throw std::runtime_error(fmt::format("{}:{}: {}", path, error.source().begin.line, error.description()));
-  }
-}
 
 std::optional<std::string> as_flag_value(const toml::node& value) {
   if (const auto* text = value.as_string()) return text->get();
@@ -58,36 +46,17 @@ std::optional<std::string> apply_key(CLI::App& command, std::string flag, const 
 
 }  // namespace
 
-ConfigFile::ConfigFile(std::string path) : path_(std::move(path)), root_(read_config(path_)) {}
-
-void ConfigFile::apply_to(CLI::App& command) const {
+void apply_config(const ConfigFile& file, CLI::App& command) {
   std::set<const CLI::Option*> overriding;
   for (const CLI::Option* option : command.get_options()) {
     if (option->count() != 0) overriding.insert(option);
   }
-  for (const auto& [key, value] : root_) {
+  for (const auto& [key, value] : file.root()) {
     if (std::ranges::count(sections, key.str()) != 0) continue;
     if (const auto what = apply_key(command, std::string(key.str()), value, overriding)) {
-      throw mistake(value, key.str(), *what);
+      throw file.mistake(value, key.str(), *what);
     }
   }
-}
-
-std::vector<const toml::table*> ConfigFile::entries(std::string_view name, const toml::table* within) const {
-  const toml::node* section = (within ? *within : root_).get(name.substr(name.rfind('.') + 1));
-  if (!section) return {};
-  if (!section->is_array_of_tables()) throw mistake(*section, name, fmt::format("head each one with [[{}]]", name));
-  std::vector<const toml::table*> tables;
-  for (const toml::node& entry : *section->as_array()) tables.push_back(entry.as_table());
-  return tables;
-}
-
-std::runtime_error ConfigFile::mistake(const toml::node& at, std::string_view key, std::string_view what) const {
-  return std::runtime_error(fmt::format("{}:{}: {}: {}", path_, at.source().begin.line, key, what));
-}
-
-std::string check_account(const std::string& text) {
-  return text.size() == 12 && std::ranges::all_of(text, absl::ascii_isdigit) ? "" : "give 12 digits";
 }
 
 }  // namespace sluice

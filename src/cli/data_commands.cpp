@@ -1,5 +1,3 @@
-#include "cli/data_commands.h"
-
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -11,12 +9,12 @@
 #include <unistd.h>
 
 #include "backup/backup_file.h"
-#include "backup/export.h"
+#include "backup/image.h"
 #include "backup/loader.h"
-#include "cli/cluster_command.h"
-#include "cli/serve_options.h"
-#include "postgres/postgres_store.h"
-#include "store/file_store.h"
+#include "cli/commands.h"
+#include "server/config/serve_options.h"
+#include "store/file/file_store.h"
+#include "store/postgres/postgres_store.h"
 
 namespace sluice {
 namespace {
@@ -28,7 +26,7 @@ struct DataOptions {
   std::string store;
 };
 
-// On a terminal it redraws one line. Elsewhere it adds a line now and then.
+// On a terminal it redraws one line. Otherwise it prints a line every 5 s.
 Progress progress_on_standard_error() {
   using Clock = std::chrono::steady_clock;
   const bool terminal = isatty(STDERR_FILENO) == 1;
@@ -50,8 +48,8 @@ std::string contents_of(std::uint64_t queues, std::uint64_t messages) {
   return fmt::format("{} queue{} and {} message{}", queues, queues == 1 ? "" : "s", messages, messages == 1 ? "" : "s");
 }
 
-// Says what is wrong on the way.
-Exported export_aloud(Image& image, const PartSink& sink, const Progress& progress) {
+// Runs export_image, and prints the damage found and what was left out.
+Exported export_and_report(Image& image, const PartSink& sink, const Progress& progress) {
   print_lines(image.damage());
   Exported exported = export_image(image, sink, progress);
   print_lines(exported.left_out);
@@ -61,7 +59,7 @@ Exported export_aloud(Image& image, const PartSink& sink, const Progress& progre
 void check_directory(const DataOptions& options) {
   const Progress progress = progress_on_standard_error();
   Image image(posix_file_system(), options.data, progress);
-  const Exported found = export_aloud(image, [](const pb::BackupPart&) {}, progress);
+  const Exported found = export_and_report(image, [](const pb::BackupPart&) {}, progress);
   if (!image.damage().empty() || !found.left_out.empty()) {
     throw std::runtime_error(fmt::format("{} is damaged. --salvage DIR would save {}", options.data,
                                          contents_of(found.queues, found.messages)));
@@ -72,9 +70,9 @@ void check_directory(const DataOptions& options) {
 void salvage_directory(const DataOptions& options) {
   const Progress progress = progress_on_standard_error();
   Image image(posix_file_system(), options.data, progress);
-  const std::unique_ptr<Store> store = open_file_store(posix_file_system(), options.salvage);
-  Loader loader(*store);
-  const Exported saved = export_aloud(image, [&](const pb::BackupPart& part) { loader.load(part); }, progress);
+  const std::unique_ptr<Store> store = open_file_store(posix_file_system(), options.salvage, image.format_level());
+  Loader loader(*store, image.format_level());
+  const Exported saved = export_and_report(image, [&](const pb::BackupPart& part) { loader.load(part); }, progress);
   if (!image.damage().empty()) {
     fmt::print("What the lost frames recorded is undone: their sends are missing, and their deletes may come back\n");
   }
@@ -83,13 +81,15 @@ void salvage_directory(const DataOptions& options) {
 
 void back_up(const DataOptions& options) {
   const Progress progress = progress_on_standard_error();
+  check_data_directory(posix_file_system(), options.data);  // So that a refusal leaves no file behind.
   BackupWriter writer(posix_file_system(), options.file);
   Image image(posix_file_system(), options.data, progress);
   if (!image.damage().empty()) {
     print_lines(image.damage());
     throw std::runtime_error(fmt::format("{} is damaged, so no backup was made: see sluice check", options.data));
   }
-  const Exported saved = export_aloud(image, [&](const pb::BackupPart& part) { writer.write(part); }, progress);
+  writer.begin(image.format_level());
+  const Exported saved = export_and_report(image, [&](const pb::BackupPart& part) { writer.write(part); }, progress);
   writer.finish();
   fmt::print("Backed up {} from {} to {}\n", contents_of(saved.queues, saved.messages), options.data, options.file);
   if (!saved.left_out.empty()) throw std::runtime_error("the backup lacks the damaged messages");
@@ -104,19 +104,19 @@ void restore(const DataOptions& options) {
     if (part.has_catalog()) catalog.apply(part.catalog());
     for (const pb::Fact& fact : part.shard().facts().facts()) messages += fact.has_stored() ? 1 : 0;
   };
-  read_backup(posix_file_system(), options.file, count, "Checking the backup", progress);
+  const FormatLevel level = read_backup(posix_file_system(), options.file, count, "Checking the backup", progress);
 
   const bool to_files = options.store.empty();
-  const std::unique_ptr<Store> store = to_files ? open_file_store(posix_file_system(), options.data)
+  const std::unique_ptr<Store> store = to_files ? open_file_store(posix_file_system(), options.data, level)
                                                 : std::make_unique<postgres::PostgresStore>(options.store);
-  Loader loader(*store);
+  Loader loader(*store, level);
   const auto load = [&](const pb::BackupPart& part) { loader.load(part); };
   read_backup(posix_file_system(), options.file, load, "Restoring", progress);
   fmt::print("Restored {} into {}\n", contents_of(catalog.visible_queue_count(), messages),
              to_files ? options.data : "PostgreSQL");
 }
 
-// Where a variable points the server elsewhere, the default directory is likely some other server's.
+// If the environment configures a store or a config file, the default --data is probably the wrong directory.
 void refuse_guessed_directory(const CLI::App& command) {
   for (const char* variable : {"SLUICE_STORE", "SLUICE_CONFIG"}) {
     if (command.count("--data") != 0 || std::getenv(variable) == nullptr) continue;

@@ -1,5 +1,3 @@
-#include "cli/keygen_command.h"
-
 #include <algorithm>
 #include <memory>
 #include <string>
@@ -14,10 +12,11 @@
 #include <unistd.h>
 
 #include "auth/rsa.h"
-#include "base/cipher.h"
-#include "base/crypto.h"
 #include "base/text.h"
-#include "cli/key_config.h"
+#include "cli/commands.h"
+#include "crypto/cipher.h"
+#include "crypto/primitives.h"
+#include "server/config/key_config.h"
 
 namespace sluice {
 namespace {
@@ -53,7 +52,7 @@ void check_id(const KeygenOptions& options) {
 }
 
 std::string make_key_entry(const KeygenOptions& options) {
-  // In the lengths of AWS's own, which some tools check.
+  // The id and the secret have the same lengths as AWS's, which some tools check.
   const std::string id =
       options.id.empty() ? "SLCE" + absl::AsciiStrToUpper(to_hex(secure_random_bytes(8))) : options.id;
   std::string entry = fmt::format("\n[[keys]]\nid = \"{}\"\nsecret = \"{}\"\n", id, to_hex(secure_random_bytes(20)));

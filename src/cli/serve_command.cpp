@@ -1,5 +1,3 @@
-#include "cli/serve_command.h"
-
 #include <algorithm>
 #include <memory>
 
@@ -8,9 +6,8 @@
 #include <boost/url/parse.hpp>
 #include <sched.h>
 
-#include "cli/cluster_command.h"
-#include "cli/config_file.h"
-#include "cli/serve.h"
+#include "cli/commands.h"
+#include "server/serve.h"
 
 namespace sluice {
 namespace {
@@ -20,7 +17,7 @@ unsigned usable_cores() {
   return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
 }
 
-// Clients take the account and the queue from the path of a queue's URL, so it can have no prefix.
+// Rejects a URL with a path, because clients read the account and the queue's name from the path of a queue's URL.
 std::string check_public_url(std::string& text) {
   if (text.ends_with('/')) text.pop_back();
   const auto url = boost::urls::parse_absolute_uri(text);
@@ -117,8 +114,9 @@ void add_serve_command(CLI::App& app) {
   name_variables(command);
 
   command.callback([&command, options] {
-    if (!options->config.empty()) ConfigFile(options->config).apply_to(command);
-    serve(*options);
+    const ConfigFile config(options->config);
+    apply_config(config, command);
+    serve(*options, config);
   });
 }
 

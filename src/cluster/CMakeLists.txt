@@ -1,1 +1,1 @@
-sluice_library(cluster sluice_broker sluice_http sluice_postgres)
+sluice_library(cluster sluice_broker sluice_net)

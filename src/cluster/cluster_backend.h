@@ -4,34 +4,34 @@
 #include <string>
 #include <vector>
 
-#include "broker/keyring.h"
-#include "cluster/membership.h"
-#include "cluster/peer_server.h"
+#include "broker/backend.h"
+#include "cluster/membership/membership.h"
 #include "cluster/status.h"
+#include "cluster/transport/peer_server.h"
 
 namespace sluice::cluster {
 
 struct ClusterOptions {
   std::string store;      // A libpq connection string.
   std::string listening;  // Where clients reach this node, as bound.
-  std::string advertise;  // Where the other nodes should: a host, with or without a port. Empty follows `listening`.
+  std::string advertise;  // Where other nodes reach it: a host, with or without a port. If empty, from `listening`.
   Timing timing;
-  std::uint32_t shards = 0;  // At least this many. 0 is a default for a new cluster.
+  std::uint32_t shards = 0;  // The minimum. 0 gives a new cluster the default number.
 };
 
-// One node of several on the same database. Its own calls block, and are made from a thread that is no loop.
-class Cluster final : public Backend {
+// One node of a cluster that shares a database. The methods that it adds to Backend block, so call them off the loops.
+class ClusterBackend final : public Backend {
  public:
   // The platform's loops are `loops`, and its store is not used. Throws std::runtime_error with one line for the user.
-  Cluster(const std::vector<EventLoop*>& loops, Platform platform, const http::Tls& tls, ClusterOptions options);
+  ClusterBackend(const std::vector<EventLoop*>& loops, Platform platform, const net::Tls& tls, ClusterOptions options);
 
-  // Hands its shards over, and leaves.
-  ~Cluster() override;
+  // Hands its shards over, and leaves the cluster.
+  ~ClusterBackend() override;
 
-  // Joins, and follows the catalog. Throws as above.
+  // Joins the cluster and loads the catalog. Throws as the constructor does.
   void join();
 
-  // Asks for its share of the shards. They need the keyring, so this comes once that has its keys.
+  // Asks for this node's share of the shards. Shards use the keyring, so call it after the master keys are loaded.
   void take_part();
 
   MoveTasks& move_tasks() { return move_tasks_; }
@@ -40,7 +40,7 @@ class Cluster final : public Backend {
   [[nodiscard]] ClusterStatus status() const;
 
   [[nodiscard]] const Catalog& catalog() const override { return catalog_.catalog(); }
-  Task<> change_catalog(std::function<void(CatalogEdit&)> edit) override;
+  Task<> change_catalog(CatalogEditor edit) override;
   Keyring& keyring() override { return keyring_; }
   void submit(pb::Command command, ReplyHandler handler) override;
   std::uint64_t draw() override;
@@ -52,26 +52,26 @@ class Cluster final : public Backend {
   [[nodiscard]] Dispatcher& dispatcher() const;
   Task<> start();
   void announce(const std::shared_ptr<const ClusterView>& view, Instant asked_at);
-  void on_holdings_changed(NodeId heir);
+  void on_shards_changed(NodeId next_owner);
   void on_peer_call(pb::PeerCall call, ReplyHandler handler);
   Task<> catch_up_for_peer(std::uint64_t version, ReplyHandler handler);
-  Task<> refresh_shards(std::vector<pb::Command> refreshes);
+  Task<> refresh_shards(Refreshes refreshes);
   Task<> publish(std::uint64_t version);
   Task<> bring_up_to(std::uint64_t version, Member member);
 
   const ClusterOptions options_;
   Platform platform_;
   postgres::PostgresStore store_;
-  postgres::Database control_database_;  // Apart, so that a heartbeat never waits for a connection.
+  postgres::Database control_database_;  // A separate pool, so that a heartbeat never waits for a connection.
   postgres::Roster roster_{control_database_};
   const PeerSettings peer_settings_;
-  EventLoop control_{"cluster"};  // Likewise, for a thread.
+  EventLoop control_{"cluster"};  // A separate thread, so that a heartbeat never waits behind requests.
   Lease lease_;
-  SharedCatalog catalog_;
-  Keyring keyring_{*this};
+  CatalogWriter catalog_;
+  Keyring keyring_{catalog(), std::bind_front(&ClusterBackend::change_catalog, this)};
   Broker broker_{*this};
-  MoveTasks move_tasks_{broker_, control_, MoveTasks::Begin::stopped};
-  Holdings holdings_;
+  MoveTasks move_tasks_{broker_, control_};
+  OwnedShards owned_shards_;
   std::vector<std::shared_ptr<Dispatcher>> dispatchers_;  // For each loop. The last is the control loop's.
   const PeerHandler peer_handler_;
   PeerServer peer_server_;

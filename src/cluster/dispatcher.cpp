@@ -1,12 +1,9 @@
 #include "cluster/dispatcher.h"
 
-#include "broker/tenure.h"
-#include "cluster/polls.h"
-
 namespace sluice::cluster {
 namespace {
 
-// A repeated Receive can leave messages leased to nobody, as a client's own retry would. They return when that ends.
+// Repeating a Receive can orphan the first one's leases, as a client's retry would. They end at the visibility timeout.
 bool is_repeatable(const pb::Command& command) {
   return command.has_receive() || command.has_watch() || command.has_count() || command.has_list_channels() ||
          command.has_rank_channels() || command.has_peek();
@@ -20,9 +17,13 @@ void set_wait(pb::Command& command, Millis wait) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(EventLoop& loop, Holdings& holdings, const Lease& lease, const PeerSettings& settings,
-                       std::function<void()> hurry)
-    : loop_(loop), holdings_(holdings), lease_(lease), settings_(settings), hurry_(std::move(hurry)) {}
+Dispatcher::Dispatcher(EventLoop& loop, OwnedShards& owned_shards, const Lease& lease, const PeerSettings& settings,
+                       std::function<void()> request_round)
+    : loop_(loop),
+      owned_shards_(owned_shards),
+      lease_(lease),
+      settings_(settings),
+      request_round_(std::move(request_round)) {}
 
 void Dispatcher::use(std::shared_ptr<const ClusterView> view, Instant asked_at) {
   if (closed_) return;
@@ -62,8 +63,8 @@ void Dispatcher::submit(pb::Command command, ReplyHandler handler) {
   call->repeatable = is_repeatable(command);
   call->poll = parking_id(command);
   call->wait_ends = loop_.now() + wait_of(command);
-  // A shard tries its moves again by itself, and could not be handed over while one waited here.
-  call->give_up_at = call->wait_ends + (command.has_import() ? Millis{0} : settings_.timing.patience());
+  // An Import is never held: its source shard retries it, and could not be handed over while it waited here.
+  call->give_up_at = call->wait_ends + (command.has_import() ? Millis{0} : settings_.timing.owner_wait());
   call->command = std::move(command);
   call->handler = std::move(handler);
   if (call->poll) polls_[*call->poll] = call;
@@ -80,7 +81,7 @@ void Dispatcher::attempt(const CallPtr& call) {
   const ShardId shard = call->command.shard();
   const Instant now = loop_.now();
   if (closed_ || !lease_.holds(now)) return hold(call);
-  const bool here = holdings_.runs(shard);
+  const bool here = owned_shards_.runs(shard);
   call->link = !here && shard < view_->owners.size() ? link_to(view_->owners[shard]) : nullptr;
   if (!here && !call->link) return hold(call);
 
@@ -93,7 +94,7 @@ void Dispatcher::attempt(const CallPtr& call) {
     command.Swap(&call->command);
   }
   send(call->link, std::move(command), [this, alive = shared_from_this(), call = call](pb::Reply reply) mutable {
-    // Nothing else knows of this call, so it can end on the shard's thread.
+    // Only polls are tracked here, so any other call can complete on the shard's thread.
     if (!call->poll && reply.outcome() != pb::UNAVAILABLE) return call->handler(std::move(reply));
     loop_.post([alive = std::move(alive), call = std::move(call), reply = std::move(reply)]() mutable {
       alive->on_reply(call, std::move(reply));
@@ -102,7 +103,7 @@ void Dispatcher::attempt(const CallPtr& call) {
 }
 
 void Dispatcher::send(const std::shared_ptr<Link>& link, pb::Command command, ReplyHandler handler) {
-  if (!link) return holdings_.submit(std::move(command), std::move(handler));
+  if (!link) return owned_shards_.submit(std::move(command), std::move(handler));
   pb::PeerCall request;
   request.mutable_command()->Swap(&command);
   link->call(std::move(request), std::move(handler));
@@ -124,7 +125,7 @@ void Dispatcher::hold(const CallPtr& call) {
   held_.push_back(call);
   if (held_.size() > 1) return;
   timer_ = loop_.run_at(loop_.now() + Timing::retry, [this] {
-    hurry_();
+    request_round_();
     retry_held();
   });
 }
@@ -141,7 +142,7 @@ void Dispatcher::finish(const CallPtr& call, pb::Reply reply) {
   std::exchange(call->handler, nullptr)(std::move(reply));
 }
 
-// It follows its poll. If that has ended it passes on a hint, which lapses by itself should this get lost.
+// Goes to wherever its poll went. If the poll has ended, it only passes on a hint, which expires anyway if it is lost.
 void Dispatcher::withdraw(pb::Command command) {
   const auto found = polls_.find(command.withdraw().poll());
   const CallPtr call = found == polls_.end() ? nullptr : found->second;
@@ -149,7 +150,7 @@ void Dispatcher::withdraw(pb::Command command) {
   if (closed_) return;
 
   const ShardId shard = command.shard();
-  const bool routed = shard < view_->owners.size() && !holdings_.runs(shard);
+  const bool routed = shard < view_->owners.size() && !owned_shards_.runs(shard);
   const std::shared_ptr<Link> link = call ? call->link : routed ? link_to(view_->owners[shard]) : nullptr;
   if (!link || link->ready()) send(link, std::move(command), [](const pb::Reply&) {});
   if (!call) return;

@@ -5,38 +5,38 @@
 #include <unordered_map>
 #include <vector>
 
-#include "cluster/holdings.h"
-#include "cluster/link.h"
+#include "cluster/membership/owned_shards.h"
+#include "cluster/transport/link.h"
 
 namespace sluice::cluster {
 
-// Gets one loop's commands to their shards, wherever those are, and holds them while a shard has no owner.
-// A command that may have taken effect is sent again only if that is harmless. Every call is made on that loop.
+// Routes one loop's commands to their shards, local or remote, and holds them while a shard has no owner. A command
+// that may have taken effect is sent again only if that is harmless. Every call is made on that loop.
 class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
  public:
-  // `hurry` asks for a fresh view. The references outlive close().
-  Dispatcher(EventLoop& loop, Holdings& holdings, const Lease& lease, const PeerSettings& settings,
-             std::function<void()> hurry);
+  // `request_round` asks for a fresh ClusterView. The references must outlive close().
+  Dispatcher(EventLoop& loop, OwnedShards& owned_shards, const Lease& lease, const PeerSettings& settings,
+             std::function<void()> request_round);
 
   [[nodiscard]] EventLoop& loop() const { return loop_; }
   [[nodiscard]] const ClusterView& view() const { return *view_; }
   [[nodiscard]] Instant view_asked_at() const { return view_asked_at_; }
 
-  // Keeps a link to each other member.
+  // Adopts a new view, and opens or closes links so that there is one to each other member.
   void use(std::shared_ptr<const ClusterView> view, Instant asked_at);
 
-  // Null unless it is ready.
+  // Returns null unless the link is ready.
   [[nodiscard]] std::shared_ptr<Link> link_to(NodeId member) const;
   [[nodiscard]] std::string last_failure(NodeId member) const;
 
   void submit(pb::Command command, ReplyHandler handler);
 
-  // Whatever waits, and every later command, gets UNAVAILABLE.
+  // Fails every waiting and later command with UNAVAILABLE.
   void close();
 
  private:
   struct Call {
-    pb::Command command;  // While it is under way, only if it may be sent again.
+    pb::Command command;  // Once sent, it is kept only if it is repeatable.
     ReplyHandler handler;
     bool repeatable = false;
     std::optional<std::uint64_t> poll;
@@ -62,10 +62,10 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void withdraw(pb::Command command);
 
   EventLoop& loop_;
-  Holdings& holdings_;
+  OwnedShards& owned_shards_;
   const Lease& lease_;
   const PeerSettings& settings_;
-  std::function<void()> hurry_;
+  std::function<void()> request_round_;
   std::shared_ptr<const ClusterView> view_ = std::make_shared<const ClusterView>();
   Instant view_asked_at_;
   std::map<NodeId, Peer> peers_;

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "cluster/placement.h"
-#include "cluster/shared_catalog.h"
-#include "postgres/schema.h"
+#include "catalog/catalog_log.h"
+#include "cluster/membership/placement.h"
+#include "store/postgres/schema.h"
 
 namespace sluice::cluster {
 namespace {
@@ -22,10 +22,16 @@ std::string_view state_of(const Member& member, const std::vector<NodeId>& eligi
 }  // namespace
 
 ClusterStatus status_of(const ClusterView& view) {
-  ClusterStatus status{.shard_count = static_cast<std::uint32_t>(view.owners.size())};
+  ClusterStatus status{.shard_count = static_cast<std::uint32_t>(view.owners.size()),
+                       .format_level = view.format_level};
   const std::vector<NodeId> eligible = eligible_members(view);
   for (const Member& member : view.members) {
-    status.nodes.push_back({member.address, member.peer_address, state_of(member, eligible), member.silent_for});
+    status.nodes.push_back({member.address,
+                            member.peer_address,
+                            state_of(member, eligible),
+                            member.silent_for,
+                            {},
+                            postgres::format_level_of(member.id)});
   }
   for (ShardId shard = 0; shard < status.shard_count; ++shard) {
     const Member* owner = view.find(view.owners[shard]);
@@ -37,10 +43,9 @@ ClusterStatus status_of(const ClusterView& view) {
 
 ClusterStatus read_status(const std::string& url) {
   postgres::Database database(url, 1, status_timeout);
-  if (!postgres::has_schema(database)) throw StoreError("no cluster has used this database");
-  postgres::PostgresLog log(database, database, "catalog", 0);
+  if (!postgres::read_format_level(database)) throw StoreError("no cluster has used this database");
   Catalog catalog;
-  for (const pb::CatalogChange& change : read_changes(log)) catalog.apply(change);
+  CatalogLog(catalog, std::make_unique<postgres::PostgresLog>(database, database, "catalog", 0), 0).catch_up();
   ClusterView view = postgres::Roster(database).view();
   view.owners.resize(catalog.shard_count());
   return status_of(view);

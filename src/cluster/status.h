@@ -6,6 +6,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
+#include "schema/format_level.h"
 
 namespace sluice::postgres {
 struct ClusterView;
@@ -19,12 +20,14 @@ struct NodeStatus {
   std::string_view state;    // "serving", "idle" while it starts or stops, "cut off" from other nodes, or "silent".
   Millis silent_for{0};      // Since its last heartbeat.
   std::vector<ShardId> shards;
+  FormatLevel format_level = newest_format_level;  // The newest that its build reads.
 };
 
 struct ClusterStatus {
   std::vector<NodeStatus> nodes;  // In order of joining.
   std::vector<ShardId> unowned;   // With no owner, or a silent one.
   std::uint32_t shard_count = 0;
+  FormatLevel format_level = newest_format_level;
 };
 
 ClusterStatus status_of(const postgres::ClusterView& view);

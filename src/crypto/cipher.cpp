@@ -1,4 +1,4 @@
-#include "base/cipher.h"
+#include "crypto/cipher.h"
 
 #include <array>
 #include <cstdint>
@@ -8,7 +8,7 @@
 #include <openssl/evp.h>
 
 #include "base/check.h"
-#include "base/crypto.h"
+#include "crypto/primitives.h"
 
 namespace sluice {
 namespace {
@@ -16,14 +16,14 @@ namespace {
 constexpr std::size_t nonce_bytes = 12;
 constexpr std::size_t tag_bytes = 16;
 
-// Each thread counts on from a random start. Independent random nonces would wear a key out in 2^32 messages.
+// Each thread increments a counter from a random start. Fully random nonces are safe for only 2^32 messages per key.
 void write_next_nonce(char* nonce) {
   thread_local std::array<std::uint64_t, 2> next{secure_random_number(), secure_random_number()};
   ++next[0];
   std::memcpy(nonce, next.data(), nonce_bytes);
 }
 
-// One for each thread. It keeps its key, because expanding one costs as much as a small message.
+// One for each thread. It caches the last key, because key expansion costs as much as encrypting a small message.
 class Gcm {
  public:
   static Gcm& begin(std::string_view key, std::string_view nonce, bool encrypts) {

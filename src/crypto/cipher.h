@@ -13,7 +13,7 @@ constexpr std::size_t cipher_key_bytes = 32;
 
 std::string seal(std::string_view key, std::string_view plaintext);
 
-// Nothing if the key is wrong or the text was altered.
+// Returns nullopt if the key is wrong or the text was altered.
 std::optional<std::string> unseal(std::string_view key, std::string_view sealed);
 
 }  // namespace sluice

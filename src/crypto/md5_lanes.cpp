@@ -1,4 +1,4 @@
-#include "base/md5_lanes.h"
+#include "crypto/md5_lanes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -7,9 +7,9 @@
 
 #include <endian.h>
 
-#include "base/crypto.h"
+#include "crypto/primitives.h"
 
-// The loader picks a clone before ThreadSanitizer is ready for it.
+// No target_clones under ThreadSanitizer: the loader runs the resolver before the sanitizer is initialized.
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define SLUICE_WIDEST_VECTORS __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
@@ -60,7 +60,7 @@ SLUICE_WIDEST_VECTORS void compress(LaneState& state, const LaneWords& words) {
   held[3] += d;
 }
 
-// With the closing byte and the length.
+// The number of blocks, including MD5's padding: the 0x80 byte and the 64-bit length.
 std::size_t padded_blocks(std::string_view text) { return (text.size() + 8) / md5_block_bytes + 1; }
 
 void load_block(LaneWords& words, std::size_t lane, std::string_view text, std::size_t block) {
@@ -97,7 +97,7 @@ void hash_in_lanes(std::span<const std::string_view> texts, std::span<Md5Digest>
 }  // namespace
 
 void md5_each(std::span<const std::string_view> texts, std::span<Md5Digest> digests) {
-  // Running the lanes costs about as much as hashing this many texts as long as the longest, one by one.
+  // One SIMD pass costs about as much as hashing the longest text this many times without SIMD.
   constexpr std::size_t lanes_cost = 3;
   for (std::size_t first = 0; first < texts.size(); first += lane_count) {
     const auto group = texts.subspan(first, std::min(lane_count, texts.size() - first));

@@ -1,6 +1,5 @@
-#include "base/crypto.h"
+#include "crypto/primitives.h"
 
-#include <array>
 #include <memory>
 
 #include <openssl/crypto.h>
@@ -16,7 +15,7 @@ namespace {
 const unsigned char* bytes_of(std::string_view text) { return reinterpret_cast<const unsigned char*>(text.data()); }
 unsigned char* room_in(std::string& text) { return reinterpret_cast<unsigned char*>(text.data()); }
 
-// Algorithms and contexts are kept, because looking one up costs more than hashing a small message.
+// Algorithms and contexts are cached, because looking one up costs more than hashing a small message.
 std::string digest(const EVP_MD* algorithm, std::string_view data) {
   thread_local const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> context(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   std::string result(EVP_MD_get_size(algorithm), '\0');
@@ -53,7 +52,7 @@ std::string hmac_sha256(std::string_view key, std::string_view data) {
   constexpr std::size_t sha256_bytes = 32;
   thread_local const MacContext context = hmac_context("SHA256");
   thread_local std::string last_key;
-  // Without a key it starts again from the last one, which saves two blocks of hashing.
+  // Given a null key, EVP_MAC_init reuses the previous one, which saves two blocks of hashing.
   const bool same_key = !key.empty() && key == last_key;
   if (!same_key) last_key = key;
   std::string result(sha256_bytes, '\0');
@@ -64,7 +63,7 @@ std::string hmac_sha256(std::string_view key, std::string_view data) {
   return result;
 }
 
-// OpenSSL's takes three times the instructions over a receipt, most of them in setting up.
+// Uses libsodium: for input the size of a receipt, OpenSSL takes three times the instructions, mostly in setup.
 SipHash siphash(std::string_view key, std::string_view data) {
   require(key.size() == crypto_shorthash_siphashx24_KEYBYTES);
   SipHash hash;

@@ -18,7 +18,7 @@ std::string hmac_sha256(std::string_view key, std::string_view data);
 using SipHash = std::array<char, 16>;
 SipHash siphash(std::string_view key, std::string_view data);
 
-// Takes the same time wherever the two differ.
+// Compares in constant time, so that timing does not reveal where the two differ.
 bool equal_secrets(std::string_view left, std::string_view right);
 
 std::string secure_random_bytes(std::size_t count);

@@ -1,12 +1,10 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <string_view>
 
-#include "base/ids.h"
-#include "broker/catalog.h"
-
-namespace sluice::sqs {
+namespace sluice {
 
 struct Uuid {
   std::array<char, 36> characters;
@@ -14,10 +12,10 @@ struct Uuid {
   [[nodiscard]] std::string_view text() const { return {characters.data(), characters.size()}; }
 };
 
-// Unique but no secret. It takes no lock, and no system call after a thread's first.
+// Unique, but not cryptographically secure. Takes no lock, and makes a system call only on a thread's first use.
 Uuid random_uuid();
 
-// Always the same for one message, and different in every installation. Clients keep these: never change the recipe.
-Uuid message_uuid(const Catalog& catalog, MessageId id);
+// Overwrites the bits that mark a version 4 UUID, which some clients check.
+Uuid make_uuid(std::uint64_t high, std::uint64_t low);
 
-}  // namespace sluice::sqs
+}  // namespace sluice

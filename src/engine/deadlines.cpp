@@ -1,4 +1,4 @@
-// What the passing of time does.
+// Handles deadlines: the ends of leases, delays, retention, rate limits, deduplication ids and receive attempts.
 
 #include <algorithm>
 
@@ -13,8 +13,8 @@ Instant retention_end(const Partition& partition, Instant retained_from) {
 
 Instant next_deadline_of(const Partition& partition, Instant now) {
   if (partition.needs_sweeping() || partition.dropped) return now;
-  Instant next =
-      std::min({partition.pacer.next_due(), partition.deduplication.next_expiry(), partition.attempts.next_expiry()});
+  Instant next = std::min(
+      {partition.rate_limiter.next_due(), partition.deduplication.next_expiry(), partition.attempts.next_expiry()});
   if (const auto hidden = partition.first_hidden()) next = std::min(next, hidden->first);
   if (const auto retained = partition.first_retained())
     next = std::min(next, retention_end(partition, retained->first));
@@ -26,25 +26,25 @@ Instant next_deadline_of(const Partition& partition, Instant now) {
 void Engine::advance(Instant now, int steps_max) {
   now_ = std::max(now_, now);
   for (int steps = 0; steps < steps_max && next_deadline() <= now_; ++steps) {
-    const PartitionId id = agenda_.extract(agenda_.begin()).value().second;
+    const PartitionId id = deadlines_.extract(deadlines_.begin()).value().second;
     Partition& partition = *state_.find(id);
-    partition.on_agenda_at = never;
+    partition.scheduled_at = never;
     while (steps < steps_max && do_one_due(partition)) ++steps;
     if (partition.dropped && !partition.needs_sweeping()) {
       state_.partitions.erase(id);
     } else {
-      plan(partition);
+      schedule_deadline(partition);
     }
   }
 }
 
-// A deadline that has moved later stays on the agenda: waking once for nothing is cheaper than updating it each time.
-void Engine::plan(Partition& partition) {
+// Schedules the partition's next deadline. It only moves it earlier: one needless wake-up is cheaper than many updates.
+void Engine::schedule_deadline(Partition& partition) {
   const Instant next = next_deadline_of(partition, now_);
-  if (next >= partition.on_agenda_at) return;
-  agenda_.erase({partition.on_agenda_at, partition.id()});
-  agenda_.emplace(next, partition.id());
-  partition.on_agenda_at = next;
+  if (next >= partition.scheduled_at) return;
+  deadlines_.erase({partition.scheduled_at, partition.id()});
+  deadlines_.emplace(next, partition.id());
+  partition.scheduled_at = next;
 }
 
 bool Engine::do_one_due(Partition& partition) {
@@ -58,8 +58,9 @@ bool Engine::do_one_due(Partition& partition) {
     }
   } else if (hidden && hidden->first <= now_) {
     reveal(partition, hidden->second);
-  } else if (partition.pacer.next_due() <= now_) {
-    if (Channel* channel = partition.find_channel(partition.pacer.advance_one())) partition.review(*channel);
+  } else if (partition.rate_limiter.next_due() <= now_) {
+    if (Channel* channel = partition.find_channel(partition.rate_limiter.advance_one()))
+      partition.update_scheduling(*channel);
   } else if (partition.deduplication.next_expiry() <= now_) {
     partition.deduplication.expire_one();
   } else if (partition.attempts.next_expiry() <= now_) {

@@ -1,7 +1,6 @@
 #include "engine/engine.h"
 
-#include "base/check.h"
-#include "engine/inspection.h"
+#include "engine/commands/inspection.h"
 
 namespace sluice {
 
@@ -14,7 +13,7 @@ void Engine::start(Instant now) {
   now_ = now;
   for (const auto& [id, partition] : state_.partitions) {
     refresh(id, {});
-    plan(*partition);
+    schedule_deadline(*partition);
   }
   advance(now);
 }
@@ -34,14 +33,14 @@ Answer Engine::execute(const pb::Command& command) {
   }
   const std::size_t leaving = state_.moves.leaving_count();
   dispatch(*partition, command, answer);
-  // A purge waits for earlier moves too, so that a purge of their target that follows it finds them there.
+  // A purge also waits for earlier moves, so that a later purge of their target queue finds those messages there.
   answer.started_moves = state_.moves.leaving_count() > (command.has_purge() ? 0 : leaving);
-  plan(*partition);
+  schedule_deadline(*partition);
   answer.reply.set_ready_channels(partition->scheduler.ready_channels());
   answer.reply.set_bytes(partition->totals().bytes);
   if (partition->settings().partitions() > 1) {
     answer.reply.mutable_demand()->set_newcomers(partition->scheduler.waiting_newcomers());
-    answer.reply.mutable_demand()->set_picks(static_cast<float>(partition->scheduler.picks_owed()));
+    answer.reply.mutable_demand()->set_picks(static_cast<float>(partition->scheduler.pick_share()));
   }
   return answer;
 }
@@ -52,9 +51,9 @@ bool Engine::deliverable(PartitionId partition, std::string_view channel) const 
   return found && found->scheduled();
 }
 
-Traffic* Engine::traffic(PartitionId partition) {
+pb::Counts* Engine::traffic(PartitionId partition) {
   Partition* holder = state_.find(partition);
-  return holder ? &holder->traffic : nullptr;
+  return holder ? &holder->traffic.counts : nullptr;
 }
 
 void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& answer) {
@@ -95,7 +94,7 @@ void Engine::refresh(PartitionId id, const pb::Refresh& request) {
   const std::optional<pb::Settings> settings = directory_.settings(queue);
   if (!settings) {
     record(id, [](pb::Fact& fact) { fact.mutable_dropped(); });
-    return plan(*partition);
+    return schedule_deadline(*partition);
   }
 
   if (!partition->configured()) {

@@ -8,13 +8,13 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "engine/index/state.h"
 #include "engine/ports.h"
-#include "engine/state.h"
-#include "schema/calls.pb.h"
+#include "schema/wire/calls.pb.h"
 
 namespace sluice {
 
-// A reply whose messages still lack their bodies, which lie at these places.
+// A reply whose message bodies are not yet read. `bodies` has the location of each in the log.
 struct Answer {
   pb::Reply reply;
   std::vector<BodyPlace> bodies;
@@ -35,30 +35,30 @@ class Engine {
   // About a millisecond of work, so that a mass expiry or a large purge never holds up requests for longer.
   static constexpr int steps_in_a_slice = 2000;
 
-  // Ends the leases, delays and retentions that are due. If `steps_max` was not enough for all of that, next_deadline
-  // is still not after `now`. Time never goes back.
+  // Ends the leases, delays and retention periods that are due. If `steps_max` was not enough, next_deadline() is still
+  // at or before `now`. The engine's time never goes back.
   void advance(Instant now, int steps_max = steps_in_a_slice);
   [[nodiscard]] Instant now() const { return now_; }
-  [[nodiscard]] Instant next_deadline() const { return agenda_.empty() ? never : agenda_.begin()->first; }
+  [[nodiscard]] Instant next_deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
 
-  // Never waits: a Receive or Watch is answered as things stand, and Withdraw is not the engine's business.
+  // Never waits: a Receive or Watch is answered at once. The caller handles parking and Withdraw.
   Answer execute(const pb::Command& command);
 
   [[nodiscard]] bool deliverable(PartitionId partition, std::string_view channel) const;
-  std::vector<Awakened> take_awakened() { return std::exchange(state_.commons.awakened, {}); }
+  std::vector<Awakened> take_awakened() { return std::exchange(state_.shared.awakened, {}); }
 
-  // For what only the caller knows of polls. Null if the partition is unused or gone.
-  Traffic* traffic(PartitionId partition);
+  // The partition's counters, for the caller to count polls in. Null if the partition is unused or gone.
+  pb::Counts* traffic(PartitionId partition);
 
-  // The target has durably answered the lowest unsettled move to it.
+  // Call once the target has durably answered the lowest unsettled move to it.
   void settle_move(ShardId target, bool refused);
 
   // Removes a message that can never be delivered, if it is still there.
   void discard(PartitionId id, Sequence sequence);
 
-  // Copies forward what is still needed of a frame of `segment`. `body_at` gives a body that a Stored names.
-  using BodyReader = std::function<std::string_view(const pb::Stored& fact)>;
-  void rescue(const pb::Facts& facts, SegmentId segment, const BodyReader& body_at);
+  // Logs again what is still live in one frame of `segment`. `body_at` returns the body of a Stored fact.
+  using BodyLookup = std::function<std::string_view(const pb::Stored& fact)>;
+  void copy_forward(const pb::Facts& facts, SegmentId segment, const BodyLookup& body_at);
 
   [[nodiscard]] const State& state() const { return state_; }
 
@@ -79,8 +79,8 @@ class Engine {
     state_.apply(fact, journal_.segment());
   }
 
-  // agenda.cpp
-  void plan(Partition& partition);
+  // deadlines.cpp
+  void schedule_deadline(Partition& partition);
   bool do_one_due(Partition& partition);
   void reveal(Partition& partition, Sequence sequence);
   [[nodiscard]] bool expired(const Partition& partition, const Message& message) const;
@@ -96,9 +96,9 @@ class Engine {
   void send_one(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry, pb::Result& result);
 
   // receiving.cpp
-  struct Haul;
+  struct Taken;
   void receive(Partition& partition, const pb::Receive& request, Answer& answer);
-  bool take_from(Partition& partition, Channel& channel, const pb::Receive& request, Haul& haul);
+  bool take_from(Partition& partition, Channel& channel, const pb::Receive& request, Taken& taken);
   bool discard_if_spent(Partition& partition, Sequence sequence);
   bool repeat_attempt(Partition& partition, const pb::Receive& request, Instant lease_end, Answer& answer);
   void remember_attempt(Partition& partition, const pb::Receive& request, const pb::Reply& reply);
@@ -119,7 +119,7 @@ class Engine {
   const Directory& directory_;
   State state_;
   Instant now_;
-  std::set<std::pair<Instant, PartitionId>> agenda_;  // Each partition's next deadline, or a time before it.
+  std::set<std::pair<Instant, PartitionId>> deadlines_;  // Each partition's next deadline, or a time before it.
 };
 
 }  // namespace sluice

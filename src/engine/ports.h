@@ -5,15 +5,12 @@
 #include <vector>
 
 #include "base/ids.h"
-#include "schema/facts.pb.h"
-#include "schema/selector.h"
-
-// All that the engine knows of the world outside it.
+#include "model/selector.h"
+#include "schema/stored/facts.pb.h"
 
 namespace sluice {
 
-// The frame being filled. It is sealed only between calls to the engine, so each call's facts are kept or lost
-// together.
+// The frame being filled. It is sealed only between calls to the engine, so each call's facts commit atomically.
 class Journal {
  public:
   virtual ~Journal() = default;
@@ -31,17 +28,17 @@ struct Destination {
   PartitionId partition = 0;
 };
 
-// The catalog as it is now.
+// The engine's view of the current catalog.
 class Directory {
  public:
   virtual ~Directory() = default;
 
-  // Nothing means that the queue was deleted.
+  // Returns nullopt if the queue was deleted.
   [[nodiscard]] virtual std::optional<pb::Settings> settings(QueueId queue) const = 0;
   [[nodiscard]] virtual std::vector<pb::RuleChange> rules(QueueId queue) const = 0;
   [[nodiscard]] virtual std::optional<pb::Rule> rule(QueueId queue, const Selector& selector) const = 0;
 
-  // Where the named queue would keep this message. The sequence spreads those without a channel.
+  // Where the named queue would keep this message. `sequence` picks the partition if there is no channel.
   [[nodiscard]] virtual std::optional<Destination> locate(std::string_view queue_name, std::string_view channel,
                                                           Sequence sequence) const = 0;
 };

@@ -1,1 +1,1 @@
-sluice_library(http sluice_runtime OpenSSL::SSL)
+sluice_library(http sluice_net Boost::url)

@@ -9,7 +9,7 @@
 namespace sluice::http {
 namespace {
 
-// The library's spelling of each character that must be escaped.
+// Boost.JSON's escape sequence for each character that needs one.
 const auto json_escapes = [] {
   std::array<std::string, '\\' + 1> escapes;
   for (std::size_t code = 0; code < escapes.size(); ++code) {

@@ -10,16 +10,16 @@
 
 namespace sluice::http {
 
-// Writes the same text as boost::json::serialize, piece by piece and without a tree. It adds the commas itself.
-// Most of an answer is bodies, which it checks and copies in blocks.
+// A streaming writer with the same output as boost::json::serialize. It inserts the commas itself. Message bodies make
+// up most of a response, so strings are scanned and copied in blocks.
 class JsonWriter {
  public:
-  // Makes room for this many more bytes. Only a hint, for the caller.
+  // Makes room for this many more bytes. Callers need not use it: it only avoids reallocation.
   void reserve(std::size_t bytes) {
     if (text_.size() - used_ < bytes) text_.resize(std::max(used_ + bytes, 2 * text_.size()));
   }
 
-  // `bracket` is that of an object or an array.
+  // `bracket` is '{' or '['.
   void open(char bracket) { put(bracket, std::exchange(after_value_, false)); }
 
   void close(char bracket) {
@@ -32,7 +32,7 @@ class JsonWriter {
   void value(const boost::json::value& value);
   void value(const boost::json::object& object);
 
-  // For a name and a text of our own making, neither of which needs escaping.
+  // Writes a string member without escaping, so neither the name nor the text may need any.
   void plain_member(std::string_view name, std::string_view text);
 
   std::string finish();
@@ -44,7 +44,7 @@ class JsonWriter {
     text_[used_++] = mark;
   }
 
-  // There is room for them.
+  // The caller must have reserved the space.
   void copy(std::string_view bytes) { used_ += bytes.copy(&text_[used_], bytes.size()); }
 
   std::string text_;

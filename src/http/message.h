@@ -7,9 +7,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/cancellation.h"
-#include "base/task.h"
-#include "http/peer.h"
+#include "async/cancellation.h"
+#include "async/task.h"
+#include "net/authority.h"
 
 namespace sluice::http {
 
@@ -26,12 +26,12 @@ struct Request {
   std::string_view query;   // What follows the '?'.
   std::vector<Header> headers;
   std::string body;
-  Peer peer;
+  net::Peer peer;
 
   // Fires when the client hangs up, or the server begins to stop.
   Cancellation cancellation;
 
-  // The first header of this name, in any case.
+  // The first header with this name, ignoring case.
   [[nodiscard]] std::optional<std::string_view> header(std::string_view name) const;
 
   // The connection's scheme and the request's Host (else the address it came in on), such as http://127.0.0.1:9324.

@@ -10,14 +10,14 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "http/authority.h"
+#include "net/authority.h"
 
 namespace sluice::http {
 namespace {
 
 namespace beast_http = boost::beast::http;
 
-// A larger body gets its memory as it arrives, not on its sender's word.
+// Content-Length is trusted only up to this size. A larger body is allocated as it arrives.
 constexpr std::uint64_t reserved_body_bytes_max = 64 << 10;
 
 // Memory past these sizes is freed after each request.
@@ -50,7 +50,7 @@ void split_target(Request& request) {
   const std::size_t mark = request.target.find('?');
   request.path = request.target.substr(0, mark);
   request.query = mark == std::string_view::npos ? std::string_view() : request.target.substr(mark + 1);
-  // A client that takes us for its proxy sends the whole URL.
+  // A client that treats us as a proxy sends an absolute URL.
   if (request.path.starts_with("http://") || request.path.starts_with("https://")) {
     const std::size_t slash = request.path.find('/', request.path.find("//") + 2);
     request.path = slash == std::string_view::npos ? "/" : request.path.substr(slash);
@@ -59,7 +59,6 @@ void split_target(Request& request) {
 
 }  // namespace
 
-// Reads one request.
 class RequestReader::Parser final : public beast_http::basic_parser<true> {
  public:
   Parser(const ServerOptions& options, HeadPieces& head, Request& request)
@@ -72,7 +71,7 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
     while (!got_some() && (input.starts_with('\r') || input.starts_with('\n'))) input.remove_prefix(1);
     if (!got_some() && input.empty()) return Progress::idle;
 
-    // Most heads arrive whole. Doubling would leave a parked poll holding twice what it needs.
+    // Most request heads arrive in one read. Reserve that much, as growth by doubling wastes memory in long polls.
     if (!got_some()) head_.text.reserve(std::min(input.size(), kept_text_bytes_max));
 
     Error error;
@@ -81,7 +80,7 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
       const std::size_t used = put(boost::asio::buffer(input.data(), input.size()), error);
       input.remove_prefix(used);
       if (in_head) head_bytes_ += used;
-      // Beast counts neither a head that comes in parts, nor a chunk's size line or trailers.
+      // Beast's header_limit misses a head that arrives in parts, chunk size lines and trailers, so check those here.
       const std::size_t unfinished = error == beast_http::error::need_more ? input.size() : 0;
       if ((in_head ? head_bytes_ : 0) + unfinished > options_.header_bytes_max) error = beast_http::error::header_limit;
     }
@@ -124,7 +123,7 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
     head_.add(value);
     if (field == beast_http::field::host) {
       if (std::exchange(has_host_, true)) fault_ = "more than one Host header";
-      if (!parse_authority(value)) fault_ = "the Host header is not a host with an optional port";
+      if (!net::parse_authority(value)) fault_ = "the Host header is not a host with an optional port";
     } else if (field == beast_http::field::transfer_encoding) {
       if (!equal_ignoring_case(value, "chunked")) fault_ = "the only Transfer-Encoding supported is chunked";
     } else if (field == beast_http::field::expect) {

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <memory>
-#include <optional>
 #include <string_view>
 
 #include "http/message.h"
@@ -17,7 +16,7 @@ class RequestReader {
   enum class Progress {
     idle,            // No request has begun.
     partial,         // Call again with more.
-    wants_continue,  // The same, but the client waits for a 100 response first.
+    wants_continue,  // Like partial, but send "100 Continue" first.
     complete,        // request() is ready.
     refused,         // Send refusal() and close.
   };
@@ -35,7 +34,7 @@ class RequestReader {
   // The memory that the request takes so far.
   [[nodiscard]] std::size_t held_bytes() const;
 
-  // Forgets the request.
+  // Discards the current request, ready for the next.
   void reset();
 
  private:

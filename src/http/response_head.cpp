@@ -11,7 +11,7 @@
 namespace sluice::http {
 namespace {
 
-// The true wall clock, because SDKs correct their signing time by it.
+// Uses the system clock, not the loop's, because SDKs correct their signing time from this header.
 const std::string& date_line() {
   thread_local std::time_t formatted_at = 0;
   thread_local std::string line;

@@ -7,14 +7,14 @@
 
 namespace sluice::http {
 
-// What the client must be told about the connection.
+// Selects the response's Connection header.
 enum class Persistence {
-  implied,     // HTTP/1.1 stays open.
-  keep_alive,  // HTTP/1.0 asked to.
+  implied,     // No header: HTTP/1.1 stays open by default.
+  keep_alive,  // An HTTP/1.0 client asked for keep-alive.
   close,
 };
 
-// A response of the server's own: one line of text.
+// A plain-text response of one line.
 Response plain_response(int status, std::string_view line);
 
 constexpr bool status_allows_body(int status) { return status != 204 && status != 304; }

@@ -4,32 +4,31 @@
 #include <exception>
 #include <memory>
 #include <string>
-#include <utility>
 
 #include <fmt/format.h>
 
-#include "base/log.h"
-#include "http/input_buffer.h"
 #include "http/request_reader.h"
 #include "http/response_head.h"
-#include "http/socket.h"
+#include "net/input_buffer.h"
+#include "net/socket.h"
+#include "telemetry/log.h"
 
 namespace sluice::http {
 namespace {
 
 using boost::system::error_code;
 
-// How long a connection keeps a grown input buffer that nothing arrives in.
+// An enlarged input buffer shrinks after this long without input.
 constexpr Millis shrink_delay = Seconds{1};
 
 // idle -> receiving -> handling -> sending -> idle, or draining, or closed.
 //
 // A read is pending in every state, which is how a hang-up is noticed. It lives until its last read, write and handler
 // have ended.
-class HttpConnection final : public Connection, public std::enable_shared_from_this<HttpConnection> {
+class HttpConnection final : public net::Connection, public std::enable_shared_from_this<HttpConnection> {
  public:
-  HttpConnection(Connections& group, Socket stream, const ServerOptions& options, const Handler& handler)
-      : Connection(group), options_(options), handler_(handler), stream_(std::move(stream)), reader_(options_) {}
+  HttpConnection(net::Connections& group, net::Socket stream, const ServerOptions& options, const Handler& handler)
+      : net::Connection(group), options_(options), handler_(handler), stream_(std::move(stream)), reader_(options_) {}
   ~HttpConnection() override { loop().cancel(timer_); }
 
   void start() {
@@ -52,7 +51,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
 
   [[nodiscard]] bool wants_request() const { return state_ == State::idle || state_ == State::receiving; }
 
-  // Does what the input so far allows.
+  // Processes the buffered input as far as the state allows, and keeps a read pending.
   void advance() {
     if (wants_request()) parse();
     if (state_ == State::draining) input_.consume(input_.unread().size());
@@ -84,7 +83,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     if (input_.unread().size() > options_.header_bytes_max) return;  // Pipelined requests wait in the kernel.
     reading_ = true;
     const std::span<char> room = input_.make_room();
-    if (input_.capacity() > InputBuffer::resting_bytes) {
+    if (input_.capacity() > net::InputBuffer::resting_bytes) {
       shrink_at_ = loop().now() + shrink_delay;
       check_by(shrink_at_);
     }
@@ -96,7 +95,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     reading_ = false;
     if (!refused_) input_.commit(count);
     if (error && error != boost::asio::error::operation_aborted) {
-      // The client may have closed only its own half, so it is still sent its answers.
+      // The client may only have half-closed the connection, so pending responses are still sent.
       input_ended_ = true;
       if (state_ == State::handling) reader_.request().cancellation.cancel(Cancellation::Reason::hung_up);
     }
@@ -158,7 +157,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
 
   void send(State next) {
     enter(State::sending, options_.transfer_timeout);
-    // After the other answers of the same commit are ready. Written in one burst, they wake a client only once.
+    // Deferred until the other responses of the same commit are ready. Sent in one burst, they wake a client only once.
     loop().post([self = shared_from_this(), next] { self->send_from(0, next); });
   }
 
@@ -183,7 +182,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     } else if (next == State::receiving) {
       enter(State::receiving, options_.transfer_timeout);
     } else {
-      // Closing while the client still sends would reset the connection, and could take our answer with it.
+      // Closing while the client is still sending would reset the connection, and the client could lose our response.
       stream_.end_output();
       enter(State::draining, options_.closing_timeout);
     }
@@ -202,7 +201,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     check_by(deadline_);
   }
 
-  // A request only pushes its deadlines back, which leaves the timer alone: it looks again when it rings.
+  // Resets the timer only for an earlier time. Requests just postpone deadlines, which are rechecked when it fires.
   void check_by(Instant when) {
     if (when >= timer_.first) return;
     loop().cancel(timer_);
@@ -220,7 +219,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
     check_by(std::min(deadline_, shrink_at_));
   }
 
-  // The pending read holds the buffer, so it is cancelled and starts again. That would cancel a write too.
+  // Cancels the pending read, which uses the buffer. That would cancel a write too, so it is put off while sending.
   void shrink_input(Instant now) {
     shrink_at_ = state_ == State::sending ? now + shrink_delay : never;
     if (state_ == State::sending || !input_.unread().empty()) return;
@@ -230,11 +229,11 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
 
   const ServerOptions& options_;
   const Handler& handler_;
-  Socket stream_;
+  net::Socket stream_;
   std::string local_address_;
   State state_ = State::idle;
 
-  InputBuffer input_;
+  net::InputBuffer input_;
   RequestReader reader_;
   bool reading_ = false;
   bool input_ended_ = false;
@@ -252,7 +251,7 @@ class HttpConnection final : public Connection, public std::enable_shared_from_t
 
 void Server::start(Handler handler) {
   handler_ = std::move(handler);
-  accept_with([this](Connections& group, Socket socket) {
+  accept_with([this](net::Connections& group, net::Socket socket) {
     std::make_shared<HttpConnection>(group, std::move(socket), options_, handler_)->start();
   });
 }

@@ -3,17 +3,17 @@
 #include <utility>
 #include <vector>
 
-#include "http/listener.h"
 #include "http/message.h"
 #include "http/options.h"
+#include "net/listener.h"
 
 namespace sluice::http {
 
 // Serves HTTP/1.1 and 1.0 on one address.
-class Server : public Listener {
+class Server : public net::Listener {
  public:
   Server(std::vector<EventLoop*> loops, ServerOptions options)
-      : Listener(std::move(loops), options.listen, options.admission), options_(std::move(options)) {}
+      : net::Listener(std::move(loops), options.listen, options.admission), options_(std::move(options)) {}
   ~Server() { stop(); }
 
   void start(Handler handler);

@@ -1,20 +1,13 @@
-#include "sqs/characters.h"
+#include "model/characters.h"
 
 #include <algorithm>
 #include <locale>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
-#include <boost/nowide/utf/utf.hpp>
 
-#include "base/byte_search.h"
-
-namespace sluice::sqs {
+namespace sluice {
 namespace {
-
-std::uint32_t take_character(const char*& next, const char* end) {
-  return boost::nowide::utf::utf_traits<char>::decode(next, end);
-}
 
 template <class Predicate>
 bool all_characters(std::string_view text, Predicate allowed) {
@@ -27,27 +20,15 @@ bool all_characters(std::string_view text, Predicate allowed) {
 
 bool is_xml_character(std::uint32_t character) {
   if (character < 0x20) return character == '\t' || character == '\n' || character == '\r';
-  return character <= 0xFFFD || (character >= 0x10000 && character <= 0x10FFFF);  // Surrogates fail to decode.
+  return character <= 0xFFFD ||
+         (character >= 0x10000 && character <= last_unicode_character);  // Surrogates fail to decode.
 }
 
-bool is_printable(std::uint32_t character) { return character >= 0x20 && character != 0x7F && character <= 0x10FFFF; }
+bool is_printable(std::uint32_t character) {
+  return character >= 0x20 && character != 0x7F && character <= last_unicode_character;
+}
 
 bool is_identifier_byte(char byte) { return absl::ascii_isalnum(byte) || byte == '_' || byte == '-'; }
-
-bool is_continuation_byte(char byte) { return (byte & 0xC0) == 0x80; }
-
-// The first character that `allowed` refuses. It must allow all printable ASCII, which is skipped in blocks.
-template <class Predicate>
-std::optional<std::uint32_t> find_refused(std::string_view text, Predicate allowed) {
-  const auto is_unusual = [](auto byte) { return static_cast<decltype(byte)>(byte - 0x20) >= 0x5F; };
-  const char* const end = text.data() + text.size();
-  for (const char* next = text.data(); (next += find_first_byte({next, end}, is_unusual)) != end;) {
-    do {
-      if (const std::uint32_t character = take_character(next, end); !allowed(character)) return character;
-    } while (next != end && is_unusual(static_cast<unsigned char>(*next)));
-  }
-  return std::nullopt;
-}
 
 }  // namespace
 
@@ -64,10 +45,6 @@ std::string replace_forbidden_characters(std::string_view text) {
     replaced += allowed ? std::string_view(start, next) : "\uFFFD";
   }
   return replaced;
-}
-
-bool is_utf8(std::string_view text) {
-  return !find_refused(text, [](std::uint32_t character) { return character <= 0x10FFFF; });
 }
 
 bool is_account(std::string_view text) { return text.size() == 12 && std::ranges::all_of(text, absl::ascii_isdigit); }
@@ -100,10 +77,6 @@ bool has_tag_characters(std::string_view text) {
   });
 }
 
-std::size_t count_characters(std::string_view utf8) {
-  return utf8.size() - std::ranges::count_if(utf8, is_continuation_byte);
-}
-
 std::string excerpt(std::string_view text) {
   std::size_t length = std::min<std::size_t>(text.size(), 100);
   while (length > 0 && length < text.size() && is_continuation_byte(text[length])) --length;
@@ -113,4 +86,4 @@ std::string excerpt(std::string_view text) {
   return shown;
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice

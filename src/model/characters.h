@@ -5,17 +5,17 @@
 #include <string>
 #include <string_view>
 
-// Which characters SQS allows where.
+#include "base/utf8.h"
 
-namespace sluice::sqs {
+// Which characters are allowed in names, ids, tags and bodies.
 
-// The first that XML 1.0, and so a message, cannot carry. Bytes that are not UTF-8 give a number beyond Unicode.
+namespace sluice {
+
+// Returns the first character that XML 1.0, and so an SQS message, forbids. Invalid UTF-8 gives a value above U+10FFFF.
 std::optional<std::uint32_t> find_forbidden_character(std::string_view text);
 
-// Puts U+FFFD in place of each.
+// Replaces each forbidden character with U+FFFD.
 std::string replace_forbidden_characters(std::string_view text);
-
-bool is_utf8(std::string_view text);
 
 // Twelve digits.
 bool is_account(std::string_view text);
@@ -35,9 +35,7 @@ bool has_attribute_name_characters(std::string_view text);
 // Only letters and digits of any script, white space, and _ . : / = + - @
 bool has_tag_characters(std::string_view text);
 
-std::size_t count_characters(std::string_view utf8);
-
-// Users' text, made short and printable for an error message.
+// Truncates and escapes untrusted text for an error message.
 std::string excerpt(std::string_view text);
 
-}  // namespace sluice::sqs
+}  // namespace sluice

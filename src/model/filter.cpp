@@ -1,4 +1,4 @@
-#include "broker/filter.h"
+#include "model/filter.h"
 
 #include <algorithm>
 #include <cmath>

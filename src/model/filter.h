@@ -7,14 +7,14 @@
 #include <variant>
 #include <vector>
 
-#include "schema/body.pb.h"
+#include "schema/stored/body.pb.h"
 
 namespace sluice {
 
 constexpr std::size_t filter_characters_max = 256;
-constexpr int filter_depth_max = 32;  // Of parentheses and NOTs.
+constexpr int filter_depth_max = 32;  // Nesting of parentheses and NOTs.
 
-// Its text says what is wrong and at which character. It quotes nothing from the filter.
+// The message says what is wrong and at which character. It never quotes the filter.
 class FilterError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -39,7 +39,7 @@ struct Filter {
   using Number = long double;  // Holds any 64-bit integer exactly.
 
   Kind kind = Kind::all_of;
-  std::vector<Filter> parts;  // Of the first three kinds. The others test the attribute `key`.
+  std::vector<Filter> parts;  // The operands of all_of, any_of and none_of. Other kinds test the attribute `key`.
   std::string key;
   std::variant<std::string, Number> operand;
 

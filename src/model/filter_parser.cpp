@@ -13,14 +13,11 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "broker/filter.h"
+#include "base/utf8.h"
+#include "model/filter.h"
 
 namespace sluice {
 namespace {
-
-std::size_t characters_in(std::string_view utf8) {
-  return std::ranges::count_if(utf8, [](char byte) { return (byte & 0xC0) != 0x80; });
-}
 
 class FilterParser {
  public:
@@ -149,7 +146,7 @@ class FilterParser {
 
   [[noreturn]] void fail(std::string_view complaint) const {
     throw FilterError(fmt::format("is wrong at character {}: {}",
-                                  characters_in(text_.substr(0, text_.size() - rest_.size())) + 1, complaint));
+                                  count_characters(text_.substr(0, text_.size() - rest_.size())) + 1, complaint));
   }
 
   std::string_view text_;
@@ -159,7 +156,7 @@ class FilterParser {
 }  // namespace
 
 Filter parse_filter(std::string_view text) {
-  if (const std::size_t length = characters_in(text); length > filter_characters_max) {
+  if (const std::size_t length = count_characters(text); length > filter_characters_max) {
     throw FilterError(fmt::format("has {} characters, and may have at most {}", length, filter_characters_max));
   }
   return FilterParser(text).parse();

@@ -1,4 +1,4 @@
-#include "auth/policy.h"
+#include "model/policy.h"
 
 #include <algorithm>
 #include <array>
@@ -6,9 +6,12 @@
 
 #include <absl/strings/ascii.h>
 #include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
-namespace sluice::auth {
+#include "model/queue_attributes.h"
+
+namespace sluice {
 namespace {
 
 namespace json = boost::json;
@@ -17,7 +20,7 @@ constexpr std::size_t conditions_max = 10;
 constexpr auto statement_members = std::to_array<std::string_view>(
     {"Sid", "Effect", "Principal", "NotPrincipal", "Action", "NotAction", "Resource", "NotResource", "Condition"});
 
-// Only AWS principals can be keys. A service or a federated user is nobody who calls us.
+// Returns only the "AWS" principals. The other kinds, such as services and federated users, never match a key.
 std::vector<std::string> read_principals(const json::value& given, std::string_view name) {
   if (given == "*") return {"*"};
   if (!given.is_object()) throw std::invalid_argument(fmt::format("{} must be \"*\" or an object", name));
@@ -28,6 +31,19 @@ std::vector<std::string> read_principals(const json::value& given, std::string_v
   }
   const json::value* principals = given.get_object().if_contains("AWS");
   return principals ? read_values(*principals, name) : std::vector<std::string>();
+}
+
+constexpr std::size_t policy_bytes_max = 8192;
+constexpr std::size_t statements_max = 20;
+
+InvalidInput malformed_policy(std::string_view reason) {
+  return {InvalidInput::attribute_value, "Invalid value for the parameter Policy: {}.", reason};
+}
+
+json::object without_statement_ids(std::string_view stored) {
+  json::object policy = json::parse(stored).as_object();
+  for (json::value& statement : statements_of(policy)) statement.as_object().erase("Sid");
+  return policy;
 }
 
 }  // namespace
@@ -77,7 +93,7 @@ Policy::Statement Policy::read_statement(const json::value& given) {
 }
 
 Policy::Verdict Policy::judge(std::string_view action, std::string_view queue_arn, std::string_view account,
-                              const Circumstances& request) const {
+                              const RequestContext& request) const {
   const std::string qualified_action = absl::AsciiStrToLower(fmt::format("sqs:{}", action));
   const std::string root = fmt::format("arn:aws:iam::{}:root", request.account);
   const auto applies = [](const Clause& clause, auto fits) {
@@ -86,7 +102,7 @@ Policy::Verdict Policy::judge(std::string_view action, std::string_view queue_ar
 
   Verdict verdict = Verdict::silent;
   for (const Statement& statement : statements_) {
-    // As in AWS, to allow the queue's own account is to leave the matter to each key's grants.
+    // As in AWS, an Allow that names the queue's own account allows nothing by itself: each key's grants decide.
     const bool by_account = statement.denies || statement.principals.negated || request.account != account;
     const auto is_caller = [&](const std::string& principal) {
       if (principal == "*" || request.arn.empty()) return principal == "*";
@@ -104,4 +120,32 @@ Policy::Verdict Policy::judge(std::string_view action, std::string_view queue_ar
   return verdict;
 }
 
-}  // namespace sluice::auth
+json::array& statements_of(json::object& policy) {
+  json::value& statements = policy["Statement"];
+  if (statements.is_object()) statements = json::array(1, statements);
+  if (!statements.is_array()) throw malformed_policy("it must have a Statement, or a list of them");
+  return statements.get_array();
+}
+
+std::string normalize_policy(std::string_view text, InvalidInput::Kind too_many_statements) {
+  auto policy = parse_document(text);
+  if (!policy) throw malformed_policy("it must be a JSON object");
+  std::string compact = json::serialize(*policy);
+  const json::array& statements = statements_of(*policy);
+  if (statements.size() > statements_max) {
+    throw InvalidInput(too_many_statements, "A Policy may have at most {} statements.", statements_max);
+  }
+  if (compact.size() > policy_bytes_max) throw malformed_policy("it may have at most 8192 bytes, white space aside");
+  try {
+    const Policy enforceable(compact);
+  } catch (const std::invalid_argument& mistake) {
+    throw malformed_policy(mistake.what());
+  }
+  return compact;
+}
+
+bool policies_differ(std::string_view left, std::string_view right) {
+  return without_statement_ids(left) != without_statement_ids(right);
+}
+
+}  // namespace sluice

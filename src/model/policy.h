@@ -4,11 +4,14 @@
 #include <string_view>
 #include <vector>
 
-#include "auth/condition.h"
+#include <boost/json/object.hpp>
 
-namespace sluice::auth {
+#include "model/invalid_input.h"
+#include "model/policy_condition.h"
 
-// A queue's policy, in the language of AWS's.
+namespace sluice {
+
+// A queue's access policy, in AWS's IAM policy language.
 class Policy {
  public:
   // Throws std::invalid_argument, saying why, if any of it is malformed or cannot be evaluated.
@@ -16,12 +19,12 @@ class Policy {
 
   enum class Verdict { silent, allow, deny };
 
-  // `action` is such as SendMessage, and `account` is the server's.
+  // `action` is a name such as SendMessage, and `account` is the server's account.
   [[nodiscard]] Verdict judge(std::string_view action, std::string_view queue_arn, std::string_view account,
-                              const Circumstances& request) const;
+                              const RequestContext& request) const;
 
  private:
-  // Action or NotAction, and their like.
+  // A policy element that has a negated form, such as Action and NotAction.
   struct Clause {
     std::vector<std::string> values;
     bool negated = false;
@@ -40,4 +43,16 @@ class Policy {
   std::vector<Statement> statements_;
 };
 
-}  // namespace sluice::auth
+constexpr std::string_view policy_attribute = "Policy";
+
+// Returns the stored form of a policy: no white space, members in the order given. Throws InvalidInput if it is
+// malformed, using the kind `too_many_statements` if it has too many statements.
+std::string normalize_policy(std::string_view text, InvalidInput::Kind too_many_statements);
+
+// Whether two stored policies differ in more than the ids of their statements.
+bool policies_differ(std::string_view left, std::string_view right);
+
+// Returns the Statement array, first wrapping a single statement in an array if necessary.
+boost::json::array& statements_of(boost::json::object& policy);
+
+}  // namespace sluice

@@ -1,4 +1,4 @@
-#include "auth/condition.h"
+#include "model/policy_condition.h"
 
 #include <algorithm>
 #include <array>
@@ -12,55 +12,56 @@
 #include <fmt/format.h>
 #include <fnmatch.h>
 
-#include "auth/pieces.h"
 #include "base/text.h"
 
-namespace sluice::auth {
+namespace sluice {
 namespace {
 
-using Fact = std::optional<std::string>;  // Nothing if the request has no such thing.
+using KeyValue = std::optional<std::string>;  // A condition key's value, or nullopt if the request has none.
 
-Fact unless_empty(std::string_view text) { return text.empty() ? Fact() : Fact(text); }
-Fact never_present(const Circumstances& /*request*/) { return std::nullopt; }
+KeyValue unless_empty(std::string_view text) { return text.empty() ? KeyValue() : KeyValue(text); }
+KeyValue never_present(const RequestContext& /*request*/) { return std::nullopt; }
 
 struct ConditionKey {
   std::string_view name;
-  Fact (*read)(const Circumstances&);
+  KeyValue (*read)(const RequestContext&);
 };
 
 constexpr auto condition_keys = std::to_array<ConditionKey>({
-    {"aws:SourceIp", [](const Circumstances& request) { return unless_empty(request.address); }},
-    {"aws:SecureTransport", [](const Circumstances& request) { return Fact(request.secure ? "true" : "false"); }},
-    {"aws:CurrentTime", [](const Circumstances& request) { return Fact(to_rfc3339(request.now)); }},
-    {"aws:EpochTime", [](const Circumstances& request) { return Fact(std::to_string(to_millis(request.now) / 1000)); }},
-    {"aws:PrincipalArn", [](const Circumstances& request) { return unless_empty(request.arn); }},
-    {"aws:PrincipalAccount", [](const Circumstances& request) { return unless_empty(request.account); }},
-    {"aws:username", [](const Circumstances& request) { return unless_empty(request.key_id); }},
-    {"aws:userid", [](const Circumstances& request) { return unless_empty(request.key_id); }},
-    {"aws:PrincipalIsAWSService", [](const Circumstances& request) { return request.arn.empty() ? Fact() : "false"; }},
-    // AWS sets these when one of its own services calls, and none calls us.
+    {"aws:SourceIp", [](const RequestContext& request) { return unless_empty(request.address); }},
+    {"aws:SecureTransport", [](const RequestContext& request) { return KeyValue(request.secure ? "true" : "false"); }},
+    {"aws:CurrentTime", [](const RequestContext& request) { return KeyValue(to_rfc3339(request.now)); }},
+    {"aws:EpochTime",
+     [](const RequestContext& request) { return KeyValue(std::to_string(to_millis(request.now) / 1000)); }},
+    {"aws:PrincipalArn", [](const RequestContext& request) { return unless_empty(request.arn); }},
+    {"aws:PrincipalAccount", [](const RequestContext& request) { return unless_empty(request.account); }},
+    {"aws:username", [](const RequestContext& request) { return unless_empty(request.key_id); }},
+    {"aws:userid", [](const RequestContext& request) { return unless_empty(request.key_id); }},
+    {"aws:PrincipalIsAWSService",
+     [](const RequestContext& request) { return request.arn.empty() ? KeyValue() : "false"; }},
+    // AWS sets these only for calls from its own services, which never call Sluice.
     {"aws:SourceArn", never_present},
     {"aws:SourceAccount", never_present},
     {"aws:SourceOwner", never_present},
 });
 
-// Compares a fact with one of a condition's values.
-using Test = std::function<bool(const std::string& fact)>;
+// Compares a condition key's value in the request with one of the values in the policy.
+using Test = std::function<bool(const std::string& found)>;
 
 std::invalid_argument wrong_value(const std::string& value, std::string_view kind) {
   return std::invalid_argument(fmt::format("the condition's value {} is not {}", value, kind));
 }
 
 Test equals(const std::string& value) {
-  return [value](const std::string& fact) { return fact == value; };
+  return [value](const std::string& found) { return found == value; };
 }
 
 Test equals_in_any_case(const std::string& value) {
-  return [value](const std::string& fact) { return equal_ignoring_case(fact, value); };
+  return [value](const std::string& found) { return equal_ignoring_case(found, value); };
 }
 
 Test like(const std::string& value) {
-  return [value](const std::string& fact) { return fits_pattern(value, fact); };
+  return [value](const std::string& found) { return fits_pattern(value, found); };
 }
 
 Test is_truth(const std::string& value) {
@@ -70,7 +71,7 @@ Test is_truth(const std::string& value) {
   return equals_in_any_case(value);
 }
 
-// 4 bytes, 16, or none.
+// Returns 4 bytes for IPv4, 16 for IPv6, or none if the address is invalid.
 std::string address_bytes(const std::string& text) {
   const bool ipv6 = text.find(':') != std::string::npos;
   std::string bytes(ipv6 ? 16 : 4, '\0');
@@ -82,8 +83,8 @@ Test within_network(const std::string& value) {
   const std::string network = address_bytes(std::string(take_piece(length, '/')));
   const auto bits = length.empty() ? 8 * network.size() : parse_number<std::size_t>(length).value_or(SIZE_MAX);
   if (network.empty() || bits > 8 * network.size()) throw wrong_value(value, "an address or a CIDR block");
-  return [network, bits](const std::string& fact) {
-    const std::string address = address_bytes(fact);
+  return [network, bits](const std::string& found) {
+    const std::string address = address_bytes(found);
     if (address.size() != network.size() || address.compare(0, bits / 8, network, 0, bits / 8) != 0) return false;
     return bits % 8 == 0 || static_cast<unsigned char>(address[bits / 8] ^ network[bits / 8]) >> (8 - bits % 8) == 0;
   };
@@ -103,8 +104,8 @@ template <class Compare>
 Test compares(const std::string& value) {
   const std::optional<double> bound = magnitude(value);
   if (!bound) throw wrong_value(value, "a number or a date");
-  return [bound = *bound](const std::string& fact) {
-    const std::optional<double> actual = magnitude(fact);
+  return [bound = *bound](const std::string& found) {
+    const std::optional<double> actual = magnitude(found);
     return actual && Compare()(*actual, bound);
   };
 }
@@ -159,11 +160,11 @@ Condition read_condition(std::string_view spelling, std::string_view key_name, c
 
   const bool negated = name == known->opposite;
   const bool holds_if_absent = if_exists || for_all || (negated && !for_any);
-  return [=, read = key->read, tests_absence = name == "Null"](const Circumstances& request) {
-    Fact fact = read(request);
-    if (tests_absence) fact = fact ? "false" : "true";
-    if (!fact) return holds_if_absent;
-    return std::ranges::any_of(tests, [&](const Test& test) { return test(*fact); }) != negated;
+  return [=, read = key->read, tests_absence = name == "Null"](const RequestContext& request) {
+    KeyValue found = read(request);
+    if (tests_absence) found = found ? "false" : "true";
+    if (!found) return holds_if_absent;
+    return std::ranges::any_of(tests, [&](const Test& test) { return test(*found); }) != negated;
   };
 }
 
@@ -199,9 +200,9 @@ std::vector<std::string> read_values(const boost::json::value& given, std::strin
 }
 
 bool fits_pattern(const std::string& pattern, std::string_view text) {
-  // Nothing that we match holds a bracket, which fnmatch would take for a set.
+  // fnmatch would read '[' as a character class. No text that we match contains one, so such a pattern never matches.
   return pattern.find('[') == std::string::npos &&
          fnmatch(pattern.c_str(), std::string(text).c_str(), FNM_NOESCAPE) == 0;
 }
 
-}  // namespace sluice::auth
+}  // namespace sluice

@@ -1,21 +1,15 @@
-#include "sqs/redrive_policy.h"
+#include "model/redrive_policy.h"
 
 #include <algorithm>
 #include <cstdint>
-#include <optional>
-#include <string>
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
 #include "base/text.h"
-#include "sqs/address.h"
-#include "sqs/characters.h"
-#include "sqs/definition.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
+#include "model/queue_attributes.h"
 
-namespace sluice::sqs {
+namespace sluice {
 namespace {
 
 constexpr std::uint32_t receive_count_max = 1000;
@@ -25,33 +19,32 @@ constexpr std::size_t redrive_text_bytes_max = 8192;
 json::object parse_redrive_document(std::string_view attribute, std::string_view text) {
   auto document = text.size() <= redrive_text_bytes_max ? parse_document(text) : std::nullopt;
   if (!document) {
-    throw Error(errors::invalid_attribute_value,
-                "Invalid value for the parameter {}: it must be a JSON object of at most {} bytes.", attribute,
-                redrive_text_bytes_max);
+    throw InvalidInput(InvalidInput::attribute_value,
+                       "Invalid value for the parameter {}: it must be a JSON object of at most {} bytes.", attribute,
+                       redrive_text_bytes_max);
   }
   return std::move(*document);
 }
 
 std::optional<Arn> arn_in(const json::value& value) {
-  return value.is_string() ? parse_arn(text_of(value)) : std::nullopt;
+  return value.is_string() ? parse_arn(value.as_string()) : std::nullopt;
 }
 
 std::optional<std::uint32_t> receive_count_in(const json::value& value) {
   const auto count =
-      parse_number<std::uint32_t>(value.is_string() ? std::string(text_of(value)) : json::serialize(value));
+      parse_number<std::uint32_t>(value.is_string() ? std::string(value.get_string()) : json::serialize(value));
   return count >= 1U && count <= receive_count_max ? count : std::nullopt;
 }
 
-void check_allowed_sources(const Options& options, std::string_view text, const json::value& sources) {
+void check_allowed_sources(const Location& here, std::string_view text, const json::value& sources) {
   const auto in_region = [&](const json::value& source) {
     const auto arn = arn_in(source);
-    return arn && arn->region == options.region;
+    return arn && arn->region == here.region;
   };
   const json::array* list = sources.if_array();
   if (!list || list->empty() || list->size() > allowed_sources_max || !std::ranges::all_of(*list, in_region)) {
-    throw invalid_parameter(
-        redrive_allow_policy, text,
-        fmt::format("byQueue takes sourceQueueArns: 1 to 10 ARNs of queues in {}.", options.region));
+    throw invalid_value(redrive_allow_policy, text,
+                        fmt::format("byQueue takes sourceQueueArns: 1 to 10 ARNs of queues in {}.", here.region));
   }
 }
 
@@ -61,17 +54,19 @@ bool allows_source(const pb::QueueDefinition& target, const std::string& source_
   const json::value policy = json::parse(*stored);
   if (policy.at("redrivePermission") != "byQueue") return policy.at("redrivePermission") == "allowAll";
   return std::ranges::any_of(policy.at("sourceQueueArns").as_array(),
-                             [&](const json::value& source) { return text_of(source) == source_arn; });
+                             [&](const json::value& source) { return source.as_string() == source_arn; });
 }
 
 }  // namespace
 
-void write_redrive_policy(const Options& options, std::string_view text, pb::QueueDefinition& definition) {
+void write_redrive_policy(pb::QueueDefinition& definition, const Assignment& given) {
+  const std::string_view text = given.value;
+  const Location& here = *given.here;
   if (text.empty()) {
     if (stored_attribute(definition, redrive_policy)) definition.mutable_settings()->clear_dead_letter();
     return store_attribute(definition, redrive_policy, "");
   }
-  const auto invalid = [&](std::string_view reason) { return invalid_parameter(redrive_policy, text, reason); };
+  const auto invalid = [&](std::string_view reason) { return invalid_value(redrive_policy, text, reason); };
   if (definition.settings().dead_letter().on_lapse()) {
     throw invalid("The queue has a dead-letter queue of its own, which it was given through the OCI API.");
   }
@@ -82,8 +77,8 @@ void write_redrive_policy(const Options& options, std::string_view text, pb::Que
   const auto count = receive_count_in(policy.at("maxReceiveCount"));
   if (!count) throw invalid("maxReceiveCount must be a whole number from 1 to 1000.");
   const auto target = arn_in(policy.at("deadLetterTargetArn"));
-  if (!target || !target->is_local(options)) {
-    throw invalid(fmt::format("deadLetterTargetArn must have the form {}.", queue_arn(options, "<name>")));
+  if (!target || !target->is_local(here)) {
+    throw invalid(fmt::format("deadLetterTargetArn must have the form {}.", queue_arn(here, "<name>")));
   }
 
   pb::DeadLetterPolicy& setting = *definition.mutable_settings()->mutable_dead_letter();
@@ -91,54 +86,41 @@ void write_redrive_policy(const Options& options, std::string_view text, pb::Que
   setting.set_receives_max(*count);
   store_attribute(
       definition, redrive_policy,
-      fmt::format(R"({{"deadLetterTargetArn":"{}","maxReceiveCount":{}}})", queue_arn(options, target->name), *count));
+      fmt::format(R"({{"deadLetterTargetArn":"{}","maxReceiveCount":{}}})", queue_arn(here, target->name), *count));
 }
 
-void write_redrive_allow_policy(const Options& options, std::string_view text, pb::QueueDefinition& definition) {
+void write_redrive_allow_policy(pb::QueueDefinition& definition, const Assignment& given) {
+  const std::string_view text = given.value;
   if (text.empty()) return store_attribute(definition, redrive_allow_policy, "");
   json::object policy = parse_redrive_document(redrive_allow_policy, text);
   const json::value sources = policy["sourceQueueArns"];
   const json::value permission = policy["redrivePermission"];
   if (permission != "allowAll" && permission != "denyAll" && permission != "byQueue") {
-    throw Error(errors::invalid_attribute_value,
-                "Invalid value for the parameter {}: redrivePermission must be allowAll, denyAll or byQueue.",
-                redrive_allow_policy);
+    throw InvalidInput(InvalidInput::attribute_value,
+                       "Invalid value for the parameter {}: redrivePermission must be allowAll, denyAll or byQueue.",
+                       redrive_allow_policy);
   }
   if (permission == "byQueue") {
-    check_allowed_sources(options, text, sources);
+    check_allowed_sources(*given.here, text, sources);
   } else if (!sources.is_null()) {
-    throw invalid_parameter(redrive_allow_policy, text, "sourceQueueArns goes only with byQueue.");
+    throw invalid_value(redrive_allow_policy, text, "sourceQueueArns goes only with byQueue.");
   }
   store_attribute(definition, redrive_allow_policy, text);
 }
 
-void check_dead_letter_queue(const Options& options, const pb::QueueDefinition& source, const FindDefinition& find) {
+void check_dead_letter_queue(const Location& here, const pb::QueueDefinition& source, const FindDefinition& find) {
   const auto text = stored_attribute(source, redrive_policy);
   const std::string& name = source.settings().dead_letter().queue_name();
   if (!text || name == source.name()) return;
-  const auto invalid = [&](std::string_view reason) { return invalid_parameter(redrive_policy, *text, reason); };
+  const auto invalid = [&](std::string_view reason) { return invalid_value(redrive_policy, *text, reason); };
   const std::optional<pb::QueueDefinition> target = find(name);
   if (!target) throw invalid("Dead letter target does not exist.");
   if (target->settings().fifo() != source.settings().fifo()) {
     throw invalid("Dead-letter queue must be same type of queue as the source.");
   }
-  if (!allows_source(*target, queue_arn(options, source.name()))) {
+  if (!allows_source(*target, queue_arn(here, source.name()))) {
     throw invalid("The RedriveAllowPolicy of the dead-letter queue does not allow this queue.");
   }
 }
 
-void check_dead_letter_queue(const Call& call, const pb::QueueDefinition& source) {
-  check_dead_letter_queue(call.options, source, [&](const std::string& name) {
-    const QueuePtr target = find_permitted_queue(call, name, auth::sending);
-    return target ? std::optional(target->definition()) : std::nullopt;
-  });
-}
-
-std::vector<QueuePtr> dead_letter_sources(const Catalog& catalog, const Queue& target, std::string_view after) {
-  std::vector<QueuePtr> queues = catalog.list("", after, queues_max);
-  std::erase_if(queues,
-                [&](const QueuePtr& queue) { return queue->settings().dead_letter().queue_name() != target.name(); });
-  return queues;
-}
-
-}  // namespace sluice::sqs
+}  // namespace sluice

@@ -2,13 +2,13 @@
 
 #include <stdexcept>
 
-#include "schema/calls.pb.h"
+#include "schema/wire/calls.pb.h"
 
 namespace sluice {
 
 using pb::Outcome;
 
-// A whole call was turned down: NO_SUCH_QUEUE, UNAVAILABLE or STORE_FULL. What concerns one entry is a value instead.
+// Thrown when a whole call fails: NO_SUCH_QUEUE, UNAVAILABLE or STORE_FULL. One entry's failure is returned instead.
 class Refusal : public std::runtime_error {
  public:
   explicit Refusal(Outcome outcome) : std::runtime_error(pb::Outcome_Name(outcome)), outcome_(outcome) {}

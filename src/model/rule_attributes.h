@@ -1,26 +1,33 @@
 #pragma once
 
-#include "sqs/address.h"
-#include "sqs/call.h"
+#include <span>
+#include <string_view>
 
-// A channel's rule and figures, spelled as attributes.
+#include "model/attribute.h"
+#include "schema/stored/settings.pb.h"
 
-namespace sluice::sqs {
+// The one table of what a channel rule can set. The APIs, the config file, the command line and the console read it.
 
+namespace sluice {
+
+struct RuleAttribute {
+  std::string_view name;  // The command line's flag and the config file's key are derived from it.
+  Codec<pb::Rule> codec;
+  void (pb::Rule::*clear)();
+  std::string_view help;  // The flag's help text.
+  FormField form;
+  std::string_view when_unset = "no limit";
+  std::string_view summary;  // For the console's lists. {} is the value, and {size} the value as a byte size.
+  FormatLevel level = first_format_level;  // The format level that introduced it.
+};
+
+std::span<const RuleAttribute> all_rule_attributes();
 bool is_rule_attribute(std::string_view name);
 
-// Throws on a bad name or value. An empty value unsets.
+// Throws InvalidInput on a bad name or value. An empty value unsets.
 void write_rule(pb::Rule& rule, const json::object& attributes);
 
-// Changes the rule on the address's selector. Throws on a bad name or value, and then changes nothing.
-Task<> set_channel_rule(const Call& call, const Address& address, const json::object& attributes);
-
-// Those that are set.
+// Returns the attributes that are set.
 json::object attributes_of_rule(const pb::Rule& rule);
 
-// Answers the names that are a rule's or a figure's, and returns the others. `All` gives the rule, but no figure, so
-// that tools which compare attributes see nothing change.
-json::array read_channel_attributes(const Call& call, const Address& address, const pb::Counts& counts,
-                                    const json::array& names, json::object& found);
-
-}  // namespace sluice::sqs
+}  // namespace sluice

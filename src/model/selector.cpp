@@ -1,4 +1,4 @@
-#include "schema/selector.h"
+#include "model/selector.h"
 
 namespace sluice {
 

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "schema/settings.pb.h"
+#include "schema/stored/settings.pb.h"
 
 namespace sluice {
 

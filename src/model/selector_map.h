@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "schema/selector.h"
+#include "model/selector.h"
 
 namespace sluice {
 
-// A value for each selector, found from a channel's name. Values keep their addresses.
+// A map keyed by selector, with lookup by channel name. Pointers to values are stable.
 template <class Value>
 class SelectorMap {
  public:
@@ -26,7 +26,7 @@ class SelectorMap {
     if (--prefix_lengths_[selector.text().size()] == 0) prefix_lengths_.erase(selector.text().size());
   }
 
-  // Of the selectors that match: the exact one, else the longest prefix, else ANY. Null if none does.
+  // Returns the value of the best matching selector: exact, else longest prefix, else ANY. Null if none matches.
   Value* most_specific(std::string_view channel) {
     if (!channel.empty()) {
       if (const auto entry = exact_.find(channel); entry != exact_.end()) return &entry->second;
@@ -49,7 +49,7 @@ class SelectorMap {
   Table exact_;
   Table prefixes_;
   Table any_;
-  std::map<std::size_t, std::size_t, std::greater<>> prefix_lengths_;  // Longest first, with how many have each.
+  std::map<std::size_t, std::size_t, std::greater<>> prefix_lengths_;  // Length -> count, longest first.
 };
 
 }  // namespace sluice

@@ -1,39 +1,24 @@
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
-#include "schema/catalog.pb.h"
-#include "sqs/api.h"
-#include "sqs/errors.h"
+#include "model/attribute.h"
+#include "schema/stored/catalog.pb.h"
 
-// The attributes of a queue that can be set.
+// The one table of queue settings. The SQS API, the config file, the command line and the console all read it.
 
-namespace sluice::sqs {
-
-// One attribute, as a request gives it. The readers throw on a bad value.
-struct Assignment {
-  const Options& options;
-  std::string_view name;
-  std::string_view value;
-
-  [[nodiscard]] Error invalid(std::string_view wanted) const;
-  [[nodiscard]] std::uint64_t number(std::uint64_t low, std::uint64_t high) const;
-  [[nodiscard]] bool boolean() const;
-
-  // True for `on` and false for `off`.
-  [[nodiscard]] bool either(std::string_view off, std::string_view on) const;
-};
+namespace sluice {
 
 struct Setting {
-  std::string_view name;
-  std::optional<std::string> (*read)(const pb::QueueDefinition&);  // Nothing while it is unset.
-  void (*write)(pb::QueueDefinition&, const Assignment&);
-  std::string (*when_unset)(const pb::QueueDefinition&) = nullptr;
+  std::string_view name;  // The SQS attribute name. The config file also takes it in snake case.
+  Codec<pb::QueueDefinition> codec;
+  std::string (*when_unset)(const pb::QueueDefinition&) = nullptr;  // Gives the default value, if there is one.
   bool fifo_only = false;
+  bool fixed_at_creation = false;
+  FormField form;
+  FormatLevel level = first_format_level;  // The format level that introduced it.
 };
 
 constexpr std::string_view kms_key_attribute = "KmsMasterKeyId";
@@ -41,7 +26,7 @@ constexpr std::string_view managed_sse_attribute = "SqsManagedSseEnabled";
 
 std::span<const Setting> all_settings();
 
-// Throws if the values, each valid alone, do not suit each other or the queue that exists.
+// Throws InvalidInput if the settings conflict with each other, or with the existing queue's partition count.
 void check_settings(const pb::QueueDefinition& queue);
 
-}  // namespace sluice::sqs
+}  // namespace sluice

@@ -1,4 +1,4 @@
-#include "http/authority.h"
+#include "net/authority.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 
-namespace sluice::http {
+namespace sluice::net {
 namespace {
 
 constexpr std::size_t host_bytes_max = 255;
@@ -30,4 +30,4 @@ std::optional<Authority> parse_authority(std::string_view text) {
   return authority;
 }
 
-}  // namespace sluice::http
+}  // namespace sluice::net

@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
-namespace sluice::http {
+namespace sluice::net {
 
 struct Authority {
   std::string_view host;  // An IPv6 address comes without its brackets.
@@ -15,4 +16,9 @@ struct Authority {
 // into the URLs that we hand out: a name holds only letters, digits, periods, hyphens and underscores.
 std::optional<Authority> parse_authority(std::string_view text);
 
-}  // namespace sluice::http
+struct Peer {
+  std::string address;  // An IP address, without the port.
+  bool secure = false;
+};
+
+}  // namespace sluice::net

@@ -1,4 +1,4 @@
-#include "http/connections.h"
+#include "net/connections.h"
 
 #include <algorithm>
 #include <atomic>
@@ -6,15 +6,15 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "base/log.h"
-#include "http/socket.h"
+#include "net/socket.h"
+#include "telemetry/log.h"
 
-namespace sluice::http {
+namespace sluice::net {
 namespace {
 
 std::atomic<std::size_t> open_sockets = 0;
 
-// Small requests are never charged, so no flood of large ones can get them dropped.
+// Each connection's first bytes do not count toward the budget, so large requests cannot get small ones dropped.
 constexpr std::size_t uncharged_bytes = 16 << 10;
 
 }  // namespace
@@ -32,7 +32,7 @@ void Connection::hold(std::size_t bytes) {
   const std::size_t before = charge_;
   set_charge(bytes - std::min(bytes, uncharged_bytes));
   if (charge_ <= before) return;
-  // One that is alone is spared, so that the largest request and answer get through whatever the limit.
+  // Never shed the only holder, so that the largest request or response gets through whatever the budget.
   std::list<Connection*>& holders = group_.holders_;
   for (auto next = holders.begin();
        next != holders.end() && holders.size() > 1 && group_.charges_ > group_.charges_max_;) {
@@ -80,4 +80,4 @@ std::future<void> Connections::stop() {
   return future;
 }
 
-}  // namespace sluice::http
+}  // namespace sluice::net

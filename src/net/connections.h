@@ -8,15 +8,15 @@
 #include <unordered_set>
 #include <utility>
 
-#include "runtime/event_loop.h"
+#include "async/event_loop.h"
 
-namespace sluice::http {
+namespace sluice::net {
 
 class Socket;
 class Tls;
 class Connections;
 
-// A client of any protocol. It counts as open for as long as it lives.
+// The base class for client connections of every protocol. It counts as open until it is destroyed.
 class Connection {
  public:
   explicit Connection(Connections& group);
@@ -24,20 +24,20 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
   virtual ~Connection();
 
-  // The server is stopping: finish and close soon. It must outlive this call.
+  // Asks it to finish and close soon, as the server is stopping. It must not destroy itself during this call.
   virtual void stop() = 0;
 
  protected:
   [[nodiscard]] EventLoop& loop() const;
   [[nodiscard]] bool stopping() const;
 
-  // Declares the memory that it now holds for its client. That may shed any connection of the loop, this one included.
+  // Reports its current buffer memory. If over budget, this calls shed() on the loop's connections, perhaps this one.
   void hold(std::size_t bytes);
 
-  // Its client has finished something, so it is now the last to be shed.
+  // Call it when a request or response completes. Makes this connection the last candidate for shed().
   void note_progress();
 
-  // Memory is short. Frees what it holds and returns true, or hurries along what cannot be dropped.
+  // Called when memory is over budget. Returns true if it frees its buffers, or false if it can only finish early.
   virtual bool shed() = 0;
 
  private:
@@ -45,7 +45,7 @@ class Connection {
 
   Connections& group_;
   std::size_t charge_ = 0;
-  std::list<Connection*>::iterator place_;  // Among the group's holders, while it is charged.
+  std::list<Connection*>::iterator place_;  // Its position in group_.holders_, while charge_ is not 0.
 };
 
 // Starts a Connection, which keeps itself alive. Called on the group's loop.
@@ -60,7 +60,7 @@ class Connections {
   // Takes over an accepted socket.
   void adopt(int descriptor, bool ipv6);
 
-  // Of all listeners together, since they draw on one limit of open files.
+  // Open connections on all listeners, which share the process's open-file limit.
   static std::size_t total();
 
   // Call it after the last adopt(). The future is ready when no connection is left.
@@ -82,4 +82,4 @@ class Connections {
 inline EventLoop& Connection::loop() const { return group_.loop_; }
 inline bool Connection::stopping() const { return group_.stopped_.has_value(); }
 
-}  // namespace sluice::http
+}  // namespace sluice::net

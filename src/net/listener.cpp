@@ -1,4 +1,4 @@
-#include "http/listener.h"
+#include "net/listener.h"
 
 #include <algorithm>
 #include <cstdint>
@@ -13,10 +13,10 @@
 #include <sys/resource.h>
 
 #include "base/check.h"
-#include "base/log.h"
-#include "http/authority.h"
+#include "net/authority.h"
+#include "telemetry/log.h"
 
-namespace sluice::http {
+namespace sluice::net {
 namespace {
 
 using boost::asio::ip::tcp;
@@ -48,7 +48,7 @@ tcp::acceptor listen_on(boost::asio::io_context& context, const std::string& add
 
 }  // namespace
 
-// Accepts on the first loop, and deals the connections out in turn.
+// Accepts on the first loop, and assigns connections to the loops round-robin.
 class Listener::Acceptor {
  public:
   Acceptor(std::vector<EventLoop*> loops, const std::string& address, const Admission& admission)
@@ -141,4 +141,4 @@ void Listener::accept_with(const Opener& open) { acceptor_->start(open); }
 
 void Listener::stop() { acceptor_->stop(); }
 
-}  // namespace sluice::http
+}  // namespace sluice::net

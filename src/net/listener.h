@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "http/connections.h"
-#include "http/options.h"
-#include "runtime/event_loop.h"
+#include "async/event_loop.h"
+#include "net/admission.h"
+#include "net/connections.h"
 
-namespace sluice::http {
+namespace sluice::net {
 
 // Accepts on one address, and spreads the connections over the loops, which must run until it has stopped.
 class Listener {
@@ -23,8 +23,8 @@ class Listener {
   [[nodiscard]] std::string address() const;
   [[nodiscard]] bool loopback() const;
 
-  // Stops accepting, cancels what is in flight, and returns once that has been answered and every connection is
-  // closed. It blocks, so call it from a thread that is no loop.
+  // Stops accepting, cancels the requests in flight, and returns once they are answered and every connection is closed.
+  // It blocks, so do not call it from a loop's thread.
   void stop();
 
  protected:
@@ -36,4 +36,4 @@ class Listener {
   std::unique_ptr<Acceptor> acceptor_;
 };
 
-}  // namespace sluice::http
+}  // namespace sluice::net

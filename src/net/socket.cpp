@@ -1,4 +1,4 @@
-#include "http/socket.h"
+#include "net/socket.h"
 
 #include <tuple>
 
@@ -9,9 +9,8 @@
 #include <openssl/ssl.h>
 
 #include "base/check.h"
-#include "http/response_head.h"
 
-namespace sluice::http {
+namespace sluice::net {
 
 using boost::system::error_code;
 
@@ -89,7 +88,7 @@ void Socket::write_encrypted(std::string_view first, std::string_view second, Co
 
 void Socket::repeat_until_done(Attempt attempt, Completion done) {
   std::size_t count = 0;
-  error_code error = boost::asio::error::bad_descriptor;  // Once closed, its number may be another client's.
+  error_code error = boost::asio::error::bad_descriptor;  // A closed descriptor may have been reused.
   if (tcp_.is_open()) {
     ERR_clear_error();
     const int status = SSL_get_error(tls_.get(), attempt(count));
@@ -110,21 +109,23 @@ error_code Socket::note_failure(int status) {
   if (status == SSL_ERROR_ZERO_RETURN) return boost::asio::error::eof;
   tls_ended_ = true;
   if (ERR_GET_REASON(ERR_peek_error()) == SSL_R_HTTP_REQUEST) {
-    const Response advice = plain_response(400, "This port speaks only TLS. Begin the endpoint with https://.");
-    std::string head;
-    write_head(advice, Persistence::close, head);
+    static constexpr std::string_view advice = "This port speaks only TLS. Begin the endpoint with https://.\n";
+    const std::string answer = fmt::format(
+        "HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Length: {}\r\n"
+        "Connection: close\r\n\r\n{}",
+        advice.size(), advice);
     error_code already_gone;
-    tcp_.write_some(boost::asio::buffer(head + advice.body), already_gone);
+    tcp_.write_some(boost::asio::buffer(answer), already_gone);
   }
   ERR_clear_error();
   return boost::asio::error::connection_aborted;
 }
 
-// Tells the client that nothing was cut off, if that can be done without waiting.
+// Sends TLS close_notify, if that can be done without blocking.
 void Socket::end_encryption() {
   if (!tls_ || !tcp_.is_open() || std::exchange(tls_ended_, true) || SSL_in_init(tls_.get()) != 0) return;
   SSL_shutdown(tls_.get());
   ERR_clear_error();
 }
 
-}  // namespace sluice::http
+}  // namespace sluice::net

@@ -12,14 +12,14 @@
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 
-#include "http/peer.h"
-#include "http/tls.h"
+#include "net/authority.h"
+#include "net/tls.h"
 
-// The one header with Asio in it. Include it from source files only; other headers just declare Socket.
+// This is the only header that includes Asio. Include it only from source files; headers forward-declare Socket.
 
 struct ssl_st;
 
-namespace sluice::http {
+namespace sluice::net {
 
 // A client's connection, with or without TLS. One read and one write may be pending at once. Their handlers get an
 // error and a count of bytes, never before the call returns, and must keep the socket alive.
@@ -27,10 +27,10 @@ namespace sluice::http {
 // OpenSSL works on the descriptor itself: Asio's TLS stream would keep 70 KiB of buffers for each parked poll.
 class Socket {
  public:
-  // Naming the executor's type spares each operation a type-erased copy of it.
+  // A concrete executor type avoids copying a type-erased executor for each operation.
   using Tcp = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
 
-  // A null certificate speaks no TLS.
+  // A null certificate means no TLS.
   Socket(Tcp tcp, const Certificate& certificate);
 
   [[nodiscard]] Peer peer() const;
@@ -53,7 +53,7 @@ class Socket {
     tcp_.async_write_some(std::array{boost::asio::buffer(first), boost::asio::buffer(second)}, std::move(handler));
   }
 
-  // These ignore a client that has already gone: the next read says so too.
+  // These ignore errors from a client that has disconnected, which the next read reports anyway.
   void send_keep_alives();
   void cancel();
   void end_output();
@@ -74,4 +74,4 @@ class Socket {
   bool tls_ended_ = false;
 };
 
-}  // namespace sluice::http
+}  // namespace sluice::net

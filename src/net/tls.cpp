@@ -1,4 +1,4 @@
-#include "http/tls.h"
+#include "net/tls.h"
 
 #include <stdexcept>
 #include <system_error>
@@ -7,7 +7,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-namespace sluice::http {
+namespace sluice::net {
 namespace {
 
 std::runtime_error unusable(const std::string& path, std::string_view expected) {
@@ -28,7 +28,7 @@ Certificate read_certificate(const std::string& chain_path, const std::string& k
   SSL_CTX_set_min_proto_version(context, TLS1_2_VERSION);
   SSL_CTX_set_cipher_list(context, "ECDHE+AESGCM:ECDHE+CHACHA20");
   SSL_CTX_set_options(context, SSL_OP_NO_RENEGOTIATION | SSL_OP_IGNORE_UNEXPECTED_EOF);
-  // An idle connection keeps no buffers, and the server no sessions: clients resume by ticket.
+  // To save memory, idle connections release their buffers and there is no session cache: clients resume by ticket.
   SSL_CTX_set_mode(context,
                    SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
   SSL_CTX_set_session_cache_mode(context, SSL_SESS_CACHE_OFF);
@@ -45,7 +45,7 @@ Certificate read_certificate(const std::string& chain_path, const std::string& k
   return certificate;
 }
 
-Certificate calling_side() {
+Certificate client_tls_context() {
   Certificate context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   SSL_CTX_set_min_proto_version(context.get(), TLS1_3_VERSION);
   SSL_CTX_set_mode(context.get(), SSL_MODE_ENABLE_PARTIAL_WRITE | SSL_MODE_ACCEPT_MOVING_WRITE_BUFFER);
@@ -53,4 +53,4 @@ Certificate calling_side() {
   return context;
 }
 
-}  // namespace sluice::http
+}  // namespace sluice::net

@@ -6,7 +6,7 @@
 
 struct ssl_ctx_st;
 
-namespace sluice::http {
+namespace sluice::net {
 
 // A certificate with its private key, ready to serve.
 using Certificate = std::shared_ptr<ssl_ctx_st>;
@@ -14,9 +14,9 @@ using Certificate = std::shared_ptr<ssl_ctx_st>;
 // Both files are PEM. Throws std::runtime_error with one line for the user.
 Certificate read_certificate(const std::string& chain_path, const std::string& key_path);
 
-// For a connection that this process opens. It checks no certificate, so the caller must authenticate the other end
-// by Socket::session_secret.
-Certificate calling_side();
+// The TLS context for outgoing connections. It verifies no certificate, so the caller must authenticate the other end
+// with Socket::session_secret.
+Certificate client_tls_context();
 
 // The certificate that new connections get. Safe from any thread.
 class Tls {
@@ -36,4 +36,4 @@ class Tls {
   Certificate certificate_;
 };
 
-}  // namespace sluice::http
+}  // namespace sluice::net

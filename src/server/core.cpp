@@ -1,10 +1,10 @@
-#include "cli/core.h"
+#include "server/core.h"
 
-#include "broker/node.h"
-#include "cluster/cluster.h"
-#include "runtime/block_on.h"
-#include "store/file_store.h"
-#include "store/memory_store.h"
+#include "async/await.h"
+#include "broker/local_backend.h"
+#include "cluster/cluster_backend.h"
+#include "store/file/file_store.h"
+#include "store/memory/memory_store.h"
 
 namespace sluice {
 namespace {
@@ -17,35 +17,37 @@ Platform with_store(Platform platform, Store& store) {
 class LoneCore final : public Core {
  public:
   LoneCore(const ServeOptions& options, const Platform& platform)
-      : place_(options.memory ? "memory" : options.data),
+      : shards_(options.shards == 0 ? options.threads : options.shards),
         loop_(*platform.loops.front()),
         store_(options.memory ? open_memory_store() : open_file_store(posix_file_system(), options.data)),
         node_(with_store(platform, *store_)) {}
 
   ~LoneCore() override {
-    if (move_tasks_) block_on(loop_, move_tasks_->stop());
+    block_on(loop_, move_tasks_.stop());
     block_on(loop_, node_.stop());
   }
 
-  void start(std::uint32_t shards) { block_on(loop_, node_.start(shards)); }
+  void open() { block_on(loop_, node_.open()); }
 
   Backend& backend() override { return node_; }
-  MoveTasks& begin() override { return move_tasks_.emplace(broker_, loop_); }
-  [[nodiscard]] std::string place() const override { return place_; }
-  [[nodiscard]] std::optional<cluster::ClusterStatus> cluster_status() const override { return std::nullopt; }
+  MoveTasks& begin() override {
+    block_on(loop_, node_.start(shards_));
+    loop_.post([this] { move_tasks_.resume(); });
+    return move_tasks_;
+  }
 
  private:
-  std::string place_;
+  std::uint32_t shards_;
   Loop& loop_;
   std::unique_ptr<Store> store_;
-  Node node_;
+  LocalBackend node_;
   Broker broker_{node_};
-  std::optional<MoveTasks> move_tasks_;
+  MoveTasks move_tasks_{broker_, loop_};
 };
 
 class ClusterCore final : public Core {
  public:
-  ClusterCore(const std::vector<EventLoop*>& loops, Platform platform, const http::Tls& tls,
+  ClusterCore(const std::vector<EventLoop*>& loops, Platform platform, const net::Tls& tls,
               cluster::ClusterOptions options)
       : node_(loops, std::move(platform), tls, std::move(options)) {
     node_.join();
@@ -58,22 +60,21 @@ class ClusterCore final : public Core {
     return node_.move_tasks();
   }
 
-  [[nodiscard]] std::string place() const override { return "PostgreSQL"; }
   [[nodiscard]] std::optional<cluster::ClusterStatus> cluster_status() const override { return node_.status(); }
 
  private:
-  cluster::Cluster node_;
+  cluster::ClusterBackend node_;
 };
 
 }  // namespace
 
 std::unique_ptr<Core> start_core(const ServeOptions& options, const std::vector<EventLoop*>& loops, Platform platform,
-                                 const http::Tls& tls, const std::string& listening) {
+                                 const net::Tls& tls, const std::string& listening) {
   if (options.store.empty()) {
     if (!options.advertise.empty())
       throw std::runtime_error("--advertise is for a node of a cluster, so it needs --store");
     auto alone = std::make_unique<LoneCore>(options, platform);
-    alone->start(options.shards == 0 ? options.threads : options.shards);
+    alone->open();
     return alone;
   }
   return std::make_unique<ClusterCore>(loops, std::move(platform), tls,

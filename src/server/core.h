@@ -5,33 +5,30 @@
 #include <string>
 #include <vector>
 
+#include "async/event_loop.h"
 #include "broker/backend.h"
 #include "broker/move_tasks.h"
-#include "cli/serve_options.h"
 #include "cluster/status.h"
-#include "runtime/event_loop.h"
+#include "server/config/serve_options.h"
 
 namespace sluice {
 
-// What the front ends stand on: a whole installation, or one node of a cluster. Destroying it stops it, and blocks.
+// The backend and its store, for a standalone server or one cluster node. The destructor blocks until it has stopped.
 class Core {
  public:
   virtual ~Core() = default;
 
   virtual Backend& backend() = 0;
 
-  // Starts the work that needs the keyring's keys. Call it once.
+  // Starts background work, such as move tasks. Call it once, after the master keys are installed.
   virtual MoveTasks& begin() = 0;
 
-  // Where the queues are, without any password.
-  [[nodiscard]] virtual std::string place() const = 0;
-
-  // Nothing unless it is a node of a cluster. Safe from any thread.
-  [[nodiscard]] virtual std::optional<cluster::ClusterStatus> cluster_status() const = 0;
+  // Returns nullopt on a standalone server. Thread-safe.
+  [[nodiscard]] virtual std::optional<cluster::ClusterStatus> cluster_status() const { return std::nullopt; }
 };
 
 // Blocks until the catalog can be read. `listening` is the clients' address, as bound. Throws std::runtime_error.
 std::unique_ptr<Core> start_core(const ServeOptions& options, const std::vector<EventLoop*>& loops, Platform platform,
-                                 const http::Tls& tls, const std::string& listening);
+                                 const net::Tls& tls, const std::string& listening);
 
 }  // namespace sluice

@@ -4,12 +4,10 @@
 #include <string>
 #include <string_view>
 
-#include "admin/api.h"
-#include "cli/serve_options.h"
+#include "api/admin/api.h"
 #include "http/message.h"
-#include "metrics/exporter.h"
-#include "oci/api.h"
-#include "sqs/api.h"
+#include "server/config/serve_options.h"
+#include "server/metrics/exporter.h"
 
 namespace sluice {
 
@@ -24,13 +22,11 @@ class Router {
  private:
   [[nodiscard]] std::optional<std::string_view> find_cross_site_use(const http::Request& request) const;
 
-  const Broker& broker_;
-  const auth::Gate& gate_;
+  const api::Options options_;
+  const api::Context context_;
   bool allows_anonymous_;
   std::string public_host_;
-  sqs::Api sqs_;
-  oci::Api oci_;
-  admin::Api admin_;
+  admin::Options admin_;
   metrics::Exporter metrics_;
 };
 

@@ -1,13 +1,12 @@
-#include "cli/secrets.h"
+#include "server/secrets.h"
 
 #include <stdexcept>
 
 #include <fmt/format.h>
 
-#include "base/log.h"
-#include "cli/key_config.h"
-#include "cli/master_key_file.h"
-#include "runtime/block_on.h"
+#include "async/await.h"
+#include "server/config/key_config.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
@@ -19,9 +18,8 @@ Task<> adopt_master_keys(Keyring& keyring, MasterKeys keys) {
 
 }  // namespace
 
-Secrets read_secrets(const ServeOptions& options) {
-  Secrets secrets;
-  if (!options.config.empty()) secrets.keys = read_keys(ConfigFile(options.config));
+Secrets read_secrets(const ServeOptions& options, const ConfigFile& config) {
+  Secrets secrets{.keys = read_keys(config)};
   if (options.allow_anonymous && secrets.keys.size() != 0) {
     throw std::runtime_error(
         "--allow-anonymous would make the keys pointless; to open one queue to all, give it a policy");
@@ -29,12 +27,12 @@ Secrets read_secrets(const ServeOptions& options) {
   if (options.tls_cert.empty() != options.tls_key.empty()) {
     throw std::runtime_error("--tls-cert and --tls-key go together");
   }
-  if (!options.tls_cert.empty()) secrets.certificate = http::read_certificate(options.tls_cert, options.tls_key);
+  if (!options.tls_cert.empty()) secrets.certificate = net::read_certificate(options.tls_cert, options.tls_key);
   if (!options.master_key_file.empty()) secrets.master_keys = read_master_key_file(options.master_key_file);
   return secrets;
 }
 
-void install_secrets(Secrets secrets, auth::Gate& gate, http::Tls& tls, Keyring& keyring, Loop& loop) {
+void install_secrets(Secrets secrets, auth::Gate& gate, net::Tls& tls, Keyring& keyring, Loop& loop) {
   if (gate.enforcing() && secrets.keys.size() == 0) {
     throw std::runtime_error("the config has no keys, and only a restart opens the server to all");
   }

@@ -1,4 +1,4 @@
-#include "cli/serve.h"
+#include "server/serve.h"
 
 #include <csignal>
 #include <deque>
@@ -10,16 +10,16 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/crypto.h"
-#include "base/log.h"
-#include "cli/core.h"
-#include "cli/declared_queues.h"
-#include "cli/router.h"
-#include "cli/secrets.h"
+#include "api/oci/stomp/server.h"
+#include "async/event_loop.h"
+#include "async/thread_pool.h"
+#include "crypto/primitives.h"
 #include "http/server.h"
-#include "runtime/event_loop.h"
-#include "runtime/thread_pool.h"
-#include "stomp/server.h"
+#include "server/config/declared_queues.h"
+#include "server/core.h"
+#include "server/router.h"
+#include "server/secrets.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
@@ -27,7 +27,7 @@ namespace {
 // Enough cold reads at once to keep a solid-state disk busy.
 constexpr unsigned reader_threads = 16;
 
-// Comes before any thread starts, so that all inherit the mask and only sigwait sees these signals.
+// Call it before any thread starts, so that all inherit the mask and only sigwait sees these signals.
 sigset_t hold_signals() {
   std::signal(SIGPIPE, SIG_IGN);
   sigset_t signals;
@@ -47,7 +47,7 @@ void raise_open_file_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void check_exposure(const http::Listener& listener, const std::string& address, bool guarded) {
+void check_exposure(const net::Listener& listener, const std::string& address, bool guarded) {
   if (listener.loopback() || guarded) return;
   throw std::runtime_error(fmt::format(
       "{} is open to other machines; give --config a key from `sluice keygen`, or add --allow-anonymous", address));
@@ -85,18 +85,18 @@ class Threads {
 
 }  // namespace
 
-void serve(const ServeOptions& options) {
+void serve(const ServeOptions& options, const ConfigFile& config) {
   const sigset_t signals = hold_signals();
   raise_open_file_limit();
   if (options.log_format == "json") log_as_json();
   if (options.config.empty() && ::access("sluice.toml", F_OK) == 0)
     log_warning("sluice.toml is read only with --config sluice.toml");
-  const Declarations declarations = read_declarations(options);
-  Secrets secrets = read_secrets(options);
+  const Declarations declarations = read_declarations(config, {options.account, options.region});
+  Secrets secrets = read_secrets(options, config);
   const bool guarded = secrets.keys.size() != 0 || options.allow_anonymous;
-  http::Tls tls;
+  net::Tls tls;
   tls.use(secrets.certificate);
-  http::Admission admission = options.admission;
+  net::Admission admission = options.admission;
   admission.tls = &tls;
 
   Threads threads(options.threads);
@@ -128,11 +128,14 @@ void serve(const ServeOptions& options) {
   const std::string url = fmt::format("{}://{}", tls.certificate() ? "https" : "http", server.address());
   log_info(fmt::format("Keys are {}, encryption is {}, and the console is at {}/console",
                        gate.enforcing() ? "on" : "off", broker.encrypts() ? "on" : "off", url));
-  log_info(fmt::format("Serving on {} with queues in {}", url, core->place()));
+  log_info(fmt::format("Serving on {} with queues in {}", url,
+                       !options.store.empty() ? "PostgreSQL"
+                       : options.memory       ? "memory"
+                                              : options.data));
 
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     try {
-      install_secrets(read_secrets(options), gate, tls, node.keyring(), main_loop);
+      install_secrets(read_secrets(options, ConfigFile(options.config)), gate, tls, node.keyring(), main_loop);
       log_info("Reloaded the keys and certificates. Other settings and declared queues take a restart");
     } catch (const std::exception& failure) {
       log_error(fmt::format("Nothing was reloaded: {}", failure.what()));

@@ -1,11 +1,11 @@
-#include "broker/body_cache.h"
+#include "shard/body_cache.h"
 
 #include <iterator>
 
 namespace sluice {
 namespace {
 
-// A commit adds at most one frame, so passing this many that are still needed keeps the sweep ahead of the commits.
+// Each trim skips at most this many live frames. A commit adds at most one frame, so the sweep keeps ahead.
 constexpr int needed_frames_passed_max = 4;
 
 bool is_needed(const Frame& frame, const Usage& usage) {
@@ -27,7 +27,7 @@ void BodyCache::trim(const Usage& usage, std::size_t bytes_max, std::uint64_t du
   while (durable(frames_.begin()) && (bytes_ > bytes_max || !is_needed(frames_.begin()->second, usage)))
     forget(frames_.begin());
 
-  // One message that lingers must not keep every later frame.
+  // Also sweep the later frames, so that one long-lived message does not keep them all in the cache.
   auto next = frames_.lower_bound(sweep_from_);
   for (int passed = 0; durable(next) && passed < needed_frames_passed_max;) {
     const bool needed = is_needed(next->second, usage);

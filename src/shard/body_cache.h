@@ -7,7 +7,7 @@
 
 #include <absl/container/btree_map.h>
 
-#include "engine/usage.h"
+#include "engine/index/usage.h"
 #include "store/frame.h"
 
 namespace sluice {
@@ -17,7 +17,7 @@ class BodyCache {
  public:
   void add(const Frame& frame);
 
-  // Forgets spent frames, and the oldest while more than `bytes_max` remain, but none above `durable_through`.
+  // Evicts frames with no live body, and the oldest while over `bytes_max`. Frames after `durable_through` stay.
   void trim(const Usage& usage, std::size_t bytes_max, std::uint64_t durable_through);
 
   [[nodiscard]] std::optional<std::string_view> find(BodyPlace place) const;

@@ -3,26 +3,36 @@
 #include <string>
 #include <string_view>
 
-#include "broker/group_commit.h"
-#include "engine/engine.h"
+#include "shard/group_commit.h"
+#include "shard/session_scope.h"
 
 namespace sluice {
 
-// Gives the message the body within `stored`, unless that is damaged.
-bool fill_body(pb::Message& message, std::string_view stored);
+// Like Log::read_body, but returns an empty string instead of throwing StoreDamaged.
+std::string read_stored_body(Log& log, BodyPlace place);
 
-// Fills in the bodies that a shard can have without waiting: those in its cache, and those in the page cache. That
-// saves two hand-overs between threads.
-class BodiesAtHand {
+// Reads a shard's bodies, and sets aside those that it finds damaged. Calls are made on the shard's loop.
+class BodyReader {
  public:
-  BodiesAtHand(const GroupCommit& commit, Log& log) : commit_(commit), log_(log) {}
+  BodyReader(SessionScope& session, GroupCommit& commit, Log& log, Executor& readers)
+      : session_(session), commit_(commit), log_(log), readers_(readers) {}
 
-  // Clears the place of each body that it has dealt with. The others need a read that may block.
-  void fill(Answer& answer);
+  // Fills in the bodies that are in the shard's cache or the page cache, which saves two thread switches. Returns true
+  // if any remain. Their segments are then pinned until fill_from_store has read them.
+  bool fill_from_memory(Answer& answer);
+
+  // Reads the rest on another thread, and calls back on the loop. A damaged body stays empty.
+  void fill_from_store(Answer answer, absl::AnyInvocable<void(Answer&)> done);
+
+  // Checks `stored` and returns its body. If it is damaged, saves the bytes with Log::set_aside and returns an empty
+  // body. Throws StoreTooNew. Safe from any thread.
+  std::string_view open(std::string_view stored, Sequence sequence);
 
  private:
-  const GroupCommit& commit_;
+  SessionScope& session_;
+  GroupCommit& commit_;
   Log& log_;
+  Executor& readers_;
   std::string buffer_;
 };
 

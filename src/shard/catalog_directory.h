@@ -1,11 +1,10 @@
 #pragma once
 
-#include "broker/catalog.h"
+#include "catalog/catalog.h"
 #include "engine/ports.h"
 
 namespace sluice {
 
-// The catalog, as an engine sees it.
 class CatalogDirectory final : public Directory {
  public:
   explicit CatalogDirectory(const Catalog& catalog) : catalog_(catalog) {}

@@ -1,4 +1,4 @@
-#include "broker/cleaner.h"
+#include "shard/cleaner.h"
 
 #include <algorithm>
 #include <map>
@@ -6,9 +6,9 @@
 
 #include <fmt/format.h>
 
-#include "base/await.h"
-#include "base/log.h"
-#include "broker/tenure.h"
+#include "async/await.h"
+#include "store/facts.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
@@ -16,10 +16,10 @@ namespace {
 // A queue that merely lags by a few segments empties them by itself, so they are not worth copying.
 constexpr std::uint64_t slack_segments = 3;
 
-// A FIFO queue's ids expire by themselves within minutes. Without this, each would be copied many times before then.
-constexpr std::uint64_t slack_bytes_per_memo = 1 << 10;
+// Extra log allowed for each deduplication id or receive attempt. They expire in minutes, so copying them is wasteful.
+constexpr std::uint64_t slack_bytes_per_id = 1 << 10;
 
-// Each restart leaves a segment, however small. Counting each as this share of a full one bounds their number too.
+// Each restart leaves a segment, however small. Counting each as at least 1/32 of a full one bounds their number.
 constexpr std::uint32_t least_share_of_a_segment = 32;
 
 // Read and copied between two commits: enough to outpace the producers, little enough not to stall them.
@@ -54,52 +54,51 @@ std::vector<pb::Facts> survivors_in(const State& state, SegmentId segment, std::
 
 void Cleaner::poke() {
   if (copying_) return;
-  GroupCommit& commit = tenure_.commit();
-  while (commit.segments().size() > 1 && !needed(commit.segments().front().id)) commit.drop_oldest_segment();
+  while (commit_.segments().size() > 1 && !needed(commit_.segments().front().id)) commit_.drop_oldest_segment();
   plan_round();
-  if (commit.segments().size() > 1 && commit.written(commit.segments().front().id) &&
+  if (commit_.segments().size() > 1 && commit_.written(commit_.segments().front().id) &&
       (making_room() || copying_pays())) {
     copying_ = true;
-    spawn(empty_oldest(tenure_.shared_from_this()));
+    spawn(empty_oldest(session_.shared_from_this()));
   }
 }
 
-// Waste lies behind the backlog, so reaching it means copying all of that. Only new waste earns another round.
+// Dead space lies after the backlog in the log, so a round copies the whole backlog. Only new dead space justifies one.
 void Cleaner::plan_round() {
-  const GroupCommit& commit = tenure_.commit();
-  if (!commit.headroom().disk_full()) return round_.reset();
-  if (round_ && commit.segments().front().id < round_->through) return;
+  if (!commit_.disk_budget().disk_full()) return round_.reset();
+  if (round_ && commit_.segments().front().id < round_->through) return;
   if (round_) round_->under_way = false;
 
-  const std::uint64_t live = tenure_.engine().state().commons.usage.live_bytes();
-  const std::uint64_t worthwhile = commit.headroom().portion();
-  const auto waste = static_cast<std::int64_t>(commit.bodiless_bytes() - live);
+  const std::uint64_t live = engine_.state().shared.usage.live_bytes();
+  const std::uint64_t worthwhile = commit_.disk_budget().portion();
+  const auto waste = static_cast<std::int64_t>(commit_.bodiless_bytes() - live);
   if (round_ && waste - round_->waste_at_start < static_cast<std::int64_t>(worthwhile)) return;
-  if (commit.segments().size() < 2 || commit.log_bytes() < live + worthwhile) return;
-  round_ = Round{.through = commit.segments().back().id, .waste_at_start = waste};
+  if (commit_.segments().size() < 2 || commit_.log_bytes() < live + worthwhile) return;
+  round_ = Round{.through = commit_.segments().back().id, .waste_at_start = waste};
 }
 
 bool Cleaner::copying_pays() const {
-  if (tenure_.commit().headroom().disk_full()) return false;
-  const std::uint32_t segment_bytes = tenure_.platform().limits.segment_bytes_max;
-  const Usage& usage = tenure_.engine().state().commons.usage;
+  if (commit_.disk_budget().disk_full()) return false;
+  const std::uint32_t segment_bytes = commit_.segment_bytes_max();
+  const Usage& usage = engine_.state().shared.usage;
   const std::uint64_t allowed =
-      2 * usage.live_bytes() + slack_bytes_per_memo * usage.memos() + slack_segments * segment_bytes;
-  return tenure_.commit().log_bytes(segment_bytes / least_share_of_a_segment) > allowed;
+      2 * usage.live_bytes() + slack_bytes_per_id * usage.expiring_facts() + slack_segments * segment_bytes;
+  return commit_.log_bytes(segment_bytes / least_share_of_a_segment) > allowed;
 }
 
 bool Cleaner::needed(SegmentId segment) const {
-  return !tenure_.ended() && tenure_.engine().state().commons.usage.needs(segment);
+  return !session_.ended() && engine_.state().shared.usage.needs(segment);
 }
 
 std::uint32_t Cleaner::step_bytes() const {
-  const Headroom& headroom = tenure_.commit().headroom();
-  return headroom.disk_full() ? static_cast<std::uint32_t>(std::min<std::uint64_t>(step_bytes_max, headroom.portion()))
-                              : step_bytes_max;
+  const DiskBudget& disk_budget = commit_.disk_budget();
+  return disk_budget.disk_full()
+             ? static_cast<std::uint32_t>(std::min<std::uint64_t>(step_bytes_max, disk_budget.portion()))
+             : step_bytes_max;
 }
 
-Task<> Cleaner::empty_oldest(std::shared_ptr<Tenure> alive) {
-  const SegmentSize oldest = alive->commit().segments().front();
+Task<> Cleaner::empty_oldest(std::shared_ptr<SessionScope> alive) {
+  const SegmentSize oldest = commit_.segments().front();
   bool frames_readable = true;
   while (needed(oldest.id)) {
     try {
@@ -112,13 +111,13 @@ Task<> Cleaner::empty_oldest(std::shared_ptr<Tenure> alive) {
       log_error(fmt::format("Shard {} cannot read a segment to reclaim it: {}", alive->shard(), error.what()));
       if (std::exchange(frames_readable, false)) continue;
     }
-    // What is left is a body that the disk will not give, or a deduplication id, which soon expires.
+    // What remains is an unreadable body, or a deduplication id, which soon expires.
     if (!needed(oldest.id)) break;
     alive->run([&] { stuck_ = true; });
     co_await alive->pause(pause_after_failure);
   }
   alive->run([&] {
-    alive->commit().drop_oldest_segment();
+    commit_.drop_oldest_segment();
     copying_ = stuck_ = false;
   });
 }
@@ -126,16 +125,14 @@ Task<> Cleaner::empty_oldest(std::shared_ptr<Tenure> alive) {
 Task<> Cleaner::copy_frames(SegmentSize segment) {
   for (std::uint32_t offset = 0; offset < segment.bytes && needed(segment.id);) {
     std::vector<StoredFrame> frames;
-    Job read = [&, step = step_bytes()] {
-      frames = tenure_.log().read_frames(segment.id, offset, segment.bytes, step);
-    };
-    co_await run_on(*tenure_.platform().readers, std::move(read));
+    Job read = [&, step = step_bytes()] { frames = log_.read_frames(segment.id, offset, segment.bytes, step); };
+    co_await run_on(readers_, std::move(read));
     offset = frames.back().offset + static_cast<std::uint32_t>(frames.back().bytes.size());
-    tenure_.run([&] {
+    session_.run([&] {
       for (const StoredFrame& frame : frames) {
         google::protobuf::Arena arena;
-        tenure_.engine().rescue(parse_facts(frame.facts(), arena), segment.id, [&](const pb::Stored& fact) {
-          return checked_body(frame.body_at(fact.body_offset(), fact.body_bytes()), fact.sequence());
+        engine_.copy_forward(parse_facts(frame.facts(), arena), segment.id, [&](const pb::Stored& fact) {
+          return bodies_.open(frame.body_at(fact.body_offset(), fact.body_bytes()), fact.sequence());
         });
       }
     });
@@ -143,9 +140,9 @@ Task<> Cleaner::copy_frames(SegmentSize segment) {
   }
 }
 
-// Memory still knows all that a damaged frame said, so dropping its segment this way heals the log.
+// Copies using the in-memory index, for a segment with damaged frames. Dropping the segment then repairs the log.
 Task<> Cleaner::copy_from_index(SegmentId segment) {
-  const std::vector<pb::Facts> steps = survivors_in(tenure_.engine().state(), segment, step_bytes());
+  const std::vector<pb::Facts> steps = survivors_in(engine_.state(), segment, step_bytes());
   for (const pb::Facts& survivors : steps) {
     if (needed(segment)) co_await copy_bodies(segment, survivors);
   }
@@ -156,32 +153,25 @@ Task<> Cleaner::copy_bodies(SegmentId segment, const pb::Facts& survivors) {
   Job read = [&] {
     for (const pb::Fact& fact : survivors.facts()) {
       const BodyPlace place{segment, fact.stored().body_offset(), fact.stored().body_bytes()};
-      by_offset[place.offset] = read_stored_body(tenure_.log(), place);
+      by_offset[place.offset] = read_stored_body(log_, place);
     }
   };
-  co_await run_on(*tenure_.platform().readers, std::move(read));
-  tenure_.run([&] {
-    tenure_.engine().rescue(survivors, segment, [&](const pb::Stored& fact) {
-      return checked_body(by_offset.at(fact.body_offset()), fact.sequence());
+  co_await run_on(readers_, std::move(read));
+  session_.run([&] {
+    engine_.copy_forward(survivors, segment, [&](const pb::Stored& fact) {
+      return bodies_.open(by_offset.at(fact.body_offset()), fact.sequence());
     });
   });
   co_await commit_step(segment);
 }
 
-// The last step shares its frame with the drop. On a full disk, a copy must take no more than it frees.
+// The last step is committed in one frame with the segment's drop: on a full disk, it must not take more than it frees.
 Task<> Cleaner::commit_step(SegmentId segment) {
-  tenure_.commit().note_cleaning();
+  commit_.note_cleaning();
   if (!needed(segment)) co_return;
   Pending<bool> durable;
-  tenure_.commit().when_durable(durable.resolver());
+  commit_.when_durable(durable.resolver());
   co_await durable;
-}
-
-// Damage stays damage: the copy's body is empty.
-std::string_view Cleaner::checked_body(std::string_view stored, Sequence sequence) {
-  if (const auto body = open_body(stored, sequence)) return *body;
-  tenure_.keep_damaged(sequence, std::string(stored));
-  return {};
 }
 
 }  // namespace sluice

@@ -1,12 +1,11 @@
-#include "broker/group_commit.h"
+#include "shard/group_commit.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "base/log.h"
-#include "base/timings.h"
-#include "broker/tenure.h"
+#include "telemetry/log.h"
+#include "telemetry/timings.h"
 
 namespace sluice {
 namespace {
@@ -21,21 +20,21 @@ constexpr std::size_t arena_block_bytes = 64 << 10;
 
 }  // namespace
 
-GroupCommit::GroupCommit(Tenure& tenure, std::uint64_t seed)
-    : tenure_(tenure),
-      framer_(tenure.log().alignment(), seed),
+GroupCommit::GroupCommit(Parts parts, std::uint64_t seed)
+    : parts_(std::move(parts)),
+      framer_(parts_.log.alignment(), seed),
       arena_block_(arena_block_bytes),
       arena_(arena_block_.data(), arena_block_.size()) {}
 
 void GroupCommit::resume(const LogState& recovered, bool after_failure) {
   framer_.resume(recovered);
-  headroom_.cover(std::min(segment_bytes_min, tenure_.platform().limits.segment_bytes_max));
-  for (const SegmentSize& segment : recovered.segments) headroom_.cover(segment.bytes);
-  headroom_.scale_to(log_bytes());
+  disk_budget_.cover(std::min(segment_bytes_min, segment_bytes_max()));
+  for (const SegmentSize& segment : recovered.segments) disk_budget_.cover(segment.bytes);
+  disk_budget_.scale_to(log_bytes());
   if (recovered.segments.empty() && !after_failure) return;
-  reserve_asked_ = headroom_.wanted();
-  tenure_.log().reserve(reserve_asked_);
-  note_room(tenure_.log().reserved());
+  reserve_asked_ = disk_budget_.wanted();
+  parts_.log.reserve(reserve_asked_);
+  note_room(parts_.log.reserved());
 }
 
 pb::Fact& GroupCommit::add_fact() {
@@ -59,9 +58,9 @@ void GroupCommit::flush_soon() {
   if (!facts_ || abandoned_) return;
   if (framer_.builder().bytes().size() >= frame_body_bytes_full || facts_->facts_size() >= frame_facts_full) seal();
   if (writing_ || flush_posted_) return;
-  // Not at once: the commands already waiting on this loop can still share the frame.
+  // Posted, so that the commands already queued on this loop can share the frame.
   flush_posted_ = true;
-  tenure_.loop().post([this, alive = tenure_.shared_from_this()] {
+  parts_.session.loop().post([this, alive = parts_.session.shared_from_this()] {
     flush_posted_ = false;
     write_next();
   });
@@ -89,7 +88,7 @@ bool GroupCommit::written(SegmentId segment) const {
 }
 
 void GroupCommit::drop_oldest_segment() {
-  open_frame();  // To carry the news, even if nothing else happens.
+  open_frame();  // A frame must record the new oldest segment, even if it has no facts.
   framer_.drop_oldest();
   note_cleaning();
 }
@@ -104,25 +103,24 @@ void GroupCommit::open_frame() {
   if (facts_) return;
   facts_ = google::protobuf::Arena::CreateMessage<pb::Facts>(&arena_);
   const std::uint32_t filled = framer_.last_segment_bytes();
-  if (!framer_.begin(filled >= segment_bytes_target_ || (headroom_.disk_full() && filled >= headroom_.portion())))
+  if (!framer_.begin(filled >= segment_bytes_target_ || (disk_budget_.disk_full() && filled >= disk_budget_.portion())))
     return;
-  segment_bytes_target_ =
-      std::min(std::max(2 * filled, segment_bytes_min), tenure_.platform().limits.segment_bytes_max);
-  tenure_.engine().state().save(*facts_->add_facts()->mutable_counters());
+  segment_bytes_target_ = std::min(std::max(2 * filled, segment_bytes_min), segment_bytes_max());
+  parts_.engine.state().save(*facts_->add_facts()->mutable_counters());
 }
 
 void GroupCommit::seal() {
-  facts_->set_clock_lead(tenure_.clock_lead().count());
+  facts_->set_clock_lead(parts_.session.clock_lead().count());
   facts_->SerializeToString(&fact_bytes_);
   facts_ = nullptr;
   arena_.Reset();
   const bool has_bodies = framer_.builder().has_bodies();
-  const Batch& batch = sealed_.emplace_back(Batch{framer_.seal(fact_bytes_, tenure_.engine().now()),
+  const Batch& batch = sealed_.emplace_back(Batch{framer_.seal(fact_bytes_, parts_.engine.now()),
                                                   std::exchange(open_waiters_, {}), std::exchange(intake_, false)});
   unwritten_bytes_ += batch.frame.bytes().size();
-  headroom_.cover(framer_.last_segment_bytes());
+  disk_budget_.cover(framer_.last_segment_bytes());
   const bool cleaning = std::exchange(cleaning_, false);
-  if (cleaning || batch.frame.header().offset == 0) headroom_.scale_to(log_bytes());
+  if (cleaning || batch.frame.header().offset == 0) disk_budget_.scale_to(log_bytes());
   if (has_bodies) {
     cache_.add(batch.frame);
   } else if (!cleaning) {
@@ -130,22 +128,22 @@ void GroupCommit::seal() {
   }
 }
 
-// Runs `work` on a writer thread, and then `done` here, unless it failed.
+// Runs `work` on a writer thread and then, if it succeeded, `done` on the shard's loop.
 template <class Work, class Done>
 void GroupCommit::use_log(Work work, Done done) {
   writing_ = true;
-  tenure_.platform().writers->post([this, work, done, alive = tenure_.shared_from_this()]() mutable {
+  parts_.writers.post([this, work, done, alive = parts_.session.shared_from_this()]() mutable {
     std::optional<std::string> error;
     try {
-      work(tenure_.log());
+      work(parts_.log);
     } catch (const StoreError& failure) {
       error = failure.what();
     }
-    const std::uint64_t held = tenure_.log().reserved();
-    tenure_.loop().post([this, done, held, error = std::move(error), alive = std::move(alive)] {
+    const std::uint64_t held = parts_.log.reserved();
+    parts_.session.loop().post([this, done, held, error = std::move(error), alive = std::move(alive)] {
       writing_ = false;
       if (abandoned_) return;
-      if (error) return tenure_.fail(*error);
+      if (error) return parts_.on_failure(*error);
       note_room(held);
       done();
     });
@@ -162,8 +160,8 @@ void GroupCommit::write_next() {
       std::min(batch.frame.header().oldest_segment, pinned_.empty() ? ~SegmentId{0} : *pinned_.begin());
   const bool release = std::exchange(released_before_, keep_from) < keep_from;
   const bool probe = std::exchange(probe_due_, false);
-  const bool top_up = std::exchange(reserve_asked_, headroom_.wanted()) != headroom_.wanted() || probe;
-  const auto write = [&frame = batch.frame, intake = batch.intake, room = headroom_, keep_from, release,
+  const bool top_up = std::exchange(reserve_asked_, disk_budget_.wanted()) != disk_budget_.wanted() || probe;
+  const auto write = [&frame = batch.frame, intake = batch.intake, room = disk_budget_, keep_from, release,
                       top_up](Log& log) {
     if (top_up) log.reserve(room.wanted());
     if (intake && log.reserved() < room.kept_from_sends() + frame.bytes().size()) {
@@ -183,30 +181,30 @@ void GroupCommit::on_written() {
   Batch batch = std::move(sealed_.front());
   sealed_.pop_front();
   unwritten_bytes_ -= batch.frame.bytes().size();
-  // A frame that is still open waits until the answers are under way, and so takes in what they bring.
+  // Start only a sealed frame now. An open one waits until after the replies, to include the facts that they cause.
   if (!sealed_.empty()) write_next();
-  cache_.trim(tenure_.engine().state().commons.usage, tenure_.cache_bytes(), batch.frame.header().number);
+  cache_.trim(parts_.engine.state().shared.usage, parts_.limits.cache_bytes, batch.frame.header().number);
   for (Waiter& waiter : batch.waiters) waiter(true);
-  tenure_.on_committed();
+  parts_.on_committed();
 }
 
 void GroupCommit::probe_room() {
   probe_due_ = writing_;
   if (writing_ || abandoned_) return;
-  reserve_asked_ = headroom_.wanted();
+  reserve_asked_ = disk_budget_.wanted();
   use_log([wanted = reserve_asked_](Log& log) { log.reserve(wanted); },
           [this] {
             write_next();
-            tenure_.on_committed();
+            parts_.on_committed();
           });
 }
 
 void GroupCommit::note_room(std::uint64_t held) {
-  const bool was_full = headroom_.disk_full();
-  headroom_.set_missing(reserve_asked_ - std::min(reserve_asked_, held));
-  if (was_full == headroom_.disk_full()) return;
-  if (was_full) return log_info(fmt::format("Shard {} has disk space again", tenure_.shard()));
-  log_warning(fmt::format("The disk is full: shard {} refuses sends until there is room", tenure_.shard()));
+  const bool was_full = disk_budget_.disk_full();
+  disk_budget_.set_missing(reserve_asked_ - std::min(reserve_asked_, held));
+  if (was_full == disk_budget_.disk_full()) return;
+  if (was_full) return log_info(fmt::format("Shard {} has disk space again", parts_.session.shard()));
+  log_warning(fmt::format("The disk is full: shard {} refuses sends until there is room", parts_.session.shard()));
 }
 
 }  // namespace sluice

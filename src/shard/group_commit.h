@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -10,25 +9,33 @@
 
 #include <google/protobuf/arena.h>
 
-#include "broker/body_cache.h"
-#include "broker/framer.h"
-#include "broker/headroom.h"
-#include "broker/platform.h"
-#include "engine/ports.h"
+#include "shard/body_cache.h"
+#include "shard/disk_budget.h"
+#include "shard/platform.h"
+#include "shard/session_scope.h"
+#include "store/framer.h"
 
 namespace sluice {
-
-class Tenure;
 
 // Gathers a shard's facts into frames and writes one frame at a time. Whatever arrives during a write shares the next.
 class GroupCommit final : public Journal {
  public:
-  // Given false if the facts may not be durable.
+  // Called with false if the facts may not be durable.
   using Waiter = absl::AnyInvocable<void(bool durable)>;
 
-  GroupCommit(Tenure& tenure, std::uint64_t seed);
+  struct Parts {
+    SessionScope& session;
+    Log& log;
+    Executor& writers;
+    const Engine& engine;  // The source of the facts. The constructor does not use it.
+    StorageLimits limits;  // This shard's share.
+    std::function<void()> on_committed;
+    std::function<void(const std::string& cause)> on_failure;
+  };
 
-  // Comes before the first fact, and blocks. An unused log takes no reserve, unless a write to it has failed.
+  GroupCommit(Parts parts, std::uint64_t seed);
+
+  // Call before the first fact. Blocks. An empty log reserves no disk space, unless a write to it has failed.
   void resume(const LogState& recovered, bool after_failure);
 
   pb::Fact& add_fact() override;
@@ -38,7 +45,7 @@ class GroupCommit final : public Journal {
   // Calls back once every fact added so far is durable, at once if they already are.
   void when_durable(Waiter waiter);
 
-  // Call between calls to the engine: gets the open frame on its way.
+  // Schedules the write of the open frame. Call it only between calls to the engine.
   void flush_soon();
 
   // Fails every waiter, now and later, and writes nothing more.
@@ -46,25 +53,26 @@ class GroupCommit final : public Journal {
 
   [[nodiscard]] std::size_t unwritten_bytes() const { return unwritten_bytes_; }
 
-  // The open frame holds new messages, so a full disk may refuse it.
+  // Marks the open frame as holding new messages, so that it may be refused on a full disk.
   void note_intake() { intake_ = facts_ != nullptr; }
 
-  // The open frame is the cleaner's doing, so it is not a reason for more cleaning.
+  // Marks the open frame as the cleaner's, so that its bytes do not trigger more cleaning.
   void note_cleaning() { cleaning_ = facts_ != nullptr; }
 
-  [[nodiscard]] const Headroom& headroom() const { return headroom_; }
+  [[nodiscard]] const DiskBudget& disk_budget() const { return disk_budget_; }
 
-  // Looks whether a full disk has room again.
+  // Checks whether a full disk has space again.
   void probe_room();
 
-  // Of all frames so far that held only facts, but for the cleaner's.
+  // The total size of the frames so far that held no bodies, except the cleaner's.
   [[nodiscard]] std::uint64_t bodiless_bytes() const { return bodiless_bytes_; }
 
-  // The stored form of a body that is still in memory. Any other is on the disk.
+  // Returns a body's stored bytes if they are still in memory. Otherwise they are on disk.
   [[nodiscard]] std::optional<std::string_view> cached(BodyPlace place) const;
 
   [[nodiscard]] const std::deque<SegmentSize>& segments() const { return framer_.segments(); }
   [[nodiscard]] std::uint64_t log_bytes(std::uint32_t segment_bytes_least = 0) const;
+  [[nodiscard]] std::uint32_t segment_bytes_max() const { return parts_.limits.segment_bytes_max; }
   [[nodiscard]] bool written(SegmentId segment) const;
   void drop_oldest_segment();
 
@@ -87,7 +95,7 @@ class GroupCommit final : public Journal {
   void use_log(Work work, Done done);
   void note_room(std::uint64_t held);
 
-  Tenure& tenure_;
+  Parts parts_;
   Framer framer_;
   BodyCache cache_;
 
@@ -100,7 +108,7 @@ class GroupCommit final : public Journal {
   bool cleaning_ = false;
   std::uint32_t segment_bytes_target_ = 0;
 
-  Headroom headroom_;
+  DiskBudget disk_budget_;
   std::uint64_t reserve_asked_ = 0;
   std::uint64_t bodiless_bytes_ = 0;
   bool probe_due_ = false;

@@ -1,13 +1,12 @@
-#include "broker/courier.h"
+#include "shard/move_sender.h"
 
 #include <algorithm>
 
-#include "base/await.h"
-#include "broker/keyring.h"
-#include "broker/refusal.h"
-#include "broker/shard_clock.h"
-#include "broker/tenure.h"
-#include "schema/body.pb.h"
+#include "async/await.h"
+#include "catalog/keyring.h"
+#include "model/refusal.h"
+#include "schema/stored/body.pb.h"
+#include "shard/shard_clock.h"
 
 namespace sluice {
 namespace {
@@ -17,8 +16,8 @@ constexpr std::size_t load_bytes_max = 2 << 20;
 constexpr Millis pause_before_retry{100};
 constexpr Millis arrival_wait_max{2000};
 
-// A dead letter remembers what it was. A redriven message starts afresh.
-void pack(pb::Import::Entry& entry, const Leaving& leaving, pb::Body& body, ShardId shard, const Queue* source,
+// A dead letter keeps its origin and receive count. A redriven message loses both.
+void pack(pb::Import::Entry& entry, const OutgoingMove& leaving, pb::Body& body, ShardId shard, const Queue* source,
           Millis clock_lead) {
   entry.set_number(leaving.move.number());
   entry.set_partition(leaving.move.target_partition());
@@ -40,47 +39,47 @@ void pack(pb::Import::Entry& entry, const Leaving& leaving, pb::Body& body, Shar
   }
 }
 
-// A moved message takes the key of its new queue, so that it outlives the old one.
-Task<> seal_for_targets(Backend& backend, std::vector<pb::Import::Entry*> entries) {
+// Encrypts each body with the key of its target queue, so that it stays readable after the source queue is deleted.
+Task<> seal_for_targets(ShardHost& host, std::vector<pb::Import::Entry*> entries) {
   for (pb::Import::Entry* entry : entries) {
-    QueuePtr target = backend.catalog().find(queue_of(entry->partition()));
+    QueuePtr target = host.catalog().find(queue_of(entry->partition()));
     if (!target) continue;
-    const QueueKeyPtr key = co_await backend.keyring().key_for(std::move(target));
+    const QueueKeyPtr key = co_await host.keyring().key_for(std::move(target));
     entry->set_body(key->seal_body(entry->body()));
   }
 }
 
 }  // namespace
 
-void Courier::poke() {
-  const Moves& moves = tenure_.engine().state().moves;
+void MoveSender::poke() {
+  const Moves& moves = engine_.state().moves;
   if (moves.leaving_count() == 0) return;
   for (const auto& [target, stream] : moves.outbound()) {
     if (!stream.unsettled.empty() && underway_.insert(target).second)
-      spawn(deliver(tenure_.shared_from_this(), target));
+      spawn(deliver(session_.shared_from_this(), target));
   }
 }
 
-Task<> Courier::deliver(std::shared_ptr<Tenure> alive, ShardId target) {
-  while (!alive->ended() && !alive->engine().state().moves.outbound().at(target).unsettled.empty()) {
+Task<> MoveSender::deliver(std::shared_ptr<SessionScope> alive, ShardId target) {
+  while (!alive->ended() && !engine_.state().moves.outbound().at(target).unsettled.empty()) {
     const pb::Reply reply = co_await carry_next(target);
     if (reply.outcome() != pb::OK) {
       co_await alive->pause(pause_before_retry);
       continue;
     }
     alive->run([&] {
-      for (const pb::Result& result : reply.results()) alive->engine().settle_move(target, result.outcome() != pb::OK);
+      for (const pb::Result& result : reply.results()) engine_.settle_move(target, result.outcome() != pb::OK);
     });
     while (!waiters_.empty() && arrived(waiters_.front())) release(waiters_.begin());
   }
   underway_.erase(target);
 }
 
-Task<pb::Reply> Courier::carry_next(ShardId target) {
-  std::vector<Leaving> load;
+Task<pb::Reply> MoveSender::carry_next(ShardId target) {
+  std::vector<OutgoingMove> load;
   Answer bodies;
   std::size_t bytes = 0;
-  for (const auto& [number, leaving] : tenure_.engine().state().moves.outbound().at(target).unsettled) {
+  for (const auto& [number, leaving] : engine_.state().moves.outbound().at(target).unsettled) {
     if (load.size() == load_messages_max || bytes >= load_bytes_max) break;
     load.push_back(leaving);
     bodies.reply.add_messages()->set_sequence(leaving.sequence);
@@ -90,59 +89,59 @@ Task<pb::Reply> Courier::carry_next(ShardId target) {
 
   // This also waits until the moves, and the settling of earlier ones, are durable here.
   Pending<pb::Reply> reading;
-  tenure_.reply(std::move(bodies), reading.resolver());
+  reply_(std::move(bodies), reading.resolver());
   pb::Reply read = co_await reading;
   if (read.outcome() != pb::OK) co_return read;
 
   pb::Command command;
   command.set_shard(target);
   pb::Import& import = *command.mutable_import();
-  import.set_source_shard(tenure_.shard());
-  Keyring& keyring = tenure_.backend().keyring();
+  import.set_source_shard(session_.shard());
+  Keyring& keyring = host_.keyring();
   std::vector<pb::Import::Entry*> unsealed;
-  for (const Leaving& leaving : load) {
-    const QueuePtr source = tenure_.backend().catalog().find(queue_of(leaving.partition));
+  for (const OutgoingMove& leaving : load) {
+    const QueuePtr source = host_.catalog().find(queue_of(leaving.partition));
     const std::string& stored = read.messages(import.entries_size()).body();
     pb::Body body;
     const bool intact = keyring.read_body(stored, body);
     pb::Import::Entry& entry = *import.add_entries();
-    pack(entry, leaving, body, tenure_.shard(), source.get(), tenure_.clock_lead());
+    pack(entry, leaving, body, session_.shard(), source.get(), session_.clock_lead());
     entry.set_body(intact ? body.SerializeAsString() : stored);
     if (intact && keyring.enabled()) unsealed.push_back(&entry);
   }
   try {
-    co_await seal_for_targets(tenure_.backend(), std::move(unsealed));
+    co_await seal_for_targets(host_, std::move(unsealed));
   } catch (const Refusal& refusal) {
     read.set_outcome(refusal.outcome());
     co_return read;
   }
-  shift_times(import, -tenure_.clock_lead());
-  co_return co_await ask(tenure_.backend(), std::move(command));
+  shift_times(import, -session_.clock_lead());
+  co_return co_await ask(host_, std::move(command));
 }
 
-void Courier::after_arrival(Job job) {
+void MoveSender::after_arrival(Job job) {
   const auto waiter = waiters_.emplace(waiters_.end());
-  for (const auto& [target, stream] : tenure_.engine().state().moves.outbound()) {
+  for (const auto& [target, stream] : engine_.state().moves.outbound()) {
     waiter->through[target] = stream.last_started;
   }
   waiter->job = std::move(job);
-  waiter->timer = tenure_.loop().run_at(tenure_.loop().now() + arrival_wait_max, [this, waiter] { release(waiter); });
-  if (tenure_.ended() || arrived(*waiter)) release(waiter);
+  waiter->timer = session_.loop().run_at(session_.loop().now() + arrival_wait_max, [this, waiter] { release(waiter); });
+  if (session_.ended() || arrived(*waiter)) release(waiter);
 }
 
-void Courier::release_waiters() {
+void MoveSender::release_waiters() {
   while (!waiters_.empty()) release(waiters_.begin());
 }
 
-bool Courier::arrived(const Waiter& waiter) const {
+bool MoveSender::arrived(const Waiter& waiter) const {
   return std::all_of(waiter.through.begin(), waiter.through.end(), [&](const auto& awaited) {
-    const auto& unsettled = tenure_.engine().state().moves.outbound().at(awaited.first).unsettled;
+    const auto& unsettled = engine_.state().moves.outbound().at(awaited.first).unsettled;
     return unsettled.empty() || unsettled.begin()->first > awaited.second;
   });
 }
 
-void Courier::release(std::list<Waiter>::iterator waiter) {
-  tenure_.loop().cancel(waiter->timer);
+void MoveSender::release(std::list<Waiter>::iterator waiter) {
+  session_.loop().cancel(waiter->timer);
   Job job = std::move(waiter->job);
   waiters_.erase(waiter);
   job();

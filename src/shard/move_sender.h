@@ -6,23 +6,21 @@
 #include <memory>
 #include <set>
 
-#include "broker/backend.h"
-#include "engine/moves.h"
+#include "shard/session_scope.h"
 
 namespace sluice {
 
-class Tenure;
-
-// Carries a shard's leaving messages to their targets, in order, again and again until each is answered.
-class Courier {
+// Sends a shard's outgoing moves to their target shards, in order, and retries until each is answered.
+class MoveSender {
  public:
-  explicit Courier(Tenure& tenure) : tenure_(tenure) {}
+  MoveSender(SessionScope& session, Engine& engine, ShardHost& host, Replier reply)
+      : session_(session), engine_(engine), host_(host), reply_(std::move(reply)) {}
 
-  // Sets off for every target that has messages waiting.
+  // Starts sending to every target that has messages waiting.
   void poke();
 
-  // Runs `job` once the moves started so far have arrived, or soon if they are held up. The reply to a receive that
-  // dead-lettered a message waits for this, so that its caller can count on finding the message in the other queue.
+  // Runs `job` once the moves started so far have arrived, or after a short timeout. The reply to a receive that
+  // dead-lettered a message waits for this, so that its caller then finds the message in the dead-letter queue.
   void after_arrival(Job job);
 
   void release_waiters();
@@ -34,12 +32,15 @@ class Courier {
     Job job;
   };
 
-  Task<> deliver(std::shared_ptr<Tenure> alive, ShardId target);
+  Task<> deliver(std::shared_ptr<SessionScope> alive, ShardId target);
   Task<pb::Reply> carry_next(ShardId target);
   [[nodiscard]] bool arrived(const Waiter& waiter) const;
   void release(std::list<Waiter>::iterator waiter);
 
-  Tenure& tenure_;
+  SessionScope& session_;
+  Engine& engine_;
+  ShardHost& host_;
+  Replier reply_;
   std::set<ShardId> underway_;
   std::list<Waiter> waiters_;
 };

@@ -3,45 +3,41 @@
 #include <cstdint>
 #include <list>
 #include <map>
-#include <string>
 #include <vector>
 
-#include "broker/backend.h"
-#include "engine/engine.h"
-#include "engine/selector_map.h"
+#include "model/selector_map.h"
+#include "shard/session_scope.h"
 
 namespace sluice {
 
-class Tenure;
-
-// A shard's long polls. None stays parked beside a message that it could have.
-// A Receive is served on the spot. A Watch, whose poll waits on other partitions too, only gets a hint: it comes back
-// to take the message or withdraws, and either way the hint passes to the next poll if there is still something to
-// have.
+// A shard's waiting long polls. A parked Receive is served as soon as a matching message is deliverable. A Watch, whose
+// poll waits on other partitions too, gets only a hint that there is a message. Its poll then receives or withdraws,
+// and either way the hint passes to the next poll if the channel is still deliverable.
 class ParkedPolls {
  public:
-  explicit ParkedPolls(Tenure& tenure) : tenure_(tenure) {}
+  ParkedPolls(SessionScope& session, Engine& engine, Replier reply)
+      : session_(session), engine_(engine), reply_(std::move(reply)) {}
 
   // Runs a Receive or Watch, and parks it if it finds nothing and may wait.
   void poll(pb::Command command, ReplyHandler handler);
   void withdraw(std::uint64_t id);
   void count_empty_receive(PartitionId partition);
 
-  // Serves the polls that the engine's latest changes have given something to.
+  // Serves the polls that match channels which have just become deliverable.
   void serve_awakened();
 
   void refuse(PartitionId partition, pb::Outcome outcome);
   void refuse_all(pb::Outcome outcome);
 
  private:
-  using Line = std::list<std::uint64_t>;
+  using WaitList = std::list<std::uint64_t>;
 
   struct Parked {
     pb::Command command;
     ReplyHandler handler;
     Instant deadline;
     Loop::Timer timer;
-    Line::iterator place;
+    WaitList::iterator place;
   };
 
   struct Hint {
@@ -56,9 +52,11 @@ class ParkedPolls {
   Parked unpark(std::uint64_t id);
   void pass_on_hint(std::uint64_t id);
 
-  Tenure& tenure_;
+  SessionScope& session_;
+  Engine& engine_;
+  Replier reply_;
   std::map<std::uint64_t, Parked> parked_;
-  std::map<PartitionId, SelectorMap<Line>> lines_;
+  std::map<PartitionId, SelectorMap<WaitList>> wait_lists_;
   std::map<std::uint64_t, Hint> hints_;
   std::vector<Awakened> passed_on_;
 };

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "base/loop.h"
+#include "async/loop.h"
 #include "store/log.h"
 
 namespace sluice {
@@ -24,7 +24,7 @@ struct Platform {
   Executor* readers = nullptr;
   Store* store = nullptr;
   StorageLimits limits;
-  std::uint64_t seed = 0;  // All chance but secrets derives from it. A real server passes an unpredictable one.
+  std::uint64_t seed = 0;  // Seeds all randomness except secrets. A real server passes an unpredictable one.
 };
 
 }  // namespace sluice

@@ -1,16 +1,16 @@
-#include "broker/shard.h"
+#include "shard/shard.h"
 
 #include <fmt/format.h>
 
-#include "base/await.h"
-#include "base/log.h"
-#include "broker/tenure.h"
+#include "async/await.h"
+#include "shard/shard_session.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 
-Shard::Shard(ShardId id, Backend& backend, const Platform& platform, std::unique_ptr<Log> log)
+Shard::Shard(ShardId id, ShardHost& host, const Platform& platform, std::unique_ptr<Log> log)
     : id_(id),
-      backend_(backend),
+      host_(host),
       platform_(platform),
       loop_(*platform.loops[id % platform.loops.size()]),
       log_(std::move(log)) {}
@@ -26,16 +26,16 @@ Task<> Shard::start() {
 
 void Shard::submit(pb::Command command, ReplyHandler handler) {
   loop_.post([this, command = std::move(command), handler = std::move(handler)]() mutable {
-    if (!tenure_) return handler(reply_unstarted(std::move(command)));
-    tenure_->submit(std::move(command), std::move(handler));
+    if (!session_) return handler(reply_unstarted(std::move(command)));
+    session_->submit(std::move(command), std::move(handler));
   });
 }
 
 Task<> Shard::drain() {
   Pending<std::monostate> drained;
   loop_.post([this, resolve = drained.resolver()] {
-    if (!tenure_) return resolve({});
-    tenure_->drain([resolve] { resolve({}); });
+    if (!session_) return resolve({});
+    session_->drain([resolve] { resolve({}); });
   });
   co_await drained;
 }
@@ -58,7 +58,7 @@ Task<> Shard::live(absl::AnyInvocable<void(std::exception_ptr)> started) {
       Job serving = [&started] {
         if (started) std::exchange(started, nullptr)(nullptr);
       };
-      co_await serve_one_tenure(std::move(serving));
+      co_await serve_one_session(std::move(serving));
     } catch (const StoreError& error) {
       if (started) {
         first_error = std::current_exception();
@@ -73,13 +73,13 @@ Task<> Shard::live(absl::AnyInvocable<void(std::exception_ptr)> started) {
   if (on_stopped_) std::exchange(on_stopped_, nullptr)();
 }
 
-Task<> Shard::serve_one_tenure(Job serving) {
+Task<> Shard::serve_one_session(Job serving) {
   Pending<std::monostate> gone;
-  auto tenure = std::make_shared<Tenure>(ShardHome{id_, loop_, *log_, backend_, platform_},
-                                         [resolve = gone.resolver()] { resolve({}); });
+  auto session = std::make_shared<ShardSession>(ShardHome{id_, loop_, *log_, host_, platform_},
+                                                [resolve = gone.resolver()] { resolve({}); });
   std::exception_ptr error;
   try {
-    Job recover = [&tenure, again = has_served_] { tenure->recover(again); };
+    Job recover = [&session, again = has_served_] { session->recover(again); };
     co_await run_on(*platform_.writers, std::move(recover));
   } catch (const StoreError&) {
     error = std::current_exception();
@@ -88,20 +88,20 @@ Task<> Shard::serve_one_tenure(Job serving) {
   if (!error && !stopping_.cancelled()) {
     Pending<std::monostate> over;
     const auto finish = [&] {
-      if (std::exchange(tenure_, nullptr)) over.resolver()({});
+      if (std::exchange(session_, nullptr)) over.resolver()({});
     };
     const Cancellation::Scope scope(stopping_, finish);
-    tenure_ = tenure.get();
-    tenure->start(finish);
+    session_ = session.get();
+    session->start(finish);
     serving();
     co_await over;
-    tenure->end();
+    session->end();
     has_served_ = true;
-    if (tenure->has_committed()) before_recovery_.reset();
+    if (session->has_committed()) before_recovery_.reset();
   }
 
-  // The log is not touched again until the last read and write of this tenure are done.
-  tenure.reset();
+  // The log is not touched again until the last read and write of this session are done.
+  session.reset();
   co_await gone;
   if (error) std::rethrow_exception(error);
 }

@@ -1,14 +1,14 @@
-#include "broker/shard_clock.h"
+#include "shard/shard_clock.h"
 
 namespace sluice {
 namespace {
 
-// 0 stands for no time at all.
+// 0 means that the time is unset.
 std::int64_t shifted(std::int64_t time, Millis by) { return time == 0 ? 0 : time + by.count(); }
 
 }  // namespace
 
-// The wall clock has either run on from where it was, or been put right. The reading that expires less wins.
+// The wall clock either kept its old offset or was corrected. Take the shorter downtime, which expires fewer messages.
 std::optional<Millis> credible_downtime(Instant wall, Instant logged_time, Millis logged_lead) {
   std::optional<Millis> least;
   for (const Millis gap : {wall + logged_lead - logged_time, wall - logged_time}) {

@@ -1,13 +1,12 @@
-#include "broker/tenure.h"
+#include "shard/shard_session.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
-#include "base/await.h"
-#include "base/check.h"
-#include "base/log.h"
-#include "broker/shard_clock.h"
+#include "shard/shard_clock.h"
+#include "store/facts.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
@@ -24,17 +23,25 @@ bool brings_messages(const pb::Command& command) { return command.has_send() || 
 
 }  // namespace
 
-Tenure::Tenure(const ShardHome& home, Job on_gone)
-    : home_(home),
+ShardSession::ShardSession(const ShardHome& home, Job on_gone)
+    : SessionScope(home.id, home.loop),
+      home_(home),
       on_gone_(std::move(on_gone)),
-      cache_bytes_(home.platform.limits.cache_bytes / home.backend.catalog().shard_count()),
-      directory_(home.backend.catalog()),
-      commit_(*this, home.backend.draw()),
-      engine_(commit_, directory_, home.backend.draw()) {}
+      directory_(home.host.catalog()),
+      commit_({.session = *this,
+               .log = home.log,
+               .writers = *home.platform.writers,
+               .engine = engine_,
+               .limits = {home.platform.limits.segment_bytes_max,
+                          home.platform.limits.cache_bytes / home.host.catalog().shard_count()},
+               .on_committed = [this] { on_committed(); },
+               .on_failure = [this](const std::string& cause) { fail(cause); }},
+              home.host.draw()),
+      engine_(commit_, directory_, home.host.draw()) {}
 
-Tenure::~Tenure() { home_.loop.post(std::move(on_gone_)); }
+ShardSession::~ShardSession() { loop_.post(std::move(on_gone_)); }
 
-void Tenure::recover(bool after_failure) {
+void ShardSession::recover(bool after_failure) {
   const LogState recovered = home_.log.recover([&](SegmentId segment, std::string_view facts) {
     google::protobuf::Arena arena;
     const pb::Facts& parsed = parse_facts(facts, arena);
@@ -44,15 +51,15 @@ void Tenure::recover(bool after_failure) {
   commit_.resume(recovered, after_failure);
   logged_time_ = recovered.time;
 
-  // Only a recorded delete drops data, and a catalog that has never heard of a queue has recorded none.
+  // A stale catalog would make newer queues look deleted. Refuse to start rather than drop their messages.
   const auto& partitions = engine_.state().partitions;
-  if (!partitions.empty() && queue_of(partitions.rbegin()->first) >= home_.backend.catalog().next_queue_id()) {
+  if (!partitions.empty() && queue_of(partitions.rbegin()->first) >= home_.host.catalog().next_queue_id()) {
     throw StoreDamaged(fmt::format(
-        "shard {} holds queues that the catalog does not know: the catalog is missing or out of date", home_.id));
+        "shard {} holds queues that the catalog does not know: the catalog is missing or out of date", shard_));
   }
 }
 
-void Tenure::start(std::function<void()> on_failure) {
+void ShardSession::start(std::function<void()> on_failure) {
   on_failure_ = std::move(on_failure);
   set_clock();
   engine_.start(now());
@@ -60,8 +67,8 @@ void Tenure::start(std::function<void()> on_failure) {
   follow_up();
 }
 
-void Tenure::set_clock() {
-  const Instant wall = home_.loop.now();
+void ShardSession::set_clock() {
+  const Instant wall = loop_.now();
   const State& state = engine_.state();
   const bool holds_messages =
       state.moves.leaving_count() > 0 ||
@@ -73,14 +80,21 @@ void Tenure::set_clock() {
   log_warning(
       fmt::format("The clock is {} days past shard {}'s last write. It may be wrong, so that time does not count "
                   "toward retention, leases or delays",
-                  std::chrono::floor<std::chrono::days>(wall - logged_time_).count(), home_.id));
+                  std::chrono::floor<std::chrono::days>(wall - logged_time_).count(), shard_));
 }
 
-void Tenure::submit(pb::Command command, ReplyHandler handler) {
+void ShardSession::run(absl::FunctionRef<void()> work) {
+  if (ended_) return;
+  engine_.advance(now(), steps_before_a_command);
+  work();
+  follow_up();
+}
+
+void ShardSession::submit(pb::Command command, ReplyHandler handler) {
   const bool overloaded = command.has_send() && commit_.unwritten_bytes() > unwritten_bytes_max;
   if (ended_ || !knows_queues_of(command)) return handler(reply_unstarted(std::move(command)));
   if (overloaded) return handler(reply_with(pb::UNAVAILABLE));
-  if (commit_.headroom().disk_full() && brings_messages(command)) return handler(reply_with(pb::STORE_FULL));
+  if (commit_.disk_budget().disk_full() && brings_messages(command)) return handler(reply_with(pb::STORE_FULL));
   if (must_wait_for_room() || !waiting_for_room_.empty()) {
     // A refresh is never sent again, so it is never turned away.
     const bool crowded = waiting_for_room_.size() >= waiting_for_room_max && !command.has_refresh();
@@ -91,11 +105,13 @@ void Tenure::submit(pb::Command command, ReplyHandler handler) {
   run([&] { execute(std::move(command), std::move(handler)); });
 }
 
-bool Tenure::must_wait_for_room() const { return commit_.headroom().only_for_cleaner() && cleaner_.making_room(); }
+bool ShardSession::must_wait_for_room() const {
+  return commit_.disk_budget().only_for_cleaner() && cleaner_.making_room();
+}
 
-Task<> Tenure::watch_for_room(std::shared_ptr<Tenure> alive) {
+Task<> ShardSession::watch_for_room(std::shared_ptr<SessionScope> alive) {
   watching_for_room_ = true;
-  while (!ended_ && commit_.headroom().disk_full()) {
+  while (!ended_ && commit_.disk_budget().disk_full()) {
     co_await alive->pause(pause_between_probes);
     commit_.probe_room();
   }
@@ -103,16 +119,16 @@ Task<> Tenure::watch_for_room(std::shared_ptr<Tenure> alive) {
 }
 
 // A queue newer than this node's catalog must not be taken for a deleted one.
-bool Tenure::knows_queues_of(const pb::Command& command) const {
+bool ShardSession::knows_queues_of(const pb::Command& command) const {
   const auto known = [&](PartitionId partition) {
-    return engine_.state().find(partition) || queue_of(partition) < home_.backend.catalog().next_queue_id();
+    return engine_.state().find(partition) || queue_of(partition) < home_.host.catalog().next_queue_id();
   };
   if (!command.has_import()) return known(command.partition());
   const auto& entries = command.import().entries();
   return std::all_of(entries.begin(), entries.end(), [&](const auto& entry) { return known(entry.partition()); });
 }
 
-void Tenure::execute(pb::Command command, ReplyHandler handler) {
+void ShardSession::execute(pb::Command command, ReplyHandler handler) {
   if (command.has_withdraw()) {
     if (command.withdraw().found_nothing()) polls_.count_empty_receive(command.partition());
     polls_.withdraw(command.withdraw().poll());
@@ -126,157 +142,82 @@ void Tenure::execute(pb::Command command, ReplyHandler handler) {
   reply(std::move(answer), std::move(handler));
 }
 
-void Tenure::follow_up() {
+void ShardSession::follow_up() {
   while (!waiting_for_room_.empty() && !must_wait_for_room()) {
     auto [command, handler] = std::move(waiting_for_room_.front());
     waiting_for_room_.pop_front();
     execute(std::move(command), std::move(handler));
   }
-  if (commit_.headroom().disk_full() && !watching_for_room_) spawn(watch_for_room(shared_from_this()));
+  if (commit_.disk_budget().disk_full() && !watching_for_room_) spawn(watch_for_room(shared_from_this()));
   polls_.serve_awakened();
-  courier_.poke();
+  move_sender_.poke();
   commit_.flush_soon();
 
   const Instant deadline = engine_.next_deadline();
   if (deadline == never || deadline - clock_lead_ >= timer_.first) return;
-  home_.loop.cancel(timer_);
-  timer_ = home_.loop.run_at(deadline - clock_lead_, [this] {
+  loop_.cancel(timer_);
+  timer_ = loop_.run_at(deadline - clock_lead_, [this] {
     timer_.first = never;
     engine_.advance(now());
     run([&] { cleaner_.poke(); });
   });
 }
 
-void Tenure::reply(Answer answer, ReplyHandler handler) {
+void ShardSession::reply(Answer answer, ReplyHandler handler) {
   if (clock_lead_ != Millis{0}) shift_times(answer.reply, -clock_lead_);
   if (answer.started_moves) {
     handler = [this, handler = std::move(handler)](pb::Reply reply) mutable {
-      courier_.after_arrival(
+      move_sender_.after_arrival(
           [handler = std::move(handler), reply = std::move(reply)]() mutable { handler(std::move(reply)); });
     };
   }
 
-  // What remains in `bodies` is cold, and pinned until it has been read.
-  bodies_at_hand_.fill(answer);
-  bool cold = false;
-  for (const BodyPlace& place : answer.bodies) {
-    if (place.segment == 0) continue;
-    commit_.pin(place.segment);
-    cold = true;
-  }
+  const bool cold = bodies_.fill_from_memory(answer);
   commit_.when_durable([this, cold, answer = std::move(answer), handler = std::move(handler)](bool durable) mutable {
     if (!durable) return handler(reply_with(pb::UNAVAILABLE));
-    if (cold) return read_cold_bodies(std::move(answer), std::move(handler));
-    discard_damaged(answer);
-    handler(std::move(answer.reply));
+    auto finish = [this, handler = std::move(handler)](Answer& filled) mutable {
+      discard_damaged(filled);
+      handler(std::move(filled.reply));
+    };
+    cold ? bodies_.fill_from_store(std::move(answer), std::move(finish)) : finish(answer);
   });
 }
 
-void Tenure::read_cold_bodies(Answer answer, ReplyHandler handler) {
-  home_.platform.readers->post(
-      [this, alive = shared_from_this(), answer = std::move(answer), handler = std::move(handler)]() mutable {
-        try {
-          for (std::size_t at = 0; at < answer.bodies.size(); ++at) {
-            if (answer.bodies[at].segment == 0) continue;
-            pb::Message& message = *answer.reply.mutable_messages(static_cast<int>(at));
-            std::string stored = read_stored_body(home_.log, answer.bodies[at]);
-            if (!fill_body(message, stored)) keep_damaged(message.sequence(), std::move(stored));
-          }
-        } catch (const StoreError& error) {
-          log_error(fmt::format("Shard {} cannot read a message: {}", home_.id, error.what()));
-          answer.reply = reply_with(pb::UNAVAILABLE);
-        }
-        home_.loop.post([alive = std::move(alive), answer = std::move(answer), handler = std::move(handler)]() mutable {
-          for (const BodyPlace& place : answer.bodies) {
-            if (place.segment != 0) alive->commit_.unpin(place.segment);
-          }
-          alive->discard_damaged(answer);
-          handler(std::move(answer.reply));
-        });
-      });
-}
-
-void Tenure::keep_damaged(Sequence sequence, std::string stored) {
-  const MessageId id = message_id(home_.id, sequence);
-  log_error(fmt::format("Shard {} found the body of message {} damaged, and sets its bytes aside", home_.id, id));
-  home_.platform.readers->post([this, id, stored = std::move(stored), alive = shared_from_this()]() mutable {
-    try {
-      home_.log.set_aside(id, stored);
-    } catch (const StoreError& error) {
-      log_error(fmt::format("Shard {} cannot keep the bytes of message {}: {}", home_.id, id, error.what()));
-    }
-    home_.loop.post([alive = std::move(alive)] {});  // A tenure ends on its own loop.
-  });
-}
-
-// Only a receive removes a damaged message: a peek changes nothing, and a move takes the damage along.
-void Tenure::discard_damaged(const Answer& answer) {
+// Only a receive removes a damaged message. A peek changes nothing, and a move forwards it still damaged.
+void ShardSession::discard_damaged(const Answer& answer) {
   for (const pb::Message& message : answer.reply.messages()) {
     if (!message.body().empty() || message.received_at() == 0) continue;
-    const QueuePtr queue = home_.backend.catalog().find(queue_of(answer.partition));
+    const QueuePtr queue = home_.host.catalog().find(queue_of(answer.partition));
     log_error(fmt::format("Message {} of queue {} is damaged, and is removed undelivered",
-                          message_id(home_.id, message.sequence()), queue ? queue->name() : "(deleted)"));
+                          message_id(shard_, message.sequence()), queue ? queue->name() : "(deleted)"));
     run([&] { engine_.discard(answer.partition, message.sequence()); });
   }
 }
 
-Task<> Tenure::pause(Millis duration) {
-  if (ended_) co_return;
-  const auto cancellation = pauses_.emplace(pauses_.end());
-  co_await sleep_for(duration, *cancellation);
-  pauses_.erase(cancellation);
-}
-
-void Tenure::on_committed() {
+void ShardSession::on_committed() {
   has_committed_ = true;
   run([&] { cleaner_.poke(); });
 }
 
-void Tenure::fail(const std::string& cause) {
-  log_error(fmt::format("Shard {} could not write, and will recover from its log: {}", home_.id, cause));
+void ShardSession::fail(const std::string& cause) {
+  log_error(fmt::format("Shard {} could not write, and will recover from its log: {}", shard_, cause));
   end();
   on_failure_();
 }
 
-void Tenure::drain(Job done) {
+void ShardSession::drain(Job done) {
   polls_.refuse_all(pb::UNAVAILABLE);
   commit_.when_durable([done = std::move(done)](bool) mutable { done(); });
 }
 
-void Tenure::end() {
+void ShardSession::end() {
   if (std::exchange(ended_, true)) return;
-  home_.loop.cancel(timer_);
+  loop_.cancel(timer_);
   polls_.refuse_all(pb::UNAVAILABLE);
   commit_.abandon();
   for (auto& [command, handler] : std::exchange(waiting_for_room_, {})) handler(reply_with(pb::UNAVAILABLE));
-  courier_.release_waiters();
+  move_sender_.release_waiters();
   for (Cancellation& pause : pauses_) pause.cancel(Cancellation::Reason::stopping);
-}
-
-pb::Reply reply_with(pb::Outcome outcome) {
-  pb::Reply reply;
-  reply.set_outcome(outcome);
-  return reply;
-}
-
-pb::Reply reply_unstarted(pb::Command command) {
-  pb::Reply reply = reply_with(pb::UNAVAILABLE);
-  reply.mutable_unstarted()->Swap(&command);
-  return reply;
-}
-
-std::string read_stored_body(Log& log, BodyPlace place) {
-  try {
-    return log.read_body(place);
-  } catch (const StoreDamaged&) {
-    return {};
-  }
-}
-
-const pb::Facts& parse_facts(std::string_view bytes, google::protobuf::Arena& arena) {
-  pb::Facts& facts = *google::protobuf::Arena::CreateMessage<pb::Facts>(&arena);
-  require(facts.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())));
-  return facts;
 }
 
 }  // namespace sluice

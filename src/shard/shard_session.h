@@ -2,131 +2,82 @@
 
 #include <deque>
 #include <functional>
-#include <list>
 #include <memory>
-#include <optional>
 #include <string>
 
-#include "base/cancellation.h"
-#include "broker/backend.h"
-#include "broker/bodies_at_hand.h"
-#include "broker/catalog_directory.h"
-#include "broker/cleaner.h"
-#include "broker/courier.h"
-#include "broker/group_commit.h"
-#include "broker/parked_polls.h"
-#include "engine/engine.h"
+#include "shard/body_reader.h"
+#include "shard/catalog_directory.h"
+#include "shard/cleaner.h"
+#include "shard/group_commit.h"
+#include "shard/move_sender.h"
+#include "shard/parked_polls.h"
+#include "shard/platform.h"
 
 namespace sluice {
 
-// What a shard has for as long as the node runs it.
+// What a shard keeps from one session to the next.
 struct ShardHome {
   ShardId id = 0;
   Loop& loop;
   Log& log;
-  Backend& backend;
+  ShardHost& host;
   const Platform& platform;
 };
 
-// One spell of a shard's service, from a recovery until a failed write or a stop. It owns all the shard's memory, so
-// that ending it forgets whatever may not have reached the disk. Work in progress keeps it alive by a shared pointer.
-class Tenure : public std::enable_shared_from_this<Tenure> {
+// A shard's service from one recovery until a failed write or a stop. It owns all the shard's memory, so that ending it
+// forgets whatever may not have reached the disk.
+class ShardSession final : public SessionScope {
  public:
-  // `on_gone` is posted to the loop once the tenure has ended and no work of its own remains.
-  Tenure(const ShardHome& home, Job on_gone);
-  Tenure(const Tenure&) = delete;
-  Tenure& operator=(const Tenure&) = delete;
-  ~Tenure();
+  // `on_gone` is posted to the loop once the session has ended and has no work in progress.
+  ShardSession(const ShardHome& home, Job on_gone);
+  ~ShardSession() override;
 
   // Replays the log. Blocks, on any thread, and throws StoreError. Every other call is made on the shard's loop.
   void recover(bool after_failure);
   void start(std::function<void()> on_failure);
   void submit(pb::Command command, ReplyHandler handler);
 
-  // Refuses the parked polls, and calls back once all that has been decided is durable or has failed.
+  // Refuses the parked polls, and calls back once every fact so far is durable or its write has failed.
   void drain(Job done);
 
-  // Refuses whatever waits, and does nothing more.
+  // Fails every waiting command, and stops all further work.
   void end();
-  [[nodiscard]] bool ended() const { return ended_; }
   [[nodiscard]] bool has_committed() const { return has_committed_; }
 
-  // The rest is for the tenure's own parts.
-
-  // Brings the engine up to date, runs `work` on it, and follows up on what that changed. Does nothing once ended.
-  template <class Work>
-  void run(Work work) {
-    if (ended_) return;
-    engine_.advance(now(), steps_before_a_command);
-    work();
-    follow_up();
-  }
-
-  // Fills in the bodies, and answers once every fact so far is durable. The handler is called on the shard's loop.
-  void reply(Answer answer, ReplyHandler handler);
-
-  // Reports a body that fails its checksum, and has the log keep its bytes.
-  void keep_damaged(Sequence sequence, std::string stored);
-
-  // Cut short when the tenure ends.
-  Task<> pause(Millis duration);
-
-  void on_committed();
-  void fail(const std::string& cause);
-
-  [[nodiscard]] ShardId shard() const { return home_.id; }
-  [[nodiscard]] Loop& loop() const { return home_.loop; }
-  [[nodiscard]] Log& log() const { return home_.log; }
-  [[nodiscard]] Backend& backend() const { return home_.backend; }
-  [[nodiscard]] const Platform& platform() const { return home_.platform; }
-  [[nodiscard]] std::size_t cache_bytes() const { return cache_bytes_; }
-  [[nodiscard]] Millis clock_lead() const { return clock_lead_; }
-  Engine& engine() { return engine_; }
-  GroupCommit& commit() { return commit_; }
-
  private:
-  // The timer does the rest, a slice in each turn of the loop. A slice before each waiting command would add up.
+  // The most deadline steps to run before each command, since a full slice before every queued command would add up.
+  // The timer does the rest, one slice in each turn of the loop.
   static constexpr int steps_before_a_command = 100;
 
-  [[nodiscard]] Instant now() const { return home_.loop.now() + clock_lead_; }
+  [[nodiscard]] Instant now() const { return loop_.now() + clock_lead_; }
   [[nodiscard]] bool knows_queues_of(const pb::Command& command) const;
+  void run(absl::FunctionRef<void()> work) override;
+  void reply(Answer answer, ReplyHandler handler);
   void execute(pb::Command command, ReplyHandler handler);
   void set_clock();
   [[nodiscard]] bool must_wait_for_room() const;
   void follow_up();
-  Task<> watch_for_room(std::shared_ptr<Tenure> alive);
+  Task<> watch_for_room(std::shared_ptr<SessionScope> alive);
   void discard_damaged(const Answer& answer);
-  void read_cold_bodies(Answer answer, ReplyHandler handler);
+  void on_committed();
+  void fail(const std::string& cause);
 
   ShardHome home_;
   Job on_gone_;
   std::function<void()> on_failure_;
-  std::size_t cache_bytes_;
   CatalogDirectory directory_;
   GroupCommit commit_;
   Engine engine_;
-  BodiesAtHand bodies_at_hand_{commit_, home_.log};
-  ParkedPolls polls_{*this};
-  Cleaner cleaner_{*this};
-  Courier courier_{*this};
+  BodyReader bodies_{*this, commit_, home_.log, *home_.platform.readers};
+  ParkedPolls polls_{*this, engine_, std::bind_front(&ShardSession::reply, this)};
+  Cleaner cleaner_{*this, engine_, commit_, bodies_, home_.log, *home_.platform.readers};
+  MoveSender move_sender_{*this, engine_, home_.host, std::bind_front(&ShardSession::reply, this)};
 
   Instant logged_time_;
-  Millis clock_lead_{0};  // See shard_clock.h.
   std::deque<std::pair<pb::Command, ReplyHandler>> waiting_for_room_;
   bool watching_for_room_ = false;
   bool has_committed_ = false;
   Loop::Timer timer_{never, 0};
-  std::list<Cancellation> pauses_;
-  bool ended_ = false;
 };
-
-pb::Reply reply_with(pb::Outcome outcome);
-pb::Reply reply_unstarted(pb::Command command);
-
-// As Log::read_body, but a body that the log has lost is empty.
-std::string read_stored_body(Log& log, BodyPlace place);
-
-// The facts of a frame whose checksum has passed.
-const pb::Facts& parse_facts(std::string_view bytes, google::protobuf::Arena& arena);
 
 }  // namespace sluice

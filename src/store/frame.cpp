@@ -13,6 +13,7 @@
 
 #include "base/check.h"
 #include "store/log.h"
+#include "store/too_new.h"
 
 namespace sluice {
 namespace {
@@ -138,7 +139,7 @@ Frame FrameBuilder::seal(const FrameHeader& header, std::string_view facts) {
 std::optional<std::string_view> open_body(std::string_view stored, Sequence sequence) {
   if (stored.size() < body_prefix_bytes) return std::nullopt;
   if (body_field::Checksum::get(stored) != body_checksum(stored, sequence)) return std::nullopt;
-  if (body_field::Encoding::get(stored) != plain_encoding) return std::nullopt;
+  if (body_field::Encoding::get(stored) != plain_encoding) throw StoreTooNew("the encoding of a message's body");
   return stored.substr(body_prefix_bytes);
 }
 

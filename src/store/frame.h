@@ -60,7 +60,8 @@ class FrameBuilder {
   std::string bytes_;
 };
 
-// The body within `stored`, the bytes at a BodyPlace. Nothing if they are damaged, or belong to another message.
+// Returns the body within `stored`, the bytes at a BodyPlace, or nullopt if they are damaged or another message's.
+// Throws StoreTooNew if they are intact but in an unknown encoding.
 std::optional<std::string_view> open_body(std::string_view stored, Sequence sequence);
 
 constexpr std::uint32_t frame_header_bytes = 64;
@@ -82,7 +83,7 @@ struct FrameLayout {
   [[nodiscard]] bool matches_frame(std::string_view frame) const;
 };
 
-// Nothing unless `bytes` start with an intact header that was written at this very place, under this salt.
+// Returns nullopt unless `bytes` start with an intact header that was written at this segment and offset with `salt`.
 std::optional<FrameLayout> open_header(std::string_view bytes, SegmentId segment, std::uint32_t offset,
                                        std::uint64_t salt);
 

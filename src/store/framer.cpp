@@ -1,4 +1,4 @@
-#include "broker/framer.h"
+#include "store/framer.h"
 
 namespace sluice {
 
@@ -6,7 +6,8 @@ void Framer::resume(const LogState& recovered) {
   segments_.assign(recovered.segments.begin(), recovered.segments.end());
   next_frame_ = recovered.next_frame;
   next_segment_ = recovered.next_segment;
-  writable_ = false;
+  writable_ = recovered.open_salt.has_value();
+  salt_ = recovered.open_salt.value_or(0);
 }
 
 bool Framer::begin(bool roll) {

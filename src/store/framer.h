@@ -14,8 +14,10 @@ class Framer {
  public:
   Framer(std::uint32_t alignment, std::uint64_t seed) : builder_(alignment), random_(seed) {}
 
-  // Goes on from where recovery found the log.
   void resume(const LogState& recovered);
+
+  // The number of the last frame recovered or sealed.
+  [[nodiscard]] std::uint64_t last_frame() const { return next_frame_ - 1; }
 
   // Oldest first. Sizes count every sealed frame, durable or not.
   [[nodiscard]] const std::deque<SegmentSize>& segments() const { return segments_; }
@@ -23,13 +25,13 @@ class Framer {
   // The size of the last segment, whether or not it can be written to.
   [[nodiscard]] std::uint32_t last_segment_bytes() const { return segments_.empty() ? 0 : segments_.back().bytes; }
 
-  // Starts a frame. It opens a segment, and returns true, if `roll` asks or if none has been opened since recovery.
+  // Starts a frame. Opens a new segment, and returns true, if `roll` is set or no segment is writable.
   bool begin(bool roll);
   FrameBuilder& builder() { return builder_; }
   [[nodiscard]] const FrameBuilder& builder() const { return builder_; }
   Frame seal(std::string_view facts, Instant time);
 
-  // The next frame sealed will name the segment after it as the oldest.
+  // Takes effect in the log with the next frame sealed, whose header names the new oldest segment.
   void drop_oldest() { segments_.pop_front(); }
 
  private:

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "schema/format_level.h"
 #include "store/frame.h"
 
 namespace sluice {
@@ -32,6 +34,12 @@ class StoreFull : public StoreError {
   using StoreError::StoreError;
 };
 
+// Another process has written the log, or taken it over. The call certainly took no effect.
+class Fenced : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
 struct SegmentSize {
   SegmentId id = 0;
   std::uint32_t bytes = 0;  // Where its last frame ends.
@@ -40,9 +48,10 @@ struct SegmentSize {
 // What recovery found.
 struct LogState {
   std::uint64_t next_frame = 1;
-  SegmentId next_segment = 1;         // Writing goes on in a new segment, under a new salt.
-  Instant time;                       // The last frame's.
-  std::vector<SegmentSize> segments;  // Oldest first, from the oldest that the last frame names.
+  SegmentId next_segment = 1;              // Writing goes on in a new segment, under a new salt.
+  Instant time;                            // The last frame's.
+  std::vector<SegmentSize> segments;       // Oldest first, from the oldest that the last frame names.
+  std::optional<std::uint64_t> open_salt;  // If set, writing may instead go on in the last segment, under this salt.
 };
 
 // One frame read back, for the cleaner.
@@ -51,7 +60,7 @@ struct StoredFrame {
   std::string bytes;  // The whole frame. Bodies are unchecked; open_body checks one.
   std::string_view facts() const;
 
-  // By its place in the segment.
+  // `at` is an offset in the segment, not in the frame.
   std::string_view body_at(std::uint32_t at, std::uint32_t size) const {
     return std::string_view(bytes).substr(at - offset, size);
   }
@@ -68,25 +77,31 @@ class Log {
   // Frames start at multiples of this many bytes.
   [[nodiscard]] virtual std::uint32_t alignment() const = 0;
 
-  // Replays the facts of every frame kept, in order. All that it replays is durable. Comes before any other call, and
-  // again after a failed append. A log that was never written is empty, and stays free of cost.
+  // Replays the facts of every frame kept, in order. All that it replays is durable. Call it before any other method,
+  // and again after a failed append. A log that was never written is empty, and this creates no files for it.
   virtual LogState recover(const Replay& replay) = 0;
+
+  // Replaces recover for the catalog, which every node appends to. Replays the new frames, or all if the last one seen
+  // is gone. It takes no ownership, so an append throws Fenced if another node appended first.
+  virtual LogState follow(const Replay& replay) { return recover(replay); }
+
+  // Throws Fenced unless the last frame that this process knows is still the last, and durable.
+  virtual void confirm() {}
 
   // On return the frame survives a power cut. After a throw it may or may not: recover, and never retry.
   // A frame at offset 0 opens its segment.
   virtual void append(const Frame& frame) = 0;
 
-  // Older segments may now be reused. A durable frame has named this one or a later one as oldest, and nobody reads
-  // them.
+  // Allows reuse of older segments. A durable frame must name this or a later one as oldest, and no reader may remain.
   virtual void release_before(SegmentId oldest) = 0;
 
   // Tries to hold this much room for appends that would otherwise find the store full.
   virtual void reserve(std::uint64_t /*bytes*/) {}
 
-  // How much of that is held now. A store that cannot run out holds any amount.
+  // How much is reserved now. A store without a reserve reports the maximum.
   [[nodiscard]] virtual std::uint64_t reserved() const { return UINT64_MAX; }
 
-  // Keeps what is left of a damaged body, for an operator to look at. It counts as a read.
+  // Saves a damaged body's bytes for an operator to inspect. Like a read, it may come from any thread.
   virtual void set_aside(MessageId /*message*/, std::string_view /*stored*/) {}
 
   // The bytes at `place`, unchecked.
@@ -95,7 +110,7 @@ class Log {
   // Fills `into` from that place if it can without blocking, as from the page cache. It never throws.
   virtual bool read_at_once(SegmentId /*segment*/, std::uint32_t /*offset*/, std::span<char> /*into*/) { return false; }
 
-  // At least one frame, from the one at `offset` on, stopping at `end` or after about `bytes_wanted`.
+  // Reads at least one frame, starting at `offset` and stopping at `end` or after about `bytes_wanted`.
   virtual std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
                                                std::uint32_t bytes_wanted) = 0;
 };
@@ -107,6 +122,9 @@ class Store {
 
   // `name` is "catalog", or "shard-" and a number. The store outlives its logs.
   virtual std::unique_ptr<Log> open_log(std::string_view name) = 0;
+
+  // Durably raises the store to at least this level, in one step, and returns the level that it had. Blocks.
+  virtual FormatLevel raise_format_level(FormatLevel level) { return level; }
 };
 
 }  // namespace sluice

@@ -1,4 +1,4 @@
-#include "base/log.h"
+#include "telemetry/log.h"
 
 #include <boost/json/serialize.hpp>
 #include <spdlog/logger.h>

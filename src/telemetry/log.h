@@ -7,7 +7,7 @@
 
 namespace sluice {
 
-// Makes each line an object of time, level and message. Call it before any thread starts.
+// Makes each line a JSON object with time, level and message. Call it before any thread starts.
 void log_as_json();
 
 void log_info(std::string_view text);

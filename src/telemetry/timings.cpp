@@ -1,4 +1,4 @@
-#include "base/timings.h"
+#include "telemetry/timings.h"
 
 namespace sluice {
 namespace {
@@ -38,8 +38,10 @@ Timings& timings() {
 }
 
 void RequestTimer::finish(int status) {
-  histogram_of(api_, action_).add(stopwatch_.elapsed());
-  if (status >= 400) (status >= 500 ? api_.server_errors : api_.client_errors).fetch_add(1, std::memory_order_relaxed);
+  if (!api_) return;
+  histogram_of(*api_, action_).add(stopwatch_.elapsed());
+  if (status >= 400)
+    (status >= 500 ? api_->server_errors : api_->client_errors).fetch_add(1, std::memory_order_relaxed);
 }
 
 }  // namespace sluice

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-// How long this process takes over things. Only the metrics read it, so it may use the real clock in a simulation.
+// Latency measurements. They affect only the metrics, so they may use the real clock even in a simulation.
 
 namespace sluice {
 
@@ -62,14 +62,15 @@ Timings& timings();
 
 class RequestTimer {
  public:
-  explicit RequestTimer(ApiTimings& api) : api_(api) {}
+  // Records nothing if `api` is null.
+  explicit RequestTimer(ApiTimings* api) : api_(api) {}
 
-  // As a queue's policy calls it.
+  // Takes the action's name in queue policies, such as SendMessage.
   void set_action(std::string_view action) { action_ = action; }
   void finish(int status);
 
  private:
-  ApiTimings& api_;
+  ApiTimings* api_;
   std::string_view action_;
   Stopwatch stopwatch_;
 };

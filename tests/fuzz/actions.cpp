@@ -2,11 +2,11 @@
 
 #include <boost/json/parse.hpp>
 
-#include "cli/router.h"
+#include "api/oci/ids.h"
 #include "http/request_reader.h"
-#include "oci/ids.h"
 #include "pieces.h"
-#include "store/memory_store.h"
+#include "server/router.h"
+#include "store/memory/memory_store.h"
 #include "support/simulated_broker.h"
 #include "target.h"
 
@@ -18,6 +18,7 @@ void fuzz(std::string_view input) {
   const Catalog& catalog = world.broker().catalog();
   const auth::Gate gate(catalog, "000000000000", "us-east-1");
   MoveTasks move_tasks(world.broker(), world.client);
+  move_tasks.resume();
   Router router(world.broker(), move_tasks, gate, {});
   const std::string ocid = oci::Ids(catalog.installation().id(), "us-east-1").format(oci::Resource::queue, 1);
 

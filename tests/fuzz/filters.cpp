@@ -1,7 +1,7 @@
 // A consumer group's filter, then the value of the attribute that it is tried on.
 
 #include "base/check.h"
-#include "broker/filter.h"
+#include "model/filter.h"
 #include "pieces.h"
 #include "target.h"
 

@@ -1,9 +1,10 @@
 // The Query protocol's forms, as far as an action's checked input.
 
+#include "api/aws/errors.h"
+#include "api/aws/input.h"
+#include "api/aws/protocols.h"
+#include "api/sqs/api.h"
 #include "base/check.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/query_protocol.h"
 #include "target.h"
 
 using namespace sluice;
@@ -14,8 +15,9 @@ void fuzz(std::string_view input) {
                               .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
                               .body = std::string(input)};
   try {
-    sqs::check_types(sqs::parse_query_request(request, {}).input);
-  } catch (const sqs::Error& error) {
-    require(sqs::xml_response(error, "id").status < 500);
+    const aws::ActionRequest asked = aws::parse_query_request(sqs::service(), request, {});
+    aws::check_types(asked.service, asked.input);
+  } catch (const aws::Error& error) {
+    require(aws::xml_response(sqs::service(), error, "id").status < 500);
   }
 }

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <set>
 
-#include "store/file_store.h"
+#include "store/file/file_store.h"
 #include "store/simulated_disk.h"
 #include "support/simulated_broker.h"
 #include "target.h"

@@ -2,11 +2,11 @@
 
 #include "auth/denial.h"
 #include "auth/oci_signature.h"
-#include "auth/policy.h"
 #include "auth/sigv4.h"
 #include "base/check.h"
-#include "base/crypto.h"
+#include "crypto/primitives.h"
 #include "http/request_reader.h"
+#include "model/policy.h"
 #include "pieces.h"
 #include "target.h"
 
@@ -40,13 +40,13 @@ void try_signature(const std::string& text) {
 
 // Once a policy is accepted, judging by it must not throw.
 void try_policy(const std::string& text) {
-  std::optional<auth::Policy> policy;
+  std::optional<Policy> policy;
   try {
     policy.emplace(text);
   } catch (const std::invalid_argument&) {
     return;
   }
-  const auth::Circumstances request{"key", "1", "arn:aws:iam::1:user/key", "127.0.0.1", true, signing_time};
+  const RequestContext request{"key", "1", "arn:aws:iam::1:user/key", "127.0.0.1", true, signing_time};
   std::ignore = policy->judge("SendMessage", "arn:aws:sqs:us-east-1:1:jobs", "1", request);
 }
 

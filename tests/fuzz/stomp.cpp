@@ -1,9 +1,9 @@
 // A STOMP session over a broker. $Q stands for a queue's OCID, and $R for the first receipt.
 
-#include "oci/ids.h"
+#include "api/oci/ids.h"
+#include "api/oci/stomp/session.h"
 #include "pieces.h"
-#include "stomp/session.h"
-#include "store/memory_store.h"
+#include "store/memory/memory_store.h"
 #include "support/simulated_broker.h"
 #include "target.h"
 

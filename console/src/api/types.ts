@@ -1,4 +1,4 @@
-// The admin API's answers. src/admin/openapi.json describes them.
+// The admin API's answers. src/api/admin/openapi.json describes them.
 
 export interface Server {
   version: string;

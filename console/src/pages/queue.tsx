@@ -2,10 +2,11 @@ import { Fragment } from "preact";
 import { useMemo, useState } from "preact/hooks";
 
 import { NoSuchQueue, route } from "../api/client";
+import { counters } from "../api/model";
 import { usePoll } from "../api/poll";
 import type { Figures, QueueInFull, Server } from "../api/types";
 import { age, compact, count, counted, duration, size } from "../format";
-import { historyOf, rate, record, type Sample, type Total } from "../history";
+import { historyOf, rate, record, type Sample } from "../history";
 import { queueLink } from "../location";
 import { Chart, type Line } from "../ui/charts";
 import { Badges } from "../ui/labels";
@@ -18,16 +19,15 @@ import { Send } from "./send";
 import { Settings } from "./settings";
 
 const level = (label: string, figure: keyof Sample): Line => ({ label, read: (samples, at) => samples[at]![figure] });
-const flow = (label: string, total: Total): Line => ({ label, read: (samples, at) => rate(samples, total, at) });
+const flow = (label: string, total: keyof Figures): Line => ({
+  label,
+  read: (samples, at) => rate(samples, total, at),
+});
 
 const depthLines = [level("Ready", "ready"), level("In flight", "inFlight"), level("Delayed", "delayed")];
 const ageLines = [level("Age", "oldestAgeMillis")];
-const rateLines = [
-  flow("Sent", "sent"),
-  flow("Received", "received"),
-  flow("Deleted", "deleted"),
-  flow("Empty receives", "emptyReceives"),
-];
+const rateLines = counters.filter(({ total }) => total).map(({ label, member }) => flow(label, member));
+const gauges = counters.filter(({ total }) => !total);
 const wholeSteps = Array.from({ length: 10 }, (_, power) => [1, 2, 5].map((digit) => digit * 10 ** power)).flat();
 const ageSteps = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400, 172_800, 432_000].map(
   (seconds) => seconds * 1000,
@@ -40,7 +40,7 @@ function Tiles({ figures }: { figures: Figures }) {
     Delayed: count(figures.delayed),
     Oldest: age(figures.oldestAgeMillis),
     Stored: size(figures.bytes),
-    "Waiting polls": count(figures.parkedPolls),
+    ...Object.fromEntries(gauges.map(({ label, member }) => [label, count(figures[member])])),
   };
   return (
     <dl class="card tiles">

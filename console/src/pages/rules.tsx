@@ -2,27 +2,20 @@ import { Fragment } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { change, route } from "../api/client";
+import { ruleAttributes } from "../api/model";
 import type { Attributes, QueueInFull, Rule, Selector } from "../api/types";
 import { size } from "../format";
-import { DialogButton, Field, Form, Search, type Values } from "../ui/forms";
+import { AttributeFields, DialogButton, Field, Form, Search, type Values } from "../ui/forms";
 import { announce, Empty } from "../ui/notices";
 import { Table } from "../ui/table";
 
 const rulesShown = 50;
 
-const limits: [string, string, (value: string) => string][] = [
-  ["MaxInFlight", "Most in flight", (value) => `≤ ${value} in flight`],
-  ["MaxReceivesPerSecond", "Most per second", (value) => `≤ ${value}/s`],
-  ["MaxBytes", "Most bytes", (value) => `≤ ${size(Number(value))}`],
-  ["Weight", "Weight", (value) => `weight ${value}`],
-];
-
 const nameOf = (selector: Selector) => selector.channel ?? selector.prefix ?? "";
 
 // Every attribute is sent, so that one left empty is unset.
 async function saveRule(queue: string, selector: Selector, values: Values) {
-  const names = [...limits.map(([name]) => name), "Paused"];
-  const attributes = Object.fromEntries(names.map((name) => [name, values[name]?.trim() ?? ""]));
+  const attributes = Object.fromEntries(ruleAttributes.map(({ name }) => [name, values[name]?.trim() ?? ""]));
   await change("PATCH", route(["queues", queue, "rules"], { ...selector }), attributes);
   announce(
     Object.values(attributes).some(Boolean)
@@ -34,23 +27,16 @@ async function saveRule(queue: string, selector: Selector, values: Values) {
 function RuleFields({ attributes = {} }: { attributes?: Attributes }) {
   return (
     <div class="fields compact">
-      {limits.map(([name, label]) => (
-        <Field
-          key={name}
-          name={name}
-          label={label}
-          initial={attributes[name]}
-          placeholder={name === "Weight" ? "1" : "no limit"}
-          numeric
-        />
-      ))}
-      <Field name="Paused" label="Delivery" initial={attributes.Paused} choices={{ "": "Running", true: "Paused" }} />
+      <AttributeFields fields={ruleAttributes} values={attributes} />
     </div>
   );
 }
 
 export function RuleSummary({ rule: { attributes, prefix }, inherited }: { rule: Rule; inherited?: boolean }) {
-  const texts = limits.flatMap(([name, , describe]) => (attributes[name] ? [describe(attributes[name])] : []));
+  const texts = ruleAttributes.flatMap(({ name, summary }) => {
+    const value = attributes[name];
+    return value && summary ? [summary.replace("{}", value).replace("{size}", size(Number(value)))] : [];
+  });
   const paused = attributes.Paused === "true";
   return (
     <bdi class={`badge ${paused ? "warning" : "accent"}`}>

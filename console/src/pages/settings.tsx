@@ -3,25 +3,18 @@
 import { useEffect, useState } from "preact/hooks";
 
 import { sqs } from "../api/client";
+import { settings } from "../api/model";
 import type { Attributes, QueueInFull, Server } from "../api/types";
 import { queueLink } from "../location";
-import { DialogButton, Field, Form, type Values } from "../ui/forms";
+import { AttributeFields, DialogButton, Field, Form, type Values } from "../ui/forms";
 import { announce, Problem, Waiting } from "../ui/notices";
 import { contentsOf } from "./purge";
 
 const defaultReceivesMax = "5";
 
-// Each is an attribute, its label and its default.
-const numbers: [string, string, string][] = [
-  ["VisibilityTimeout", "Visibility timeout, in seconds", "30"],
-  ["MessageRetentionPeriod", "Retention, in seconds", "345600"],
-  ["DelaySeconds", "Delay, in seconds", "0"],
-  ["ReceiveMessageWaitTimeSeconds", "Poll wait, in seconds", "0"],
-  ["MaximumMessageSize", "Largest message, in bytes", "1048576"],
-  ["MaxQueueBytes", "Capacity, in bytes", "no limit"],
-  ["ChannelConsumptionLimit", "One channel's capacity, in percent", "no limit"],
-];
-const schedulings = { "": "Default", fair: "Fair", random: "Random" };
+const usualSettings = settings.filter(({ fifoOnly, fixedAtCreation }) => !fifoOnly && !fixedAtCreation);
+const creationSettings = settings.filter(({ fifoOnly }) => !fifoOnly);
+const fifoSettings = settings.filter(({ fifoOnly }) => fifoOnly);
 
 // The form's values for a queue's attributes. Its redrive policy takes two fields.
 function valuesOf(attributes: Attributes): Values {
@@ -63,22 +56,6 @@ function DeadLetterFields({ values }: { values: Values }) {
   );
 }
 
-function SettingFields({ values }: { values: Values }) {
-  return (
-    <>
-      {numbers.map(([name, label, fallback]) => (
-        <Field key={name} name={name} label={label} initial={values[name]} placeholder={fallback} numeric />
-      ))}
-      <Field
-        name="ChannelScheduling"
-        label="Channel scheduling"
-        initial={values.ChannelScheduling}
-        choices={schedulings}
-      />
-    </>
-  );
-}
-
 export function CreateQueue({ server }: { server: Server }) {
   async function create({ name = "", ...values }: Values) {
     if (name.includes("~")) throw new Error("A name with ~ is a channel's, and channels need no creating.");
@@ -96,8 +73,7 @@ export function CreateQueue({ server }: { server: Server }) {
       <details>
         <summary>More settings</summary>
         <div class="fields">
-          <SettingFields values={{}} />
-          <Field name="Partitions" label="Partitions" placeholder="1" numeric />
+          <AttributeFields fields={creationSettings} values={{}} />
         </div>
       </details>
     </DialogButton>
@@ -151,16 +127,9 @@ export function Settings({ server, queue }: { server: Server; queue: QueueInFull
   const hasOwnDeadLetters = queue.hiddenQueues.includes(queue.deadLetterQueue ?? "");
   const fields = (
     <fieldset class="fields" disabled={!queue.may.manage}>
-      <SettingFields values={stored} />
+      <AttributeFields fields={usualSettings} values={stored} />
       {!hasOwnDeadLetters && <DeadLetterFields values={stored} />}
-      {queue.fifo && (
-        <Field
-          name="ContentBasedDeduplication"
-          label="Deduplicate by"
-          initial={stored.ContentBasedDeduplication}
-          choices={{ false: "Id", true: "Id, or else content" }}
-        />
-      )}
+      {queue.fifo && <AttributeFields fields={fifoSettings} values={stored} />}
     </fieldset>
   );
   return (

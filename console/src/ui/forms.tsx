@@ -1,6 +1,7 @@
 import type { ComponentChildren } from "preact";
 import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 
+import type { FormField } from "../api/model";
 import { Problem } from "./notices";
 
 export type Values = Record<string, string | undefined>;
@@ -163,4 +164,11 @@ export function Search({ label, value, onChange }: Omit<ChoiceProps<string>, "ch
   }
 
   return <input ref={input} type="search" aria-label={label} placeholder={label} onInput={changeSoon} />;
+}
+
+// A field for each of the server's attributes. One without choices takes a number.
+export function AttributeFields({ fields, values }: { fields: FormField[]; values: Values }) {
+  return fields.map(({ name, label, placeholder, choices }) => (
+    <Field key={name} {...{ name, label, placeholder, choices }} initial={values[name]} numeric={!choices} />
+  ));
 }

@@ -1,17 +1,13 @@
-#include "admin/api.h"
+#include "api/admin/api.h"
 
-#include <algorithm>
 #include <array>
-#include <exception>
-#include <utility>
 
 #include <boost/json/serialize.hpp>
 #include <boost/url/parse.hpp>
 
-#include "admin/operations.h"
-#include "base/log.h"
-#include "base/text.h"
-#include "sqs/characters.h"
+#include "api/admin/operations.h"
+#include "api/common/exchange.h"
+#include "api/common/routes.h"
 
 namespace sluice::admin {
 namespace {
@@ -23,7 +19,7 @@ constexpr std::string_view path_prefix = "/admin/v1/";
 struct Route {
   std::string_view method;
   std::string_view pattern;     // Each * stands for one segment.
-  std::string_view parameters;  // Those of the query, with spaces between.
+  std::string_view parameters;  // The allowed query parameters, separated by spaces.
   Task<json::object> (*operation)(const Call&);
   auth::Access access;
 };
@@ -48,29 +44,6 @@ constexpr std::array routes{
     Route{"DELETE", "queues/*/redrives/*", "", cancel_redrive, cancelling_moves},
 };
 
-// The segments that the stars stand for.
-std::optional<std::vector<std::string>> match(std::string_view pattern, const boost::urls::url_view& url) {
-  std::vector<std::string> arguments;
-  const auto segments = url.segments();
-  for (auto segment = std::next(segments.begin(), 2); segment != segments.end(); ++segment) {
-    const std::string_view expected = take_piece(pattern, '/');
-    if (expected.empty() || (expected != "*" && expected != *segment)) return std::nullopt;
-    if (expected == "*") arguments.push_back(*segment);
-  }
-  return pattern.empty() ? std::optional(arguments) : std::nullopt;
-}
-
-const Route& find_route(std::string_view method, const boost::urls::url_view& url) {
-  bool path_known = false;
-  for (const Route& route : routes) {
-    if (!match(route.pattern, url)) continue;
-    if (route.method == method) return route;
-    path_known = true;
-  }
-  if (path_known) throw Error(errors::method_not_allowed, "This path does not take {}.", sqs::excerpt(method));
-  throw Error(errors::not_found, "There is no such route. {}openapi.json lists them.", path_prefix);
-}
-
 bool takes_parameter(const Route& route, std::string_view name) {
   for (std::string_view names = route.parameters; !names.empty();) {
     if (take_piece(names, ' ') == name) return true;
@@ -79,66 +52,69 @@ bool takes_parameter(const Route& route, std::string_view name) {
 }
 
 // Strict, since a purge that overlooked a misspelt or empty `channel` would take the whole queue.
-std::map<std::string, std::string, std::less<>> read_query(const Route& route, const boost::urls::url_view& url) {
+std::map<std::string, std::string, std::less<>> read_query(const Route& route, std::string_view text) {
   std::map<std::string, std::string, std::less<>> query;
-  if (url.encoded_query().empty()) return query;
-  boost::urls::encoding_opts form;
-  form.space_as_plus = true;
-  for (const auto parameter : url.encoded_params()) {
-    const std::string name = parameter.key.decode(form);
-    const std::string value = parameter.value.decode(form);
+  for (const http::Parameter& parameter : http::split_query(text)) {
+    const std::string name = http::decode_query_text(parameter.name).value();
+    const std::string value = http::decode_query_text(parameter.value).value();
     if (!takes_parameter(route, name))
-      throw sqs::invalid_parameter(sqs::excerpt(name), value, "The route has no such parameter.");
-    if (value.empty()) throw sqs::invalid_parameter(name, value, "It is empty.");
-    if (!query.emplace(name, value).second) throw sqs::invalid_parameter(name, value, "It is given twice.");
+      throw aws::invalid_parameter(excerpt(name), value, "The route has no such parameter.");
+    if (value.empty()) throw aws::invalid_parameter(name, value, "It is empty.");
+    if (!query.emplace(name, value).second) throw aws::invalid_parameter(name, value, "It is given twice.");
   }
   return query;
 }
 
-http::Response json_answer(const json::object& body, int status = 200) {
-  return {.status = status,
-          .content_type = "application/json",
-          .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}},
-          .body = json::serialize(body)};
-}
+class AdminExchange : public api::Exchange {
+ public:
+  using Error = aws::Error;
 
-http::Response error_answer(const Error& error) {
-  const sqs::ErrorKind& kind = error.kind() == sqs::errors::queue_does_not_exist ? errors::no_such_queue : error.kind();
-  return json_answer({{"code", kind.query_code}, {"message", error.what()}}, kind.status);
-}
+  explicit AdminExchange(const Options& options) : options_(options) {}
+
+  static std::string_view name() { return "admin"; }
+
+  api::Operation route(const http::Request& request) {
+    if (!boost::urls::parse_origin_form(request.target))
+      throw Error(aws::errors::malformed_input, "The path and query must be percent-encoded.");
+    match_ = api::find_route<Route>(routes, request.method, request.path.substr(path_prefix.size()));
+    if (match_.wrong_method)
+      throw Error(errors::method_not_allowed, "This path does not take {}.", excerpt(request.method));
+    if (!match_.route)
+      throw Error(errors::not_found, "There is no such route. {}openapi.json lists them.", path_prefix);
+    // Only the queue routes wait for the catalog. The others must answer during a database outage, to help diagnose it.
+    return {match_.route->access, match_.route->pattern.starts_with("queues")};
+  }
+
+  Task<json::object> run(const api::Call& call) {
+    return match_.route->operation(
+        call_.emplace(Call{call, options_, match_.arguments, read_query(*match_.route, call.request.query)}));
+  }
+
+  static http::Response answer(const json::object& body, int status = 200) {
+    return {.status = status,
+            .content_type = "application/json",
+            .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}},
+            .body = json::serialize(body)};
+  }
+
+  static http::Response refuse(const Error& error) {
+    const aws::ErrorKind& kind =
+        error.kind() == aws::errors::queue_does_not_exist ? errors::no_such_queue : error.kind();
+    return answer({{"code", kind.query_code}, {"message", error.what()}}, kind.status);
+  }
+
+ private:
+  const Options& options_;
+  api::Match<Route> match_;
+  std::optional<Call> call_;
+};
 
 }  // namespace
 
-Api::Api(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, Options options)
-    : broker_(broker), move_tasks_(move_tasks), gate_(gate), options_(std::move(options)) {}
+bool serves(const http::Request& request) { return request.path.starts_with(path_prefix); }
 
-bool Api::serves(const http::Request& request) { return request.path.starts_with(path_prefix); }
-
-Task<http::Response> Api::handle(http::Request& request) {
-  try {
-    const auth::Caller caller = gate_.identify(request);
-    caller.require_signature();
-    const auto url = boost::urls::parse_origin_form(request.target);
-    if (!url) throw Error(sqs::errors::malformed_input, "The path and query must be percent-encoded.");
-    const Route& route = find_route(request.method, *url);
-    const Call call{{broker_, move_tasks_, options_.sqs, request, caller, route.access, {}},
-                    options_,
-                    match(route.pattern, *url).value(),
-                    read_query(route, *url)};
-    // The rest is wanted most when the database is down.
-    if (route.pattern.starts_with("queues") && !broker_.current()) co_await broker_.become_current();
-    const json::object output = co_await route.operation(call);
-    co_return json_answer(output);
-  } catch (const Error& error) {
-    co_return error_answer(error);
-  } catch (const auth::Denial& denial) {
-    co_return error_answer(sqs::to_error(denial));
-  } catch (const Refusal& refusal) {
-    co_return error_answer(sqs::to_error(refusal.outcome()));
-  } catch (const std::exception& failure) {
-    log_error(fmt::format("An admin request failed: {}", failure.what()));
-    co_return error_answer(Error(sqs::errors::internal_failure, "The request failed. The server's log has the cause."));
-  }
+Task<http::Response> handle(const api::Context& context, http::Request& request, const Options& options) {
+  return api::handle<AdminExchange>(context, request, options);
 }
 
 }  // namespace sluice::admin

@@ -1,11 +1,12 @@
-#include "admin/call.h"
+#include "api/admin/call.h"
 
 #include <algorithm>
 
 #include <fmt/ranges.h>
 
 #include "base/text.h"
-#include "sqs/characters.h"
+#include "catalog/relatives.h"
+#include "model/characters.h"
 
 namespace sluice::admin {
 
@@ -18,7 +19,7 @@ std::uint32_t Call::number(std::string_view name, std::uint32_t fallback, std::u
   if (text(name).empty()) return fallback;
   const std::uint32_t value = parse_number<std::uint32_t>(text(name)).value_or(0);
   if (value < 1 || value > high) {
-    throw sqs::invalid_parameter(name, text(name), fmt::format("It must be a whole number from 1 to {}.", high));
+    throw aws::invalid_parameter(name, text(name), fmt::format("It must be a whole number from 1 to {}.", high));
   }
   return value;
 }
@@ -26,11 +27,11 @@ std::uint32_t Call::number(std::string_view name, std::uint32_t fallback, std::u
 Selector Call::selector() const {
   const std::string_view channel = text("channel");
   const std::string_view prefix = text("prefix");
-  if (!channel.empty() && !prefix.empty()) throw sqs::invalid_parameter("prefix", prefix, "It cannot go with channel.");
-  if (!prefix.empty() && !prefix.ends_with('*')) throw sqs::invalid_parameter("prefix", prefix, "It must end in *.");
+  if (!channel.empty() && !prefix.empty()) throw aws::invalid_parameter("prefix", prefix, "It cannot go with channel.");
+  if (!prefix.empty() && !prefix.ends_with('*')) throw aws::invalid_parameter("prefix", prefix, "It must end in *.");
   Selector selector = channel.empty() ? parse_selector(prefix) : exact_selector(channel);
-  if (!selector.text().empty() && !sqs::is_channel_id(selector.text())) {
-    throw sqs::invalid_parameter(channel.empty() ? "prefix" : "channel", selector.text(),
+  if (!selector.text().empty() && !is_channel_id(selector.text())) {
+    throw aws::invalid_parameter(channel.empty() ? "prefix" : "channel", selector.text(),
                                  "It must be at most 256 bytes of UTF-8, with no control character.");
   }
   return selector;
@@ -40,9 +41,20 @@ int Call::choice(std::string_view name, const std::vector<std::string_view>& cho
   if (text(name).empty()) return 0;
   const auto found = std::ranges::find(choices, text(name));
   if (found == choices.end()) {
-    throw sqs::invalid_parameter(name, text(name), fmt::format("It must be one of {}.", fmt::join(choices, ", ")));
+    throw aws::invalid_parameter(name, text(name), fmt::format("It must be one of {}.", fmt::join(choices, ", ")));
   }
   return static_cast<int>(found - choices.begin());
+}
+
+QueuePtr resolve_queue(const Call& call) {
+  const std::string_view name = call.path_arguments.front();
+  const Catalog& catalog = call.broker.catalog();
+  if (const QueuePtr owner = api::find_permitted_queue(call, name.substr(0, name.find(':')), call.access)) {
+    for (const QueuePtr& member : family_of(catalog, owner)) {
+      if (public_name(catalog, *member) == name) return member;
+    }
+  }
+  throw Refusal(pb::NO_SUCH_QUEUE);
 }
 
 }  // namespace sluice::admin

@@ -2,32 +2,30 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "admin/api.h"
-#include "sqs/call.h"
-#include "sqs/errors.h"
+#include "api/admin/api.h"
+#include "api/aws/errors.h"
+#include "api/common/queues.h"
 
 namespace sluice::admin {
 
 namespace json = boost::json;
 
-using sqs::Error;
+using aws::Error;
 
 namespace errors {
 
-constexpr sqs::ErrorKind no_such_queue{"", "NoSuchQueue", 404};
-constexpr sqs::ErrorKind not_found{"", "NotFound", 404};
-constexpr sqs::ErrorKind method_not_allowed{"", "MethodNotAllowed", 405};
-constexpr sqs::ErrorKind conflict{"", "Conflict", 409};
+constexpr aws::ErrorKind no_such_queue{"", "NoSuchQueue", 404};
+constexpr aws::ErrorKind not_found{"", "NotFound", 404};
+constexpr aws::ErrorKind method_not_allowed{"", "MethodNotAllowed", 405};
+constexpr aws::ErrorKind conflict{"", "Conflict", 409};
 
 }  // namespace errors
 
-// What a route has to work with. It is an SQS call too, so that SQS's checks can be used as they are.
-struct Call : sqs::Call {
+struct Call : api::Call {
   const Options& server;
   std::vector<std::string> path_arguments;
   std::map<std::string, std::string, std::less<>> query;  // Without empty values.
@@ -37,8 +35,11 @@ struct Call : sqs::Call {
   [[nodiscard]] std::uint32_t number(std::string_view name, std::uint32_t fallback, std::uint32_t high) const;
   [[nodiscard]] Selector selector() const;  // From `channel` or `prefix`.
 
-  // The value's place among the choices. The first is the default.
+  // Returns the value's index in `choices`, or 0 if the parameter is absent.
   [[nodiscard]] int choice(std::string_view name, const std::vector<std::string_view>& choices) const;
 };
+
+// The queue that the path names. Throws unless it exists and the caller has the route's access to it.
+QueuePtr resolve_queue(const Call& call);
 
 }  // namespace sluice::admin

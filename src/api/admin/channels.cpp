@@ -5,9 +5,8 @@
 
 #include <boost/json/parse.hpp>
 
-#include "admin/names.h"
-#include "admin/operations.h"
-#include "sqs/channel_rules.h"
+#include "api/admin/operations.h"
+#include "model/rule_attributes.h"
 
 namespace sluice::admin {
 namespace {
@@ -17,10 +16,10 @@ constexpr std::size_t rule_body_bytes_max = 4096;
 
 json::object describe_rule(const Selector& selector, const pb::Rule& rule) {
   return {{selector.kind() == Selector::PREFIX ? "prefix" : "channel", to_string(selector)},
-          {"attributes", sqs::attributes_of_rule(rule)}};
+          {"attributes", attributes_of_rule(rule)}};
 }
 
-// The channel's own, else that of its longest prefix.
+// The channel's own rule, else the rule with the longest matching prefix.
 std::optional<json::object> rule_in_force(const Catalog& catalog, QueueId queue, const std::string& channel) {
   if (channel.empty()) return std::nullopt;
   Selector selector = exact_selector(channel);
@@ -35,8 +34,8 @@ json::object describe_ranking(const Call& call, const Queue& queue, const std::v
                               const pb::Counts& whole) {
   json::array channels;
   for (const pb::Counts& counts : ranked) {
-    json::object entry = describe_stock(counts);
-    // Less than a millisecond is what is left of work done long ago.
+    json::object entry = describe_counts(counts, true);
+    // consumer_millis decays over time, so a total below 1 ms means that the queue is idle.
     const double share = whole.consumer_millis() < 1 ? 0 : counts.consumer_millis() / whole.consumer_millis();
     entry.insert({{"channel", counts.channel()},
                   {"consumerShare", std::min(share, 1.0)},
@@ -53,7 +52,7 @@ json::object read_rule_body(const Call& call) {
   const json::value body = text.size() <= rule_body_bytes_max ? json::parse(text, error) : json::value();
   const auto is_text = [](const json::key_value_pair& member) { return member.value().is_string(); };
   if (!body.is_object() || !std::ranges::all_of(body.get_object(), is_text)) {
-    throw Error(sqs::errors::malformed_input, "The body must be a JSON object of strings, in at most {} bytes.",
+    throw Error(aws::errors::malformed_input, "The body must be a JSON object of strings, in at most {} bytes.",
                 rule_body_bytes_max);
   }
   return body.get_object();
@@ -83,12 +82,13 @@ Task<json::object> list_rules(const Call& call) {
 }
 
 Task<json::object> change_rule(const Call& call) {
-  const sqs::Address address{resolve_queue(call), call.selector()};
-  if (!address.names_channels()) throw sqs::missing_parameter("channel or prefix");
+  const QueueId queue = resolve_queue(call)->id();
+  const Selector selector = call.selector();
+  if (selector.kind() == Selector::ANY) throw aws::missing_parameter("channel or prefix");
   const json::object attributes = read_rule_body(call);
-  co_await sqs::set_channel_rule(call, address, attributes);
-  const std::optional<pb::Rule> rule = call.broker.catalog().rule(address.queue->id(), address.selector);
-  co_return describe_rule(address.selector, rule.value_or(pb::Rule()));
+  co_await api::set_channel_rule(call, queue, selector, attributes);
+  const std::optional<pb::Rule> rule = call.broker.catalog().rule(queue, selector);
+  co_return describe_rule(selector, rule.value_or(pb::Rule()));
 }
 
 }  // namespace sluice::admin

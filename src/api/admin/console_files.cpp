@@ -1,7 +1,8 @@
-#include "admin/console_files.h"
-
 #include <algorithm>
 #include <array>
+
+#include "api/admin/api.h"
+#include "api/admin/operations.h"
 
 // console/CMakeLists.txt makes these.
 extern "C" const char sluice_console_html[], sluice_console_icon[], sluice_console_script[], sluice_console_style[];
@@ -23,7 +24,7 @@ constexpr std::array console_files{
     ConsoleFile{"/console/icon.svg", "image/svg+xml", sluice_console_icon},
 };
 
-// Only these files and this server, in no other page's frame, and no string ever becomes markup.
+// Allows only this server's resources, forbids framing, and uses Trusted Types so that no string is parsed as HTML.
 constexpr const char* content_security_policy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
@@ -34,11 +35,14 @@ std::optional<http::Response> find_console_file(const http::Request& request) {
   if (request.method != "GET") return std::nullopt;
   const auto* file = std::ranges::find(console_files, request.path, &ConsoleFile::path);
   if (file == console_files.end()) return std::nullopt;
+  // Part of the script, because during a rolling upgrade a second request might reach a node of another release.
+  const std::string preamble =
+      file->text == sluice_console_script ? "const sluiceModel=" + describe_model_for_console() + ";\n" : "";
   return http::Response{.content_type = file->content_type,
                         .headers = {{"Content-Security-Policy", content_security_policy},
                                     {"X-Content-Type-Options", "nosniff"},
                                     {"Cache-Control", "no-cache"}},
-                        .body = file->text};
+                        .body = preamble + file->text};
 }
 
 }  // namespace sluice::admin

@@ -2,18 +2,17 @@
 
 #include <algorithm>
 
-#include "admin/names.h"
-#include "admin/operations.h"
+#include "api/admin/operations.h"
 #include "base/text.h"
-#include "sqs/characters.h"
-#include "sqs/uuid.h"
+#include "catalog/relatives.h"
+#include "model/characters.h"
 
 namespace sluice::admin {
 namespace {
 
 constexpr std::uint32_t messages_peeked_max = 100;
-constexpr std::uint32_t messages_per_step = 10;  // Their bodies are in memory together.
-constexpr std::size_t page_bytes = 4 << 20;      // A page ends with the step that passes this.
+constexpr std::uint32_t messages_per_step = 10;  // Bounds the bodies fetched at once.
+constexpr std::size_t page_bytes = 4 << 20;      // A page ends after the step that exceeds this.
 
 struct Cursor {
   std::uint32_t partition = 0;
@@ -27,13 +26,13 @@ Cursor read_cursor(const Call& call, const Queue& queue) {
   const auto partition = parse_number<std::uint32_t>(text.substr(0, period));
   const auto after = parse_number<Sequence>(text.substr(period + 1));
   if (!partition || !after || text[period] != '.' || *partition >= queue.partitions()) {
-    throw sqs::invalid_parameter("after", text, "It must be the `next` of an earlier answer.");
+    throw aws::invalid_parameter("after", text, "It must be the `next` of an earlier answer.");
   }
   return {*partition, *after};
 }
 
 void put_bytes(json::object& object, const std::string& name, std::string_view bytes, bool binary = false) {
-  if (binary || !sqs::is_utf8(bytes)) {
+  if (binary || !is_utf8(bytes)) {
     object.emplace(name + "Base64", to_base64(bytes));
   } else {
     object.emplace(name, bytes);
@@ -46,7 +45,7 @@ std::string_view state_of(const Delivery& message) {
 }
 
 json::object describe_message(const Catalog& catalog, const Delivery& message) {
-  json::object entry{{"id", sqs::message_uuid(catalog, message.id).text()},
+  json::object entry{{"id", api::message_uuid(catalog, message.id).text()},
                      {"ociId", message.id},
                      {"channel", message.channel},
                      {"state", state_of(message)},

@@ -1,19 +1,22 @@
 #pragma once
 
-#include "admin/call.h"
+#include "api/admin/call.h"
 
 namespace sluice::admin {
 
 // server.cpp
 Task<json::object> get_server(const Call& call);
-Task<json::object> get_description(const Call& call);
 Task<json::object> list_nodes(const Call& call);
+
+// descriptions.cpp
+Task<json::object> get_description(const Call& call);
+std::string describe_model_for_console();
 
 // queues.cpp
 Task<json::object> list_queues(const Call& call);
 Task<json::object> get_queue(const Call& call);
 Task<json::object> purge_queue(const Call& call);
-json::object describe_stock(const pb::Counts& counts);
+json::object describe_counts(const pb::Counts& counts, bool of_channel);
 
 // channels.cpp
 Task<json::object> rank_channels(const Call& call);

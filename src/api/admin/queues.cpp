@@ -1,23 +1,21 @@
-// Queues and their figures.
+// Listing, describing and purging queues.
 
-#include <algorithm>
 #include <utility>
 
-#include "admin/names.h"
-#include "admin/operations.h"
-#include "base/await.h"
-#include "engine/inspection.h"
+#include "api/admin/operations.h"
+#include "async/await.h"
+#include "catalog/relatives.h"
+#include "model/counters.h"
 
 namespace sluice::admin {
 namespace {
 
 constexpr std::uint32_t queues_listed_max = 1000;
-constexpr std::size_t queues_per_step = 250;  // A listing gives up its loop, and the shards, after this many.
 constexpr std::size_t sources_listed_max = 100;
 
 struct Listed {
   QueuePtr queue;
-  std::optional<pb::Counts> counts;  // Nothing if its shard did not answer.
+  std::optional<pb::Counts> counts;  // Empty if its shard did not answer.
 };
 
 Task<> count_one(Broker& broker, Listed& listed) {
@@ -36,17 +34,6 @@ Task<> count_each(Broker& broker, std::vector<Listed>& queues) {
   if (!calls.empty()) co_await when_all(std::move(calls));
 }
 
-json::object describe_figures(const pb::Counts& counts) {
-  json::object figures = describe_stock(counts);
-  figures.insert({{"channels", counts.channels()},
-                  {"sent", counts.sent()},
-                  {"received", counts.received()},
-                  {"deleted", counts.deleted()},
-                  {"emptyReceives", counts.empty_receives()},
-                  {"parkedPolls", counts.parked_polls()}});
-  return figures;
-}
-
 json::object describe_queue(const Catalog& catalog, const Listed& listed) {
   const Queue& queue = *listed.queue;
   const pb::QueueDefinition& definition = queue.definition();
@@ -56,7 +43,7 @@ json::object describe_queue(const Catalog& catalog, const Listed& listed) {
                      {"partitions", queue.partitions()},
                      {"createdAt", definition.created_at()}};
   if (const QueuePtr parent = catalog.find(definition.parent())) {
-    const pb::ConsumerGroup* group = group_of(*parent, queue);
+    const pb::ConsumerGroup* group = find_group(parent->definition(), queue.id());
     entry["kind"] = group ? "consumerGroup" : "deadLetters";
     if (group) entry.emplace("displayName", group->oci().display_name());
   } else if (!definition.oci().display_name().empty()) {
@@ -67,11 +54,11 @@ json::object describe_queue(const Catalog& catalog, const Listed& listed) {
     entry.emplace("deadLetterQueue", public_name(catalog, *target));
     entry.emplace("maxReceiveCount", policy.receives_max());
   }
-  if (listed.counts) entry.emplace("figures", describe_figures(*listed.counts));
+  if (listed.counts) entry.emplace("figures", describe_counts(*listed.counts, false));
   return entry;
 }
 
-// Gathers one answer to a listing, from the catalog's queues in name order.
+// Builds one list_queues response. add() must be given the catalog's queues in name order.
 class Listing {
  public:
   explicit Listing(const Call& call)
@@ -81,7 +68,7 @@ class Listing {
     const int order = call.choice("order", {"name", "backlog", "age"});
     if (order != 0) order_ = order == 1 ? pb::RankChannels::BACKLOG : pb::RankChannels::AGE;
     if (order_ && !call.text("after").empty()) {
-      throw sqs::invalid_parameter("after", call.text("after"), "Only a listing by name has pages.");
+      throw aws::invalid_parameter("after", call.text("after"), "Only a listing by name has pages.");
     }
   }
 
@@ -135,7 +122,7 @@ class Listing {
   const Call& call_;
   std::uint32_t limit_;
   bool with_hidden_;
-  std::optional<pb::RankChannels::Order> order_;  // Else by name.
+  std::optional<pb::RankChannels::Order> order_;  // If empty, the order is by name.
   std::vector<Listed> kept_;
   std::uint64_t total_ = 0;
   std::uint32_t taken_ = 0;
@@ -168,26 +155,22 @@ json::object describe_in_full(const Call& call, const Listed& listed) {
 
 }  // namespace
 
-json::object describe_stock(const pb::Counts& counts) {
-  const std::int64_t now = to_millis(Loop::current().now());
-  const std::int64_t age = counts.oldest_sent_at() == 0 ? 0 : std::max<std::int64_t>(now - counts.oldest_sent_at(), 0);
-  return {{"ready", counts.ready()},
-          {"inFlight", counts.in_flight()},
-          {"delayed", counts.delayed()},
-          {"bytes", counts.bytes()},
-          {"oldestAgeMillis", age}};
+json::object describe_counts(const pb::Counts& counts, bool of_channel) {
+  json::object figures;
+  for (const Counter& counter : all_counters()) {
+    if (counter.kind == Counter::stock) figures.emplace(counter.member, counter.in(counts));
+  }
+  figures.emplace("oldestAgeMillis", oldest_age(counts, Loop::current().now()).count());
+  for (const Counter& counter : all_counters()) {
+    if (counter.kind != Counter::stock && !of_channel) figures.emplace(counter.member, counter.in(counts));
+  }
+  return figures;
 }
 
 Task<json::object> list_queues(const Call& call) {
   Listing listing(call);
-  for (std::string after;;) {
-    const std::vector<QueuePtr> step = call.broker.catalog().list("", after, queues_per_step);
-    co_await listing.add(step);
-    if (step.size() < queues_per_step) co_return listing.output();
-    after = step.back()->name();
-    co_await sleep_for(Millis{0}, call.request.cancellation);
-    if (call.request.cancellation.cancelled()) throw Refusal(pb::UNAVAILABLE);
-  }
+  co_await call.broker.walk_queues(std::bind_front(&Listing::add, &listing), call.request.cancellation);
+  co_return listing.output();
 }
 
 Task<json::object> get_queue(const Call& call) {

@@ -1,13 +1,11 @@
-// SQS's move tasks, for hidden dead-letter queues too.
+// Redrives: the same as SQS's move tasks, but they also work on hidden dead-letter queues.
 
 #include <absl/strings/ascii.h>
 
-#include "admin/names.h"
-#include "admin/operations.h"
+#include "api/admin/operations.h"
 #include "broker/move_tasks.h"
-#include "sqs/address.h"
-#include "sqs/limits.h"
-#include "sqs/uuid.h"
+#include "catalog/relatives.h"
+#include "model/limits.h"
 
 namespace sluice::admin {
 namespace {
@@ -38,13 +36,13 @@ json::object describe_latest(const Call& call, const Queue& source, std::string_
 
 pb::MoveTask read_redrive(const Call& call, const Queue& source) {
   pb::MoveTask task;
-  task.set_id(std::string(sqs::random_uuid().text()));
-  task.set_per_second_max(call.number("perSecond", 0, sqs::moves_per_second_max));
+  task.set_id(std::string(random_uuid().text()));
+  task.set_per_second_max(call.number("perSecond", 0, moves_per_second_max));
   if (const std::string_view name = call.text("destination"); !name.empty()) {
-    const QueuePtr destination = sqs::find_permitted_queue(call, name, auth::sending);
-    if (!destination) throw sqs::invalid_parameter("destination", name, "There is no such queue.");
+    const QueuePtr destination = api::find_permitted_queue(call, name, auth::sending);
+    if (!destination) throw aws::invalid_parameter("destination", name, "There is no such queue.");
     if (destination->settings().fifo() != source.settings().fifo()) {
-      throw sqs::invalid_parameter("destination", name, "The source and the destination must be of the same type.");
+      throw aws::invalid_parameter("destination", name, "The source and the destination must be of the same type.");
     }
     task.set_destination(destination->name());
   }

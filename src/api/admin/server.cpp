@@ -2,16 +2,12 @@
 
 #include <algorithm>
 
-#include <boost/json/parse.hpp>
-
-#include "admin/operations.h"
-
-extern "C" const char sluice_openapi_json[];
+#include "api/admin/operations.h"
 
 namespace sluice::admin {
 namespace {
 
-// A server that is alone is one node with every shard.
+// A standalone server is reported as one node that owns every shard.
 cluster::ClusterStatus read_layout(const Call& call) {
   if (auto status = call.server.report_cluster ? call.server.report_cluster() : std::nullopt) return *status;
   cluster::NodeStatus alone{.address = std::string(call.request.local_address), .state = "serving"};
@@ -30,8 +26,6 @@ Task<json::object> get_server(const Call& call) {
   if (call.caller.key()) server.emplace("key", call.caller.key_id());
   co_return server;
 }
-
-Task<json::object> get_description(const Call& /*call*/) { co_return json::parse(sluice_openapi_json).as_object(); }
 
 Task<json::object> list_nodes(const Call& call) {
   call.caller.require_administrator();

@@ -1,22 +1,33 @@
-#include "sqs/errors.h"
+#include "api/aws/errors.h"
 
 #include <source_location>
 
 #include "base/check.h"
-#include "sqs/characters.h"
+#include "model/characters.h"
 
-namespace sluice::sqs {
+namespace sluice::aws {
 
 Error missing_parameter(std::string_view name) {
   return {errors::missing_parameter, "The request must contain the parameter {}.", name};
 }
 
 Error invalid_parameter(std::string_view name, std::string_view value, std::string_view reason) {
-  return {errors::invalid_parameter_value, "Value {} for parameter {} is invalid. Reason: {}", excerpt(value), name,
-          reason};
+  return Error::from(invalid_value(name, value, reason));
 }
 
-Error to_error(const auth::Denial& denial) {
+Error Error::internal() { return {errors::internal_failure, "The request failed. The server's log has the cause."}; }
+
+Error Error::from(const InvalidInput& invalid) {
+  switch (invalid.kind()) {
+    case InvalidInput::attribute_name: return {errors::invalid_attribute_name, "{}", invalid.what()};
+    case InvalidInput::attribute_value: return {errors::invalid_attribute_value, "{}", invalid.what()};
+    case InvalidInput::over_limit: return {errors::over_limit, "{}", invalid.what()};
+    case InvalidInput::parameter_value: break;
+  }
+  return {errors::invalid_parameter_value, "{}", invalid.what()};
+}
+
+Error Error::from(const auth::Denial& denial) {
   using enum auth::Denial::Cause;
   switch (denial.cause()) {
     case unsigned_request: return {errors::missing_token, "{}", denial.what()};
@@ -28,7 +39,7 @@ Error to_error(const auth::Denial& denial) {
   return {errors::access_denied, "{}", denial.what()};
 }
 
-Error to_error(Outcome outcome) {
+Error Error::from(Outcome outcome) {
   switch (outcome) {
     case pb::NO_SUCH_QUEUE: return {errors::queue_does_not_exist, "The specified queue does not exist."};
     case pb::UNAVAILABLE:
@@ -55,4 +66,4 @@ Error to_error(Outcome outcome) {
   fail_check(std::source_location::current());
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

@@ -7,11 +7,12 @@
 #include <fmt/core.h>
 
 #include "auth/denial.h"
-#include "broker/refusal.h"
+#include "model/invalid_input.h"
+#include "model/refusal.h"
 
-namespace sluice::sqs {
+namespace sluice::aws {
 
-// SQS names each error twice, and SDKs read both: boto3 picks the exception's class by one, and its code by the other.
+// AWS names each error twice, and SDKs read both: boto3 picks the exception's class by one, and its code by the other.
 struct ErrorKind {
   std::string_view json_type;
   std::string_view query_code;
@@ -70,12 +71,17 @@ constexpr ErrorKind service_unavailable{"com.amazonaws.sqs#ServiceUnavailable", 
 
 }  // namespace errors
 
-// Pass users' text through excerpt() on its way into the message.
+// Pass user text through excerpt() before putting it in the message.
 class Error : public std::runtime_error {
  public:
   template <class... Arguments>
   Error(const ErrorKind& kind, fmt::format_string<Arguments...> format, Arguments&&... arguments)
       : std::runtime_error(fmt::format(format, std::forward<Arguments>(arguments)...)), kind_(kind) {}
+
+  static Error from(Outcome outcome);  // Any but OK.
+  static Error from(const auth::Denial& denial);
+  static Error from(const InvalidInput& invalid);
+  static Error internal();
 
   [[nodiscard]] const ErrorKind& kind() const { return kind_; }
 
@@ -86,12 +92,8 @@ class Error : public std::runtime_error {
 Error missing_parameter(std::string_view name);
 Error invalid_parameter(std::string_view name, std::string_view value, std::string_view reason);
 
-// For any outcome but OK.
-Error to_error(Outcome outcome);
-Error to_error(const auth::Denial& denial);
-
 inline void throw_unless_ok(Outcome outcome) {
-  if (outcome != pb::OK) throw to_error(outcome);
+  if (outcome != pb::OK) throw Error::from(outcome);
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

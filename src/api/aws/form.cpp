@@ -1,31 +1,24 @@
-#include "sqs/form.h"
-
 #include <algorithm>
-#include <ranges>
 #include <string>
 #include <string_view>
 
-#include <boost/url/pct_string_view.hpp>
+#include "api/aws/errors.h"
+#include "api/aws/protocols.h"
+#include "http/query.h"
+#include "model/characters.h"
 
-#include "sqs/characters.h"
-#include "sqs/errors.h"
-
-namespace sluice::sqs {
+namespace sluice::aws {
 namespace {
 
 constexpr std::ptrdiff_t form_parameters_max = 5000;  // A full batch with every attribute has about 400.
 constexpr std::ptrdiff_t form_depth_max = 16;
 
-// Pairs are split here, not by a URL parser, which would refuse the raw spaces and braces of a hand-written form.
 std::string decode_form_text(std::string_view text, std::string_view name) {
-  const auto escaped = boost::urls::make_pct_string_view(text);
-  if (!escaped)
+  std::optional<std::string> decoded = http::decode_query_text(text);
+  if (!decoded)
     throw Error(errors::malformed_input, "In {}, two hexadecimal digits must follow each %.", excerpt(name));
-  boost::urls::encoding_opts options;
-  options.space_as_plus = true;
-  std::string decoded = escaped->decode(options);
-  if (!is_utf8(decoded)) throw Error(errors::malformed_input, "The parameter {} is not UTF-8.", excerpt(name));
-  return decoded;
+  if (!is_utf8(*decoded)) throw Error(errors::malformed_input, "The parameter {} is not UTF-8.", excerpt(name));
+  return std::move(*decoded);
 }
 
 void add_form_parameter(json::object& form, std::string_view name, std::string_view value) {
@@ -48,10 +41,7 @@ void add_form_parameters(json::object& form, std::string_view text) {
   if (std::ranges::count(text, '&') >= form_parameters_max) {
     throw Error(errors::invalid_parameter_value, "A request may have at most {} parameters.", form_parameters_max);
   }
-  for (const auto part : std::views::split(text, '&')) {
-    const std::string_view pair(part.begin(), part.end());
-    const std::string_view name = pair.substr(0, pair.find('='));
-    const std::string_view value = pair.substr(std::min(name.size() + 1, pair.size()));
+  for (const auto& [name, value] : http::split_query(text)) {
     add_form_parameter(form, decode_form_text(name, name), decode_form_text(value, name));
   }
 }
@@ -65,4 +55,4 @@ json::object parse_form(const http::Request& request, const json::storage_ptr& m
   return form;
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

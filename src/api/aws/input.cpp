@@ -1,77 +1,28 @@
-#include "sqs/input.h"
+#include "api/aws/input.h"
 
 #include <algorithm>
-#include <array>
 #include <string>
 
-#include "sqs/characters.h"
-#include "sqs/errors.h"
+#include "api/aws/errors.h"
+#include "model/characters.h"
 
-namespace sluice::sqs {
+namespace sluice::aws {
 namespace {
 
-// Lists of names are matched against every message. SQS has a few dozen names in all.
+// Limited because lists of attribute names are matched against every message. SQS has only a few dozen names.
 constexpr std::size_t list_elements_max = 1000;
-
-struct Member {
-  std::string_view name;
-  json::kind kind;
-  json::kind elements = json::kind::null;  // Of a list or map. Objects have members of their own.
-};
-
-// A name has the same type in every action that takes it.
-constexpr auto members = std::to_array<Member>({
-    {"QueueUrl", json::kind::string},
-    {"Id", json::kind::string},
-    {"MessageBody", json::kind::string},
-    {"ReceiptHandle", json::kind::string},
-    {"Entries", json::kind::array, json::kind::object},
-    {"MaxNumberOfMessages", json::kind::int64},
-    {"WaitTimeSeconds", json::kind::int64},
-    {"VisibilityTimeout", json::kind::int64},
-    {"DelaySeconds", json::kind::int64},
-    {"MessageGroupId", json::kind::string},
-    {"MessageDeduplicationId", json::kind::string},
-    {"MessageAttributes", json::kind::object, json::kind::object},
-    {"MessageSystemAttributes", json::kind::object, json::kind::object},
-    {"DataType", json::kind::string},
-    {"StringValue", json::kind::string},
-    {"BinaryValue", json::kind::string},
-    {"StringListValues", json::kind::array, json::kind::string},
-    {"BinaryListValues", json::kind::array, json::kind::string},
-    {"AttributeNames", json::kind::array, json::kind::string},
-    {"MessageAttributeNames", json::kind::array, json::kind::string},
-    {"MessageSystemAttributeNames", json::kind::array, json::kind::string},
-    {"ReceiveRequestAttemptId", json::kind::string},
-    {"Attributes", json::kind::object, json::kind::string},
-    {"QueueName", json::kind::string},
-    {"QueueNamePrefix", json::kind::string},
-    {"QueueOwnerAWSAccountId", json::kind::string},
-    {"MaxResults", json::kind::int64},
-    {"NextToken", json::kind::string},
-    {"tags", json::kind::object, json::kind::string},
-    {"Tags", json::kind::object, json::kind::string},
-    {"TagKeys", json::kind::array, json::kind::string},
-    {"Label", json::kind::string},
-    {"AWSAccountIds", json::kind::array, json::kind::string},
-    {"Actions", json::kind::array, json::kind::string},
-    {"SourceArn", json::kind::string},
-    {"DestinationArn", json::kind::string},
-    {"MaxNumberOfMessagesPerSecond", json::kind::int64},
-    {"TaskHandle", json::kind::string},
-});
 
 std::string_view kind_name(json::kind kind) { return kind == json::kind::int64 ? "integer" : json::to_string(kind); }
 
-void check_element(const Member& member, const json::value& element) {
+void check_element(const Service& service, const Member& member, const json::value& element) {
   if (element.kind() != member.elements) {
     throw Error(errors::malformed_input, "Each element of {} must be of type {}.", member.name,
                 kind_name(member.elements));
   }
-  if (element.is_object()) check_types(element.get_object());
+  if (element.is_object()) check_types(service, element.get_object());
 }
 
-void check_member(const Member& member, const json::value& value) {
+void check_member(const Service& service, const Member& member, const json::value& value) {
   if (value.kind() != member.kind) {
     throw Error(errors::malformed_input, "{} must be of type {}.", member.name, kind_name(member.kind));
   }
@@ -79,9 +30,9 @@ void check_member(const Member& member, const json::value& value) {
     if (member.elements == json::kind::string && list->size() > list_elements_max) {
       throw Error(errors::invalid_parameter_value, "{} may have at most {} elements.", member.name, list_elements_max);
     }
-    for (const json::value& element : *list) check_element(member, element);
+    for (const json::value& element : *list) check_element(service, member, element);
   } else if (const json::object* map = value.if_object()) {
-    for (const auto& entry : *map) check_element(member, entry.value());
+    for (const auto& entry : *map) check_element(service, member, entry.value());
   }
 }
 
@@ -92,16 +43,16 @@ const json::value* find_member(const json::object& input, std::string_view name)
 
 }  // namespace
 
-void check_types(const json::object& input) {
+void check_types(const Service& service, const json::object& input) {
   for (const auto& entry : input) {
-    const auto* member = std::ranges::find(members, std::string_view(entry.key()), &Member::name);
-    if (member != members.end() && !entry.value().is_null()) check_member(*member, entry.value());
+    const auto member = std::ranges::find(service.members, std::string_view(entry.key()), &Member::name);
+    if (member != service.members.end() && !entry.value().is_null()) check_member(service, *member, entry.value());
   }
 }
 
-json::kind kind_of_member(std::string_view name) {
-  const auto* member = std::ranges::find(members, name, &Member::name);
-  return member == members.end() ? json::kind::null : member->kind;
+json::kind kind_of_member(const Service& service, std::string_view name) {
+  const auto member = std::ranges::find(service.members, name, &Member::name);
+  return member == service.members.end() ? json::kind::null : member->kind;
 }
 
 std::optional<std::string_view> optional_text(const json::object& input, std::string_view name) {
@@ -159,4 +110,4 @@ const json::object& map_member(const json::object& input, std::string_view name)
   return value ? value->as_object() : none;
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

@@ -4,18 +4,18 @@
 #include <optional>
 #include <string_view>
 
+#include "api/aws/service.h"
 #include "base/time.h"
-#include "sqs/call.h"
 
 // Reading an action's input. A null member counts as absent, and an unknown one is ignored.
 
-namespace sluice::sqs {
+namespace sluice::aws {
 
 // Throws if any member, at any depth, has the wrong type. The readers below rely on it.
-void check_types(const json::object& input);
+void check_types(const Service& service, const json::object& input);
 
-// Null for an unknown name.
-json::kind kind_of_member(std::string_view name);
+// Returns json::kind::null for an unknown name.
+json::kind kind_of_member(const Service& service, std::string_view name);
 
 std::optional<std::string_view> optional_text(const json::object& input, std::string_view name);
 
@@ -38,4 +38,4 @@ const json::object& map_member(const json::object& input, std::string_view name)
 // An element of a list or map of strings.
 inline std::string_view text_of(const json::value& value) { return value.as_string(); }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

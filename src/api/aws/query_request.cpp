@@ -1,52 +1,25 @@
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <map>
 #include <utility>
 #include <vector>
 
+#include "api/aws/input.h"
+#include "api/aws/protocols.h"
 #include "base/text.h"
-#include "sqs/characters.h"
-#include "sqs/form.h"
-#include "sqs/input.h"
-#include "sqs/query_protocol.h"
+#include "model/characters.h"
 
-namespace sluice::sqs {
+namespace sluice::aws {
 namespace {
 
-// A list or map, which a form spells as numbered parameters.
-struct Numbered {
-  std::string_view parameter;
-  std::string_view member;
-  std::string_view key;  // Empty for a list.
-};
+json::object to_input(const Service& service, json::object& fields);
 
-constexpr auto numbered_parameters = std::to_array<Numbered>({
-    {"Attribute", "Attributes", "Name"},
-    {"MessageAttribute", "MessageAttributes", "Name"},
-    {"MessageSystemAttribute", "MessageSystemAttributes", "Name"},
-    {"Tag", "Tags", "Key"},
-    {"AttributeName", "AttributeNames"},
-    {"MessageAttributeName", "MessageAttributeNames"},
-    {"MessageSystemAttributeName", "MessageSystemAttributeNames"},
-    {"SendMessageBatchRequestEntry", "Entries"},
-    {"DeleteMessageBatchRequestEntry", "Entries"},
-    {"ChangeMessageVisibilityBatchRequestEntry", "Entries"},
-    {"StringListValue", "StringListValues"},
-    {"BinaryListValue", "BinaryListValues"},
-    {"TagKey", "TagKeys"},
-    {"AWSAccountId", "AWSAccountIds"},
-    {"ActionName", "Actions"},
-});
-
-json::object to_input(json::object& fields);
-
-json::value to_element(json::value& given) {
-  if (given.is_object()) return to_input(given.get_object());
+json::value to_element(const Service& service, json::value& given) {
+  if (given.is_object()) return to_input(service, given.get_object());
   return std::move(given);
 }
 
-// In the order of their numbers. Old clients leave the number off a lone element, and send an empty list as "".
+// Returns the elements sorted by number. Old clients omit the number of a single element, and send an empty list as "".
 std::vector<json::value*> numbered_elements(const Numbered& numbered, json::value& given) {
   if (given == "") return {};
   if (given.is_string() || given.get_object().contains(numbered.key)) return {&given};
@@ -64,19 +37,19 @@ std::vector<json::value*> numbered_elements(const Numbered& numbered, json::valu
   return elements;
 }
 
-json::value to_list(const Numbered& numbered, json::value& given) {
+json::value to_list(const Service& service, const Numbered& numbered, json::value& given) {
   json::array list(given.storage());
-  for (json::value* element : numbered_elements(numbered, given)) list.push_back(to_element(*element));
+  for (json::value* element : numbered_elements(numbered, given)) list.push_back(to_element(service, *element));
   return list;
 }
 
-json::value to_map(const Numbered& numbered, json::value& given) {
+json::value to_map(const Service& service, const Numbered& numbered, json::value& given) {
   json::object map(given.storage());
   for (json::value* element : numbered_elements(numbered, given)) {
     const json::value* key = element->is_object() ? element->get_object().if_contains(numbered.key) : nullptr;
     if (!key || !key->is_string()) throw missing_parameter(fmt::format("{}.N.{}", numbered.parameter, numbered.key));
     json::value* value = element->get_object().if_contains("Value");
-    if (!map.emplace(text_of(*key), value ? to_element(*value) : json::value("")).second) {
+    if (!map.emplace(text_of(*key), value ? to_element(service, *value) : json::value("")).second) {
       throw invalid_parameter(numbered.parameter, text_of(*key), "It is repeated.");
     }
   }
@@ -89,15 +62,16 @@ std::int64_t to_integer(std::string_view name, std::string_view text) {
   return *number;
 }
 
-json::object to_input(json::object& fields) {
+json::object to_input(const Service& service, json::object& fields) {
   json::object input(fields.storage());
   for (auto& field : fields) {
     const std::string_view name = field.key();
     json::value& given = field.value();
-    const auto* numbered = std::ranges::find(numbered_parameters, name, &Numbered::parameter);
-    const json::kind kind = kind_of_member(name);
-    if (numbered != numbered_parameters.end()) {
-      input[numbered->member] = numbered->key.empty() ? to_list(*numbered, given) : to_map(*numbered, given);
+    const auto numbered = std::ranges::find(service.numbered, name, &Numbered::parameter);
+    const json::kind kind = kind_of_member(service, name);
+    if (numbered != service.numbered.end()) {
+      input[numbered->member] =
+          numbered->key.empty() ? to_list(service, *numbered, given) : to_map(service, *numbered, given);
     } else if (kind == json::kind::int64 && given.is_string()) {
       input[name] = to_integer(name, text_of(given));
     } else if (kind == json::kind::string || given != "") {
@@ -107,29 +81,25 @@ json::object to_input(json::object& fields) {
   return input;
 }
 
-const Action& find_query_action(const http::Request& request, const json::object& form) {
+std::string_view action_name(const http::Request& request, const json::object& form) {
   const json::value* given = form.if_contains("Action");
   if (!given || !given->is_string() || (request.method != "POST" && request.method != "GET")) {
     throw Error(errors::missing_action, "The request names no action.");
   }
-  const std::string_view name = text_of(*given);
-  if (request.path.size() > 1 && (name == "CreateQueue" || name == "ListQueues")) {
-    throw Error(errors::invalid_action, "The action {} is not valid for this endpoint.", name);
-  }
-  return name == caller_identity_action.name ? caller_identity_action : find_action(name);
+  return text_of(*given);
 }
 
 }  // namespace
 
-ActionRequest parse_query_request(const http::Request& request, const json::storage_ptr& memory) {
+ActionRequest parse_query_request(const Service& service, const http::Request& request,
+                                  const json::storage_ptr& memory) {
   json::object form = parse_form(request, memory);
-  const Action& action = find_query_action(request, form);
-  json::object input = to_input(form);
-  if (action.name == "CreateQueue" && input.contains("Tags")) {
-    json::value tags = input.at("Tags");
-    input["tags"] = std::move(tags);
-  }
-  return {action, std::move(input)};
+  const std::string_view name = action_name(request, form);
+  const Service& asked = name == sts.actions.front().name ? sts : service;
+  const Action& action = asked.action(name);
+  json::object input = to_input(asked, form);
+  if (asked.adapt_query) asked.adapt_query(request, action, input);
+  return {asked, action, std::move(input)};
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

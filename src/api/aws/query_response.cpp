@@ -1,48 +1,28 @@
 #include <algorithm>
-#include <array>
 #include <string>
 #include <utility>
 
 #include <boost/json/serialize.hpp>
 
+#include "api/aws/input.h"
+#include "api/aws/protocols.h"
 #include "base/byte_search.h"
-#include "sqs/characters.h"
-#include "sqs/input.h"
-#include "sqs/query_protocol.h"
+#include "model/characters.h"
 
-namespace sluice::sqs {
+namespace sluice::aws {
 namespace {
-
-constexpr std::string_view sqs_namespace = "http://queue.amazonaws.com/doc/2012-11-05/";
-constexpr std::string_view sts_namespace = "https://sts.amazonaws.com/doc/2011-06-15/";
-
-// A list or map, which XML spells as one element for each entry.
-struct Repeated {
-  std::string_view member;
-  std::string_view element;
-  std::string_view key;  // Empty for a list.
-};
-
-// Any other list holds the action's own kind of result.
-constexpr auto repeated_members = std::to_array<Repeated>({
-    {"Messages", "Message"},
-    {"Failed", "BatchResultErrorEntry"},
-    {"QueueUrls", "QueueUrl"},
-    {"queueUrls", "QueueUrl"},
-    {"Attributes", "Attribute", "Name"},
-    {"MessageAttributes", "MessageAttribute", "Name"},
-    {"Tags", "Tag", "Key"},
-});
-
-const Repeated* find_repeated(std::string_view member) {
-  const auto* repeated = std::ranges::find(repeated_members, member, &Repeated::member);
-  return repeated == repeated_members.end() ? nullptr : repeated;
-}
 
 class XmlWriter {
  public:
-  XmlWriter(std::string root, std::string_view xmlns)
-      : root_(std::move(root)), xml_(fmt::format(R"(<?xml version="1.0"?><{} xmlns="{}">)", root_, xmlns)) {}
+  XmlWriter(const Service& service, std::string root)
+      : service_(service),
+        root_(std::move(root)),
+        xml_(fmt::format(R"(<?xml version="1.0"?><{} xmlns="{}">)", root_, service.xml_namespace)) {}
+
+  [[nodiscard]] const Repeated* find_repeated(std::string_view member) const {
+    const auto repeated = std::ranges::find(service_.repeated, member, &Repeated::member);
+    return repeated == service_.repeated.end() ? nullptr : &*repeated;
+  }
 
   void reserve(std::size_t bytes) { xml_.reserve(xml_.size() + bytes); }
   void open(std::string_view name) { xml_.append("<").append(name).append(">"); }
@@ -64,7 +44,7 @@ class XmlWriter {
     text_element(name, json::serialize(value));
   }
 
-  // `other_entries` names the entries of a list that is not in the table.
+  // `other_entries` is the element name for the entries of a list that is not in Service::repeated.
   void member(std::string_view name, const json::value& value, std::string_view other_entries = {}) {
     const Repeated* repeated = find_repeated(name);
     if (const json::array* list = value.if_array()) {
@@ -118,15 +98,15 @@ class XmlWriter {
     }
   }
 
+  const Service& service_;
   std::string root_;
   std::string xml_;
 };
 
 class XmlResult final : public Result {
  public:
-  XmlResult(const Action& action, std::string_view request_id)
-      : xml_(fmt::format("{}Response", action.name),
-             &action == &caller_identity_action ? sts_namespace : sqs_namespace),
+  XmlResult(const Service& service, const Action& action, std::string_view request_id)
+      : xml_(service, fmt::format("{}Response", action.name)),
         has_output_(action.output == Output::some),
         result_(fmt::format("{}Result", action.name)),
         own_entry_(result_ + "Entry"),
@@ -138,7 +118,7 @@ class XmlResult final : public Result {
   void add_plain(std::string_view name, std::string_view text) override { add_text(name, text); }
 
   void begin_entry(std::string_view list) override {
-    const Repeated* repeated = find_repeated(list);
+    const Repeated* repeated = xml_.find_repeated(list);
     entry_ = repeated ? repeated->element : std::string_view(own_entry_);
     result().open(entry_);
   }
@@ -171,16 +151,16 @@ class XmlResult final : public Result {
 
 }  // namespace
 
-std::unique_ptr<Result> make_xml_result(const Action& action, std::string_view request_id) {
-  return std::make_unique<XmlResult>(action, request_id);
+std::unique_ptr<Result> make_xml_result(const ActionRequest& asked, std::string_view request_id) {
+  return std::make_unique<XmlResult>(asked.service, asked.action, request_id);
 }
 
-http::Response xml_response(const Error& error, std::string_view request_id) {
+http::Response xml_response(const Service& service, const Error& error, std::string_view request_id) {
   const ErrorKind& kind = error.kind();
   if (kind == errors::missing_action) {
     return {.status = kind.status, .content_type = "text/xml", .body = "<UnknownOperationException/>"};
   }
-  XmlWriter xml("ErrorResponse", sqs_namespace);
+  XmlWriter xml(service, "ErrorResponse");
   xml.open("Error");
   xml.text_element("Type", kind.sender_fault() ? "Sender" : "Receiver");
   xml.text_element("Code", kind.query_code);
@@ -192,4 +172,4 @@ http::Response xml_response(const Error& error, std::string_view request_id) {
   return xml.finish(kind.status);
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

@@ -1,12 +1,11 @@
-#include "oci/address.h"
+#include "api/oci/address.h"
 
 #include <algorithm>
 
 #include <absl/strings/ascii.h>
-#include <boost/nowide/utf/utf.hpp>
 
-#include "oci/error.h"
-#include "oci/limits.h"
+#include "api/oci/error.h"
+#include "api/oci/limits.h"
 
 namespace sluice::oci {
 
@@ -17,7 +16,7 @@ Address find_address(const Catalog& catalog, const Ids& ids, std::string_view oc
   QueuePtr queue = catalog.find(ids.parse(Resource::queue, ocid).value_or(0));
   if (!queue || queue->hidden()) throw not_found("queue");
 
-  // The primary consumer group, which every queue has, goes by the queue's own id.
+  // The primary consumer group, which every queue has, uses the queue's own id.
   if (group.empty() || ids.parse(Resource::queue, group) == queue->id()) return {std::move(queue), dead_letters};
   QueuePtr copies = catalog.find(ids.parse(Resource::consumer_group, group).value_or(0));
   if (!copies || !copies->hidden() || !find_group(queue->definition(), copies->id())) throw not_found("consumer group");
@@ -37,14 +36,6 @@ QueuePtr target_at(const Address& address, std::string_view name) {
     throw invalid_parameter(name, "names a FIFO queue, which takes messages only through the SQS API");
   }
   return address.queue;
-}
-
-bool is_utf8(std::string_view text) {
-  namespace utf = boost::nowide::utf;
-  for (const auto* next = text.begin(); next != text.end();) {
-    if (!utf::is_valid_codepoint(utf::utf_traits<char>::decode(next, text.end()))) return false;
-  }
-  return true;
 }
 
 bool is_channel_id(std::string_view text) {

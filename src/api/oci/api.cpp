@@ -1,22 +1,15 @@
-#include "oci/api.h"
+#include "api/oci/api.h"
 
-#include <algorithm>
 #include <array>
-#include <exception>
 #include <optional>
-#include <string_view>
-#include <vector>
 
 #include <fmt/format.h>
 
-#include "base/crypto.h"
-#include "base/log.h"
+#include "api/common/exchange.h"
+#include "api/common/routes.h"
+#include "api/oci/operations.h"
 #include "base/random.h"
-#include "base/text.h"
-#include "base/timings.h"
-#include "oci/call.h"
-#include "oci/error.h"
-#include "oci/operations.h"
+#include "crypto/primitives.h"
 
 namespace sluice::oci {
 namespace {
@@ -58,77 +51,57 @@ constexpr std::array routes{
     Route{"GET", "workRequests/*/logs", list_work_request_logs, auth::inspecting},
 };
 
-// An endpoint given with a trailing slash makes the SDKs send two.
+// Skips all leading slashes, because the SDKs send two if their endpoint ends in a slash.
 std::optional<std::string_view> path_after_version(std::string_view path) {
   while (path.starts_with('/')) path.remove_prefix(1);
   if (take_piece(path, '/') != api_version) return std::nullopt;
   return path;
 }
 
-// The segments that the stars stand for.
-std::optional<std::vector<std::string_view>> match(std::string_view pattern, std::string_view path) {
-  std::vector<std::string_view> arguments;
-  while (!pattern.empty()) {
-    const std::string_view expected = take_piece(pattern, '/');
-    const std::string_view segment = take_piece(path, '/');
-    if (segment.empty() || (expected != "*" && expected != segment)) return std::nullopt;
-    if (expected == "*") arguments.push_back(segment);
-  }
-  if (!path.empty()) return std::nullopt;
-  return arguments;
-}
+class OciExchange : public api::Exchange {
+ public:
+  using Error = oci::Error;
 
-std::pair<const Route*, std::vector<std::string_view>> find_route(const http::Request& request) {
-  const std::string_view path = path_after_version(request.path).value_or("");
-  for (const Route& route : routes) {
-    if (route.method != request.method) continue;
-    if (auto arguments = match(route.pattern, path)) return {&route, std::move(*arguments)};
-  }
-  if (std::ranges::any_of(routes, [&](const Route& route) { return match(route.pattern, path).has_value(); })) {
-    throw Error(405, "MethodNotAllowed", fmt::format("This path does not take {} requests.", request.method));
-  }
-  throw not_found("operation");
-}
+  static std::string_view name() { return "OCI"; }
+  static ApiTimings* api_timings() { return &timings().oci; }
 
-std::string make_request_id(const http::Request& request) {
-  thread_local Random random(secure_random_number());
-  return fmt::format("{}/{:016X}{:016X}/{:016X}{:016X}",
-                     request.header("opc-request-id").value_or("").substr(0, client_request_id_bytes_max),
-                     random.next(), random.next(), random.next(), random.next());
-}
+  api::Operation route(const http::Request& request) {
+    std::string_view path = path_after_version(request.path).value_or("");
+    if (path.ends_with('/')) path.remove_suffix(1);
+    match_ = api::find_route<Route>(routes, request.method, path);
+    if (match_.wrong_method)
+      throw Error(405, "MethodNotAllowed", fmt::format("This path does not take {} requests.", request.method));
+    if (!match_.route) throw not_found("operation");
+    return {match_.route->access};
+  }
 
-http::Response error_response(const Error& error) {
-  return json_response({{"code", error.code()}, {"message", error.what()}}, error.status());
-}
+  Task<http::Response> run(const api::Call& call) {
+    return match_.route->operation(call_.emplace(call, std::move(match_.arguments)));
+  }
+
+  static http::Response refuse(const Error& error) {
+    return json_response({{"code", error.code()}, {"message", error.what()}}, error.status());
+  }
+
+  static void add_headers(const http::Request& request, http::Response& response) {
+    thread_local Random random(secure_random_number());
+    const std::string_view given = request.header("opc-request-id").value_or("").substr(0, client_request_id_bytes_max);
+    response.headers.emplace_back("opc-request-id",
+                                  fmt::format("{}/{:016X}{:016X}/{:016X}{:016X}", given, random.next(), random.next(),
+                                              random.next(), random.next()));
+  }
+
+ private:
+  api::Match<Route> match_;
+  std::optional<Call> call_;
+};
 
 }  // namespace
 
-bool Api::serves(const http::Request& request) { return path_after_version(request.path).has_value(); }
+bool serves(const http::Request& request) { return path_after_version(request.path).has_value(); }
 
-Task<http::Response> Api::handle(http::Request& request) {
-  RequestTimer timer(timings().oci);
-  http::Response response;
-  try {
-    auth::Caller caller = gate_.identify(request);
-    caller.require_signature();
-    const auto found = find_route(request);
-    timer.set_action(found.first->access.action);
-    if (!broker_.current()) co_await broker_.become_current();
-    Call call(broker_, options_, request, found.second, std::move(caller), found.first->access);
-    response = co_await found.first->operation(call);
-  } catch (const Error& error) {
-    response = error_response(error);
-  } catch (const auth::Denial& denial) {
-    response = error_response(error_for(denial));
-  } catch (const Refusal& refusal) {
-    response = error_response(error_for(refusal.outcome()));
-  } catch (const std::exception& failure) {
-    log_error(fmt::format("An OCI request failed: {}", failure.what()));
-    response = error_response(internal_error());
-  }
-  response.headers.emplace_back("opc-request-id", make_request_id(request));
-  timer.finish(response.status);
-  co_return response;
+Task<http::Response> handle(const api::Context& context, http::Request& request) {
+  return api::handle<OciExchange>(context, request);
 }
 
 }  // namespace sluice::oci

@@ -1,50 +1,37 @@
-#include "oci/call.h"
+#include "api/oci/call.h"
 
 #include <algorithm>
 
-#include <absl/strings/str_split.h>
 #include <boost/json/parse.hpp>
-#include <boost/url/pct_string_view.hpp>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "base/json_size.h"
 #include "base/text.h"
-#include "http/json_size.h"
+#include "base/utf8.h"
 #include "http/json_writer.h"
+#include "http/query.h"
 
 namespace sluice::oci {
 namespace {
 
 // The Node SDK leaves query values unencoded, so a stray percent sign is taken as written.
-std::string percent_decode(std::string_view text, bool plus_is_space) {
-  const auto encoded = boost::urls::make_pct_string_view(text);
-  if (!encoded) return std::string(text);
-  boost::urls::encoding_opts options;
-  options.space_as_plus = plus_is_space;
-  return encoded->decode(options);
+std::string decode_leniently(std::string_view text) {
+  return http::decode_query_text(text).value_or(std::string(text));
 }
 
 }  // namespace
 
-Call::Call(Broker& broker, const Options& options, http::Request& request,
-           const std::vector<std::string_view>& path_arguments, auth::Caller caller, auth::Access access)
-    : broker_(broker),
-      options_(options),
-      request_(request),
-      caller_(std::move(caller)),
-      access_(access),
-      ids_(broker.catalog().installation().id(), options.region) {
-  for (const std::string_view argument : path_arguments) path_arguments_.push_back(percent_decode(argument, false));
-  for (const auto parameter : absl::StrSplit(std::string(request.query), '&', absl::SkipEmpty())) {
-    const std::pair<std::string, std::string> parts = absl::StrSplit(parameter, absl::MaxSplits('=', 1));
-    query_.emplace(percent_decode(parts.first, true), percent_decode(parts.second, true));
-  }
+Call::Call(const api::Call& call, std::vector<std::string> path_arguments)
+    : call_(call),
+      ids_(call.broker.catalog().installation().id(), call.options.region),
+      path_arguments_(std::move(path_arguments)) {
+  for (const auto& [name, value] : http::split_query(call.request.query))
+    query_.emplace(decode_leniently(name), decode_leniently(value));
 }
 
-std::string Call::endpoint() const { return options_.public_url.empty() ? request_.origin() : options_.public_url; }
-
 std::optional<std::string_view> Call::header(std::string_view name) const {
-  const std::optional<std::string_view> value = request_.header(name);
+  const std::optional<std::string_view> value = call_.request.header(name);
   return value == "" ? std::nullopt : value;
 }
 
@@ -73,10 +60,10 @@ std::optional<std::string_view> Call::query_choice(std::string_view name,
 
 Fields Call::body() {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  std::string_view text = request_.body;
+  std::string_view text = call_.request.body;
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
-  if (http::has_too_many_json_values(text)) {
-    throw Error(400, "CannotParseRequest", fmt::format("The body has more than {} values.", http::json_values_max));
+  if (has_too_many_json_values(text)) {
+    throw Error(400, "CannotParseRequest", fmt::format("The body has more than {} values.", json_values_max));
   }
   boost::system::error_code error;
   body_ = json::parse(text.empty() ? "{}" : text, error);  // The Node SDK sends no body for an empty object.
@@ -89,12 +76,12 @@ std::uint64_t Call::resource_number(Resource resource) const {
 }
 
 Address Call::address() const {
-  Address address = find_address(broker_.catalog(), ids_, path_argument(0), query("consumerGroupId").value_or(""));
+  Address address = find_address(call_.broker.catalog(), ids_, path_argument(0), query("consumerGroupId").value_or(""));
   require(*address.queue);
   return address;
 }
 
-QueuePtr Call::queue() const { return source_at(broker_.catalog(), address()); }
+QueuePtr Call::queue() const { return source_at(call_.broker.catalog(), address()); }
 
 http::Response json_response(const json::object& body, int status) {
   return {.status = status, .content_type = "application/json", .body = http::to_json_text(body)};

@@ -9,36 +9,33 @@
 
 #include <boost/json/value.hpp>
 
-#include "broker/broker.h"
-#include "http/message.h"
-#include "oci/address.h"
-#include "oci/api.h"
-#include "oci/fields.h"
-#include "oci/ids.h"
-#include "oci/limits.h"
+#include "api/common/call.h"
+#include "api/oci/address.h"
+#include "api/oci/fields.h"
+#include "api/oci/ids.h"
+#include "api/oci/limits.h"
 
 namespace sluice::oci {
 
 // One request, decoded, and what an operation needs to answer it.
 class Call {
  public:
-  Call(Broker& broker, const Options& options, http::Request& request,
-       const std::vector<std::string_view>& path_arguments, auth::Caller caller, auth::Access access);
+  Call(const api::Call& call, std::vector<std::string> path_arguments);
 
-  [[nodiscard]] Broker& broker() const { return broker_; }
+  [[nodiscard]] Broker& broker() const { return call_.broker; }
   [[nodiscard]] const Ids& ids() const { return ids_; }
-  [[nodiscard]] Cancellation& cancellation() const { return request_.cancellation; }
-  [[nodiscard]] std::string endpoint() const;
+  [[nodiscard]] Cancellation& cancellation() const { return call_.request.cancellation; }
+  [[nodiscard]] std::string endpoint() const { return call_.endpoint(); }
 
-  [[nodiscard]] const auth::Caller& caller() const { return caller_; }
+  [[nodiscard]] const auth::Caller& caller() const { return call_.caller; }
 
-  // Every operation passes each queue that it touches through one of these, which ask for the route's access. A name is
-  // for a queue that is yet to be made, or is gone.
-  void require(const Queue& queue) const { caller_.require(access_, queue); }
-  void require(std::string_view queue_name) const { caller_.require(access_, queue_name); }
-  [[nodiscard]] bool may_list(std::string_view queue_name) const { return caller_.may(access_, queue_name); }
+  // Every operation must call one of these for each queue that it touches, to check the route's access. The overloads
+  // that take a name are for queues that do not exist yet, or were deleted.
+  void require(const Queue& queue) const { call_.caller.require(call_.access, queue); }
+  void require(std::string_view queue_name) const { call_.caller.require(call_.access, queue_name); }
+  [[nodiscard]] bool may_list(std::string_view queue_name) const { return call_.caller.may(call_.access, queue_name); }
 
-  // What the route's stars matched, from 0.
+  // The path segment that matched the route's nth *, from 0.
   [[nodiscard]] const std::string& path_argument(std::size_t index) const { return path_arguments_.at(index); }
 
   // An empty value counts as absent.
@@ -48,22 +45,18 @@ class Call {
   [[nodiscard]] std::optional<std::string_view> query_choice(std::string_view name,
                                                              const std::vector<std::string_view>& choices) const;
 
-  // Parses it, so call this once.
+  // Parses the body, so call it only once.
   [[nodiscard]] Fields body();
 
-  // The number in the path's first argument, which may name nothing.
+  // The number in the OCID that is the first path argument, or 0 if that is invalid. The resource may not exist.
   [[nodiscard]] std::uint64_t resource_number(Resource resource) const;
 
-  // What a data-plane call names, and the queue that holds those messages. These check the caller's access.
+  // The address in a data-plane call, and the queue that holds its messages. Both check the caller's access.
   [[nodiscard]] Address address() const;
   [[nodiscard]] QueuePtr queue() const;
 
  private:
-  Broker& broker_;
-  const Options& options_;
-  http::Request& request_;
-  auth::Caller caller_;
-  auth::Access access_;
+  const api::Call& call_;
   Ids ids_;
   std::vector<std::string> path_arguments_;
   std::map<std::string, std::string, std::less<>> query_;

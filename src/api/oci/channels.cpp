@@ -1,14 +1,11 @@
-#include "oci/channels.h"
-
 #include <map>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 
-#include "oci/operations.h"
-#include "oci/paging.h"
+#include "api/oci/operations.h"
+#include "api/oci/paging.h"
 
 namespace sluice::oci {
 namespace {
@@ -52,7 +49,7 @@ Task<http::Response> list_channels(Call& call) {
   const QueuePtr queue = call.queue();
   const Selector selector = channel_filter(call);
   const Paging paging(call);
-  // One more than fits shows whether another page follows.
+  // Fetch one extra, to tell whether another page follows.
   const std::vector<pb::Counts> found =
       co_await call.broker().list_channels(queue, selector, paging.after(), paging.limit() + 1);
   std::map<std::string, std::string_view> channels;

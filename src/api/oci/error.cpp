@@ -1,4 +1,4 @@
-#include "oci/error.h"
+#include "api/oci/error.h"
 
 #include <fmt/format.h>
 
@@ -23,14 +23,14 @@ Error not_found(std::string_view noun) {
   return {404, "NotAuthorizedOrNotFound", fmt::format("There is no such {}.", noun)};
 }
 
-Error internal_error() { return {500, "InternalServerError", "The server failed. Its log has the cause."}; }
+Error Error::internal() { return {500, "InternalServerError", "The server failed. Its log has the cause."}; }
 
-Error error_for(const auth::Denial& denial) {
+Error Error::from(const auth::Denial& denial) {
   if (denial.cause() == auth::Denial::Cause::not_permitted) return {404, "NotAuthorizedOrNotFound", denial.what()};
   return {401, "NotAuthenticated", denial.what()};
 }
 
-Error error_for(Outcome outcome) {
+Error Error::from(Outcome outcome) {
   switch (outcome) {
     case pb::NO_SUCH_QUEUE: return not_found("queue");
     case pb::UNAVAILABLE:
@@ -47,7 +47,7 @@ Error error_for(Outcome outcome) {
     case pb::Outcome_INT_MIN_SENTINEL_DO_NOT_USE_:
     case pb::Outcome_INT_MAX_SENTINEL_DO_NOT_USE_: break;
   }
-  return internal_error();
+  return Error::internal();
 }
 
 }  // namespace sluice::oci

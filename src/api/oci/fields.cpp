@@ -1,15 +1,12 @@
-#include "oci/fields.h"
+#include "api/oci/fields.h"
 
 #include <algorithm>
 
 #include <fmt/format.h>
 
+#include "base/utf8.h"
+
 namespace sluice::oci {
-namespace {
-
-bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
-
-}  // namespace
 
 std::uint32_t number_within(std::string_view name, std::optional<std::int64_t> value, Range range) {
   if (!value || *value < range.min || *value > range.max) {
@@ -52,8 +49,7 @@ std::optional<std::string_view> Fields::text(std::string_view name) const {
 std::optional<std::string_view> Fields::text(std::string_view name, Range characters) const {
   const std::optional<std::string_view> value = text(name);
   if (!value) return std::nullopt;
-  if (const auto length = std::ranges::count_if(*value, starts_character);
-      length < characters.min || length > characters.max) {
+  if (const auto length = count_characters(*value); length < characters.min || length > characters.max) {
     throw invalid(name, fmt::format("must have {} to {} characters", characters.min, characters.max));
   }
   return value;

@@ -10,8 +10,8 @@
 
 #include <boost/json/value.hpp>
 
-#include "oci/error.h"
-#include "oci/limits.h"
+#include "api/oci/error.h"
+#include "api/oci/limits.h"
 
 namespace sluice::oci {
 
@@ -41,7 +41,7 @@ class Fields {
   // An array of up to batch_entries_max objects. Empty if absent.
   [[nodiscard]] std::vector<Fields> objects(std::string_view name) const;
 
-  // The same, with at least one.
+  // Like objects(), but requires at least one.
   [[nodiscard]] std::vector<Fields> batch(std::string_view name) const;
 
   [[nodiscard]] std::string_view required_text(std::string_view name) const;

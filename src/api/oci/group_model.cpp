@@ -1,4 +1,4 @@
-#include "oci/group_model.h"
+#include "api/oci/group_model.h"
 
 #include <string>
 #include <string_view>
@@ -6,12 +6,12 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "broker/filter.h"
+#include "model/filter.h"
 
 namespace sluice::oci {
 namespace {
 
-// A capability spells the primary group's fields in its own way.
+// The CONSUMER_GROUPS capability uses different field names for the primary group.
 struct GroupFieldNames {
   std::string_view display_name;
   std::string_view enabled;
@@ -71,12 +71,12 @@ void read_group_fields(const Fields& details, const GroupFieldNames& names, cons
 }  // namespace
 
 void read_groups_capability(const Fields& capability, pb::QueueDefinition& queue, Instant now) {
-  // Every copy of a message is stored in one step of one shard, and in no particular order.
+  // All groups' copies of a message are stored atomically on one shard, and are unordered.
   if (queue.settings().fifo() || queue.settings().partitions() > 1) {
     throw capability.invalid("type", "cannot be CONSUMER_GROUPS on a FIFO queue, or one with several partitions");
   }
   if (queue.groups().empty()) add_group(queue, queue.id(), "Primary Consumer Group", now);
-  queue.set_dead_letter_deliveries(queue.dead_letter_deliveries());  // A queue from SQS has none until now.
+  queue.set_dead_letter_deliveries(queue.dead_letter_deliveries());  // Marks it as set, which creates the DLQs.
   read_group_fields(capability, names_in_capability, queue, *queue.mutable_groups(0), now);
 }
 

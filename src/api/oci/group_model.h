@@ -1,10 +1,10 @@
 #pragma once
 
-#include "oci/call.h"
-#include "oci/resource.h"
-#include "schema/catalog.pb.h"
+#include "api/oci/call.h"
+#include "api/oci/resource.h"
+#include "schema/stored/catalog.pb.h"
 
-// Between the consumer groups in a queue's definition and the API's models of them.
+// Converts between the consumer groups in a queue's definition and the API's JSON models.
 
 namespace sluice::oci {
 

@@ -6,13 +6,12 @@
 
 #include <fmt/format.h>
 
+#include "api/oci/group_model.h"
+#include "api/oci/operations.h"
+#include "api/oci/queue_model.h"
+#include "api/oci/work_requests.h"
+#include "async/loop.h"
 #include "base/check.h"
-#include "base/loop.h"
-#include "oci/group_model.h"
-#include "oci/operations.h"
-#include "oci/queue_model.h"
-#include "oci/queues.h"
-#include "oci/work_requests.h"
 
 namespace sluice::oci {
 namespace {

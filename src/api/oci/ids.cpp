@@ -1,4 +1,4 @@
-#include "oci/ids.h"
+#include "api/oci/ids.h"
 
 #include <fmt/format.h>
 

@@ -9,23 +9,23 @@ namespace sluice::oci {
 
 enum class Resource { queue, consumer_group, work_request };
 
-// OCIDs, such as ocid1.queue.oc1.<region>.<60 letters>. None is stored: the letters spell a mark of this installation
-// and the resource's number, so every queue has one, whichever API created it.
+// OCIDs, such as ocid1.queue.oc1.<region>.<60 letters>. They are computed, not stored: the letters encode the
+// installation's id and the resource's number, so every queue has one, whichever API created it.
 class Ids {
  public:
   Ids(std::string_view installation, std::string_view region) : installation_(installation), region_(region) {}
 
   [[nodiscard]] std::string format(Resource resource, std::uint64_t number) const;
 
-  // The primary group goes by its queue's id.
+  // The primary group uses its queue's OCID.
   [[nodiscard]] std::string format_group(std::uint64_t queue, std::uint64_t group) const {
     return format(group == queue ? Resource::queue : Resource::consumer_group, group);
   }
 
-  // Nothing for another kind of resource, or another installation's. Any region will do, since ours is a setting.
+  // Returns nullopt for another resource type or installation. Ignores the region, which can be reconfigured.
   [[nodiscard]] std::optional<std::uint64_t> parse(Resource resource, std::string_view ocid) const;
 
-  // Where the queues created through other APIs appear.
+  // The compartment of queues created through other APIs.
   [[nodiscard]] std::string default_compartment() const;
 
  private:

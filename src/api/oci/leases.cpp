@@ -3,9 +3,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/loop.h"
+#include "api/oci/operations.h"
+#include "async/loop.h"
 #include "base/text.h"
-#include "oci/operations.h"
 
 namespace sluice::oci {
 namespace {
@@ -45,7 +45,7 @@ class Batch {
 
   [[nodiscard]] const std::vector<Entry>& well_formed() const { return well_formed_; }
 
-  // `results` has one for each well-formed entry.
+  // `results` has one element for each well-formed entry.
   http::Response respond(const std::vector<Settled>& results, json::object (*describe)(const Settled&)) const {
     json::array entries;
     int client_failures = 0;
@@ -58,7 +58,7 @@ class Batch {
           entries.push_back(describe(settled));
           continue;
         }
-        error = error_for(settled.outcome);
+        error = Error::from(settled.outcome);
       }
       ++(error->status() < 500 ? client_failures : server_failures);
       entries.push_back(json::object{{"errorCode", error->status()}, {"errorMessage", error->what()}});
@@ -73,7 +73,7 @@ class Batch {
 };
 
 const Settled& only_result(const std::vector<Settled>& results) {
-  if (results.front().outcome != pb::OK) throw error_for(results.front().outcome);
+  if (results.front().outcome != pb::OK) throw Error::from(results.front().outcome);
   return results.front();
 }
 

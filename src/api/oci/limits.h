@@ -5,11 +5,9 @@
 
 #include "base/time.h"
 
-// The API's limits and defaults.
-
 namespace sluice::oci {
 
-// Both ends are allowed.
+// Inclusive at both ends.
 struct Range {
   std::uint32_t min;
   std::uint32_t max;
@@ -23,9 +21,9 @@ constexpr std::uint64_t queue_bytes_max = std::uint64_t{2} << 30;
 constexpr std::uint32_t batch_entries_max = 20;
 constexpr std::size_t channel_bytes_max = 256;
 constexpr std::size_t purged_channels_max = 1000;
-constexpr int groups_per_queue_max = 32;  // With the primary. Each send tries every group's filter.
+constexpr int groups_per_queue_max = 32;  // Includes the primary. Each send runs every group's filter.
 
-constexpr Range get_limit_range{1, 32};  // Older clients may ask for 32, and get a batch at most.
+constexpr Range get_limit_range{1, 32};  // Older clients may ask for 32, but get at most batch_entries_max.
 constexpr Range call_visibility_range{0, 43'200};
 constexpr Range queue_visibility_range{1, 43'200};
 constexpr Range timeout_range{0, 30};
@@ -44,7 +42,7 @@ constexpr Range name_length_range{1, 255};
 constexpr Range key_id_length_range{0, 255};
 constexpr std::size_t tags_bytes_max = 32 << 10;  // As JSON, for each of the two kinds.
 
-// How long work requests stay readable, and how many. Retry tokens and deleted resources go with their work requests.
+// How long work requests are kept, and how many. Retry tokens and deleted resources expire with their work requests.
 constexpr Seconds history_retention{24 * 3600};
 constexpr std::uint64_t work_requests_max = 10'000;
 

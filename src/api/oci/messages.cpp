@@ -5,10 +5,9 @@
 
 #include <fmt/format.h>
 
-#include "base/loop.h"
+#include "api/oci/operations.h"
+#include "async/loop.h"
 #include "base/text.h"
-#include "oci/channels.h"
-#include "oci/operations.h"
 
 namespace sluice::oci {
 namespace {
@@ -50,7 +49,7 @@ std::vector<Outgoing> read_messages(const Fields& body, const pb::Settings& sett
 void check_put(const std::vector<Sent>& results, const Fields& body) {
   const auto refused = std::ranges::find_if(results, &Sent::at_fault);
   if (refused == results.end()) return;
-  if (refused->outcome != pb::CHANNEL_FULL) throw error_for(refused->outcome);
+  if (refused->outcome != pb::CHANNEL_FULL) throw Error::from(refused->outcome);
   Outgoing message;
   if (const auto metadata = body.batch("messages").at(refused - results.begin()).object("metadata")) {
     read_metadata(*metadata, message);

@@ -1,8 +1,9 @@
 #pragma once
 
-#include "base/task.h"
+#include "api/oci/call.h"
+#include "async/task.h"
 #include "http/message.h"
-#include "oci/call.h"
+#include "model/selector.h"
 
 // One function for each operation of the API. Each throws Error, or the broker's Refusal.
 
@@ -22,6 +23,9 @@ Task<http::Response> update_messages(Call& call);
 Task<http::Response> get_stats(Call& call);
 Task<http::Response> list_channels(Call& call);
 
+// Parses the channelFilter parameter.
+Selector channel_filter(const Call& call);
+
 // queues.cpp
 Task<http::Response> create_queue(Call& call);
 Task<http::Response> get_queue(Call& call);
@@ -29,6 +33,15 @@ Task<http::Response> list_queues(Call& call);
 Task<http::Response> update_queue(Call& call);
 Task<http::Response> change_queue_compartment(Call& call);
 Task<http::Response> delete_queue(Call& call);
+
+// The queue in an admin call's path. Throws unless it exists, and any if-match header holds its etag.
+QueuePtr queue_to_change(const Call& call, const Catalog& catalog, Instant now);
+
+// The name for checking grants on a live or recently deleted queue. Otherwise "", which only a grant on * matches.
+std::string name_of_queue(const Catalog& catalog, QueueId id);
+
+// Throws if the server already has queues_max queues.
+void check_room_for_queue(const CatalogEdit& edit);
 
 // purge.cpp
 Task<http::Response> purge_queue(Call& call);

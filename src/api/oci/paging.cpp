@@ -1,4 +1,4 @@
-#include "oci/paging.h"
+#include "api/oci/paging.h"
 
 #include <utility>
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "api/oci/call.h"
 #include "base/time.h"
-#include "oci/call.h"
 
 namespace sluice::oci {
 
@@ -22,7 +22,7 @@ class Paging {
   // Empty on the first page.
   [[nodiscard]] const std::string& after() const { return after_; }
 
-  // The page's share of `items`, which are keyed by sort order. `describe` turns one into JSON.
+  // Responds with the requested page of `items`, which are keyed by sort key. `describe` converts an item to JSON.
   template <class Item, class Describe>
   [[nodiscard]] http::Response respond(const std::map<std::string, Item>& items, bool descending,
                                        Describe describe) const {

@@ -1,12 +1,11 @@
 #include <string_view>
 #include <vector>
 
-#include "base/loop.h"
-#include "oci/address.h"
-#include "oci/operations.h"
-#include "oci/queue_model.h"
-#include "oci/queues.h"
-#include "oci/work_requests.h"
+#include "api/oci/address.h"
+#include "api/oci/operations.h"
+#include "api/oci/queue_model.h"
+#include "api/oci/work_requests.h"
+#include "async/loop.h"
 
 namespace sluice::oci {
 namespace {
@@ -34,7 +33,7 @@ std::vector<QueuePtr> read_purged_groups(const Call& call, const Fields& details
   return groups;
 }
 
-// Each group comes before its dead letters, so that a message on its way between them does not escape.
+// Each group is purged before its dead-letter queue, so that a message moving between them is not missed.
 std::vector<QueuePtr> read_purged_queues(const Call& call, const Fields& details, const Queue& queue) {
   const std::string_view type = details.required_text("purgeType");
   if (type != "NORMAL" && type != "DLQ" && type != "BOTH") {

@@ -1,4 +1,4 @@
-#include "oci/queue_model.h"
+#include "api/oci/queue_model.h"
 
 #include <optional>
 #include <string_view>
@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "api/oci/group_model.h"
 #include "base/text.h"
-#include "oci/group_model.h"
 
 namespace sluice::oci {
 namespace {
@@ -69,7 +69,7 @@ void read_changeable_fields(const Fields& details, pb::QueueDefinition& queue, I
   read_settings(details, *queue.mutable_settings());
 }
 
-// Settings that are recorded, but have no effect.
+// Explains any settings that are stored but have no effect.
 std::string lifecycle_details(const Call& call, const pb::QueueDefinition& queue) {
   std::vector<std::string_view> notes;
   if (!queue.oci().encryption_key_id().empty() && !call.broker().encrypts()) {
@@ -148,7 +148,7 @@ json::object describe_queue(const Call& call, const pb::QueueDefinition& queue, 
   model["channelConsumptionLimit"] =
       settings.has_channel_share_percent() ? settings.channel_share_percent() : channel_share_range.max;
   if (!queue.oci().encryption_key_id().empty()) model["customEncryptionKeyId"] = queue.oci().encryption_key_id();
-  // A summary lists their names, and the whole model lists objects.
+  // QueueSummary lists capabilities as strings, but Queue lists them as objects.
   for (json::value& capability : model["capabilities"].as_array()) capability = json::object{{"type", capability}};
   return model;
 }

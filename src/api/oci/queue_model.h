@@ -2,19 +2,19 @@
 
 #include <string>
 
-#include "oci/call.h"
-#include "oci/resource.h"
-#include "schema/catalog.pb.h"
+#include "api/oci/call.h"
+#include "api/oci/resource.h"
+#include "schema/stored/catalog.pb.h"
 
-// Between a queue's definition and the API's models of it. A queue created through SQS starts with no OCI part, so it
-// shows its SQS name and the default compartment.
+// Converts between a queue's definition and the API's JSON models. A queue created through SQS starts with no OCI
+// fields, so it shows its SQS name and the default compartment.
 
 namespace sluice::oci {
 
 // From CreateQueueDetails. The name is left for the caller to choose.
 pb::QueueDefinition read_new_queue(const Fields& details, QueueId id, Instant now);
 
-// Changes what UpdateQueueDetails has, and nothing else.
+// Changes only the fields that are present in UpdateQueueDetails.
 void read_queue_update(const Fields& details, pb::QueueDefinition& queue, Instant now);
 
 const std::string& display_name(const pb::QueueDefinition& queue);

@@ -1,18 +1,15 @@
-#include "oci/queues.h"
-
-#include <algorithm>
 #include <memory>
 #include <string>
 #include <utility>
 
-#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "api/oci/operations.h"
+#include "api/oci/queue_model.h"
+#include "api/oci/work_requests.h"
+#include "async/loop.h"
 #include "base/check.h"
-#include "base/loop.h"
-#include "oci/operations.h"
-#include "oci/queue_model.h"
-#include "oci/work_requests.h"
+#include "model/characters.h"
 
 namespace sluice::oci {
 namespace {
@@ -50,15 +47,9 @@ KnownQueue find_known_queue(const Call& call, const Catalog& catalog, Instant no
   return deleted;
 }
 
-bool is_sqs_name(std::string_view name) {
-  constexpr std::size_t sqs_name_bytes_max = 80;
-  return name.size() <= sqs_name_bytes_max &&
-         std::ranges::all_of(name, [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_'; });
-}
-
-// What SQS clients call the queue. Display names need be neither unique nor plain.
+// Chooses the queue's SQS name: the display name if that is valid in SQS and unused, else one made from its id.
 std::string choose_name(const CatalogEdit& edit, const std::string& wanted) {
-  if (is_sqs_name(wanted) && !edit.catalog().find(wanted)) return wanted;
+  if (is_identifier(wanted) && !edit.catalog().find(wanted)) return wanted;
   std::string name = fmt::format("oci-{}", edit.next_queue_id());
   for (int attempt = 2; edit.catalog().find(name); ++attempt) {
     name = fmt::format("oci-{}-{}", edit.next_queue_id(), attempt);

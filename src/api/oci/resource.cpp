@@ -1,4 +1,4 @@
-#include "oci/resource.h"
+#include "api/oci/resource.h"
 
 #include <utility>
 

@@ -9,8 +9,8 @@
 
 #include <google/protobuf/map.h>
 
-#include "oci/call.h"
-#include "oci/paging.h"
+#include "api/oci/call.h"
+#include "api/oci/paging.h"
 
 // What queues and consumer groups have in common: states, etags, tags and list calls.
 
@@ -28,7 +28,7 @@ void check_changeable(const Call& call, std::string_view noun, Lifecycle state, 
 
 using FreeformTags = google::protobuf::Map<std::string, std::string>;
 
-// Replaces each kind that `details` has. Defined tags are kept as JSON.
+// Replaces the freeform tags and the defined tags, each only if `details` has them. Defined tags are stored as JSON.
 void read_tags(const Fields& details, FreeformTags& freeform, std::string& defined);
 void describe_tags(const FreeformTags& freeform, const std::string& defined, json::object& model);
 

@@ -1,18 +1,16 @@
-#include "oci/work_requests.h"
+#include "api/oci/work_requests.h"
 
-#include <map>
 #include <optional>
 #include <string_view>
 
 #include <fmt/format.h>
 
+#include "api/oci/operations.h"
+#include "api/oci/paging.h"
+#include "async/loop.h"
 #include "base/check.h"
-#include "base/crypto.h"
-#include "base/loop.h"
 #include "base/text.h"
-#include "oci/operations.h"
-#include "oci/paging.h"
-#include "oci/queues.h"
+#include "crypto/primitives.h"
 
 namespace sluice::oci {
 namespace {
@@ -135,7 +133,7 @@ void add_by_time(WorkByTime& list, const pb::OciWorkRequest& work) {
 Task<http::Response> do_work(Call& call, pb::OciWorkRequest::Operation operation, const Work& work) {
   const std::optional<std::string> token_key = retry_token_key(call, operation);
   std::uint64_t id = 0;
-  const std::function<void(CatalogEdit&)> work_and_record = [&](CatalogEdit& edit) {
+  const CatalogEditor work_and_record = [&](CatalogEdit& edit) {
     if (const auto earlier = token_key ? earlier_work(edit, *token_key) : std::nullopt) {
       id = *earlier;
       return;

@@ -4,8 +4,8 @@
 #include <map>
 #include <string>
 
-#include "oci/call.h"
-#include "schema/oci.pb.h"
+#include "api/oci/call.h"
+#include "schema/stored/oci.pb.h"
 
 namespace sluice::oci {
 
@@ -19,8 +19,8 @@ struct WorkDone {
 // Like any catalog edit, it may run on another thread, and more than once.
 using Work = std::function<WorkDone(CatalogEdit&)>;
 
-// Commits `work` together with its work request, so a client's first look finds it finished. Answers with its id.
-// A create whose retry token is known does nothing, and answers as it did before.
+// Commits `work` together with its work request, so clients always see it finished. Responds with the request's id. A
+// create that repeats a retry token does nothing, and gives the original response.
 Task<http::Response> do_work(Call& call, pb::OciWorkRequest::Operation operation, const Work& work);
 
 }  // namespace sluice::oci

@@ -1,17 +1,13 @@
-#include "sqs/actions.h"
+#include "api/sqs/actions.h"
 
-#include <algorithm>
 #include <array>
-
-#include "sqs/characters.h"
-#include "sqs/errors.h"
 
 namespace sluice::sqs {
 namespace {
 
 using auth::Permission;
 
-// The busiest come first.
+// Searched linearly, so the most frequent actions come first.
 constexpr auto actions = std::to_array<Action>({
     {"SendMessage", send_message, Output::some, auth::sending},
     {"ReceiveMessage", receive_message, Output::some, auth::receiving},
@@ -41,29 +37,8 @@ constexpr auto actions = std::to_array<Action>({
     {"UntagQueue", untag_queue, Output::none, {Permission::manage, "UntagQueue"}},
 });
 
-Task<json::object> get_caller_identity(const Call& call, const json::object& /*input*/) {
-  call.caller.require_signature();
-  const auth::Key* key = call.caller.key();
-  const std::string& account = key && !key->account.empty() ? key->account : call.options.account;
-  json::object output = call.new_object();
-  output.emplace("Arn", key ? auth::key_arn(*key, account) : fmt::format("arn:aws:iam::{}:root", account));
-  output.emplace("UserId", key ? key->id : account);
-  output.emplace("Account", account);
-  co_return output;
-}
-
 }  // namespace
 
-const Action caller_identity_action{
-    "GetCallerIdentity", get_caller_identity, Output::some, {Permission::inspect, "GetCallerIdentity"}};
-
-bool is_action(std::string_view name) { return std::ranges::count(actions, name, &Action::name) != 0; }
-
-const Action& find_action(std::string_view name) {
-  for (const Action& action : actions) {
-    if (action.name == name) return action;
-  }
-  throw Error(errors::invalid_action, "The action {} is not valid for this endpoint.", excerpt(name));
-}
+std::span<const Action> all_actions() { return actions; }
 
 }  // namespace sluice::sqs

@@ -1,47 +1,23 @@
 #pragma once
 
-#include <string_view>
+#include <span>
 
-#include "base/task.h"
-#include "sqs/call.h"
+#include "api/sqs/api.h"
 
 namespace sluice::sqs {
 
-// An action knows no wire protocol. Its input has passed check_types, and its output leaves out empty lists and maps.
-// Those on messages are too busy to build a tree, so they write most of theirs to call.result, and return the rest.
-// It throws Error or Refusal, having changed nothing.
-using ActionFunction = Task<json::object>(const Call& call, const json::object& input);
-
-enum class Output { none, some };
-
-struct Action {
-  std::string_view name;
-  ActionFunction* run;
-  Output output;
-  auth::Access access;
-};
-
-// What either protocol makes of a request.
-struct ActionRequest {
-  const Action& action;
-  json::object input;
-};
-
-// Throws if there is none.
-const Action& find_action(std::string_view name);
-bool is_action(std::string_view name);
-
-// The one action of STS, which tools call to learn their account.
-extern const Action caller_identity_action;
+std::span<const Action> all_actions();
 
 // queues.cpp
 ActionFunction create_queue, get_queue_url, list_queues, delete_queue, purge_queue;
+
+// attributes.cpp
 ActionFunction get_queue_attributes, set_queue_attributes;
 
 // tags.cpp
 ActionFunction tag_queue, untag_queue, list_queue_tags;
 
-// policy.cpp
+// permissions.cpp
 ActionFunction add_permission, remove_permission;
 
 // dead_letters.cpp

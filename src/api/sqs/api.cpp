@@ -1,67 +1,104 @@
-#include "sqs/api.h"
+#include "api/sqs/api.h"
 
-#include <exception>
-#include <utility>
+#include <array>
 
-#include <boost/json/monotonic_resource.hpp>
-#include <fmt/core.h>
-
-#include "base/log.h"
-#include "base/timings.h"
-#include "sqs/actions.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/json_protocol.h"
-#include "sqs/query_protocol.h"
-#include "sqs/uuid.h"
+#include "api/sqs/actions.h"
 
 namespace sluice::sqs {
 namespace {
 
-// With room for the request's text as well, most calls build their trees in one allocation.
-constexpr std::size_t tree_overhead_bytes = 512;
+constexpr auto members = std::to_array<Member>({
+    {"QueueUrl", json::kind::string},
+    {"Id", json::kind::string},
+    {"MessageBody", json::kind::string},
+    {"ReceiptHandle", json::kind::string},
+    {"Entries", json::kind::array, json::kind::object},
+    {"MaxNumberOfMessages", json::kind::int64},
+    {"WaitTimeSeconds", json::kind::int64},
+    {"VisibilityTimeout", json::kind::int64},
+    {"DelaySeconds", json::kind::int64},
+    {"MessageGroupId", json::kind::string},
+    {"MessageDeduplicationId", json::kind::string},
+    {"MessageAttributes", json::kind::object, json::kind::object},
+    {"MessageSystemAttributes", json::kind::object, json::kind::object},
+    {"DataType", json::kind::string},
+    {"StringValue", json::kind::string},
+    {"BinaryValue", json::kind::string},
+    {"StringListValues", json::kind::array, json::kind::string},
+    {"BinaryListValues", json::kind::array, json::kind::string},
+    {"AttributeNames", json::kind::array, json::kind::string},
+    {"MessageAttributeNames", json::kind::array, json::kind::string},
+    {"MessageSystemAttributeNames", json::kind::array, json::kind::string},
+    {"ReceiveRequestAttemptId", json::kind::string},
+    {"Attributes", json::kind::object, json::kind::string},
+    {"QueueName", json::kind::string},
+    {"QueueNamePrefix", json::kind::string},
+    {"QueueOwnerAWSAccountId", json::kind::string},
+    {"MaxResults", json::kind::int64},
+    {"NextToken", json::kind::string},
+    {"tags", json::kind::object, json::kind::string},
+    {"Tags", json::kind::object, json::kind::string},
+    {"TagKeys", json::kind::array, json::kind::string},
+    {"Label", json::kind::string},
+    {"AWSAccountIds", json::kind::array, json::kind::string},
+    {"Actions", json::kind::array, json::kind::string},
+    {"SourceArn", json::kind::string},
+    {"DestinationArn", json::kind::string},
+    {"MaxNumberOfMessagesPerSecond", json::kind::int64},
+    {"TaskHandle", json::kind::string},
+});
+
+constexpr auto numbered_parameters = std::to_array<Numbered>({
+    {"Attribute", "Attributes", "Name"},
+    {"MessageAttribute", "MessageAttributes", "Name"},
+    {"MessageSystemAttribute", "MessageSystemAttributes", "Name"},
+    {"Tag", "Tags", "Key"},
+    {"AttributeName", "AttributeNames"},
+    {"MessageAttributeName", "MessageAttributeNames"},
+    {"MessageSystemAttributeName", "MessageSystemAttributeNames"},
+    {"SendMessageBatchRequestEntry", "Entries"},
+    {"DeleteMessageBatchRequestEntry", "Entries"},
+    {"ChangeMessageVisibilityBatchRequestEntry", "Entries"},
+    {"StringListValue", "StringListValues"},
+    {"BinaryListValue", "BinaryListValues"},
+    {"TagKey", "TagKeys"},
+    {"AWSAccountId", "AWSAccountIds"},
+    {"ActionName", "Actions"},
+});
+
+constexpr auto repeated_members = std::to_array<Repeated>({
+    {"Messages", "Message"},
+    {"Failed", "BatchResultErrorEntry"},
+    {"QueueUrls", "QueueUrl"},
+    {"queueUrls", "QueueUrl"},
+    {"Attributes", "Attribute", "Name"},
+    {"MessageAttributes", "MessageAttribute", "Name"},
+    {"Tags", "Tag", "Key"},
+});
+
+void adapt_query(const http::Request& request, const Action& action, json::object& input) {
+  if (request.path.size() > 1 && (action.name == "CreateQueue" || action.name == "ListQueues")) {
+    throw Error(errors::invalid_action, "The action {} is not valid for this endpoint.", action.name);
+  }
+  if (action.name == "CreateQueue" && input.contains("Tags")) {
+    json::value tags = input.at("Tags");
+    input["tags"] = std::move(tags);
+  }
+}
 
 }  // namespace
 
-Api::Api(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, Options options)
-    : broker_(broker), move_tasks_(move_tasks), gate_(gate), options_(std::move(options)) {}
-
-Task<http::Response> Api::handle(http::Request& request) {
-  RequestTimer timer(timings().sqs);
-  const Uuid request_id = random_uuid();
-  const auto target = request.header("X-Amz-Target");
-  const auto refuse = [&](const Error& error) {
-    return target ? json_response(error) : xml_response(error, request_id.text());
-  };
-  http::Response response;
-  try {
-    const auth::Caller caller = gate_.identify(request);
-    json::monotonic_resource memory(request.body.size() + tree_overhead_bytes);
-    const ActionRequest asked =
-        target ? parse_json_request(request, *target, &memory) : parse_query_request(request, &memory);
-    const std::unique_ptr<Result> result =
-        target ? std::make_unique<JsonResult>() : make_xml_result(asked.action, request_id.text());
-    const Call call{broker_, move_tasks_, options_,    request, caller, asked.action.access,
-                    &memory, !target,     result.get()};
-    timer.set_action(call.access.action);
-    check_types(asked.input);
-    if (!broker_.current()) co_await broker_.become_current();
-    const json::object output = co_await asked.action.run(call, asked.input);
-    for (const auto& member : output) result->add_tree(member.key(), member.value());
-    response = result->finish();
-  } catch (const Error& error) {
-    response = refuse(error);
-  } catch (const auth::Denial& denial) {
-    response = refuse(to_error(denial));
-  } catch (const Refusal& refusal) {
-    response = refuse(to_error(refusal.outcome()));
-  } catch (const std::exception& failure) {
-    log_error(fmt::format("An SQS request failed: {}", failure.what()));
-    response = refuse(Error(errors::internal_failure, "The request failed. The server's log has the cause."));
-  }
-  response.headers.emplace_back("x-amzn-RequestId", request_id.text());
-  timer.finish(response.status);
-  co_return response;
+const Service& service() {
+  static const Service sqs{.name = "SQS",
+                           .api_timings = &timings().sqs,
+                           .target_prefix = "AmazonSQS.",
+                           .xml_namespace = "http://queue.amazonaws.com/doc/2012-11-05/",
+                           .actions = all_actions(),
+                           .members = members,
+                           .numbered = numbered_parameters,
+                           .repeated = repeated_members,
+                           .adapt_query = adapt_query};
+  return sqs;
 }
 
 }  // namespace sluice::sqs

@@ -1,8 +1,8 @@
-#include "sqs/batch.h"
+#include "api/sqs/batch.h"
 
 #include <algorithm>
 
-#include "sqs/characters.h"
+#include "model/characters.h"
 
 namespace sluice::sqs {
 

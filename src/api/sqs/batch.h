@@ -3,27 +3,24 @@
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include <boost/container/static_vector.hpp>
 
-#include "sqs/call.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/limits.h"
+#include "api/sqs/api.h"
+#include "model/limits.h"
 
 namespace sluice::sqs {
 
-// The entries of a batch action, each of which succeeds or fails alone: call read, then the broker, then report.
+// The entries of a batch action, which succeed or fail independently. Call read(), then the broker, then report().
 class Batch {
  public:
-  // Throws if the number of entries or their ids fail the whole request.
+  // Throws if the number of entries or any id is invalid, which fails the whole request.
   Batch(const Call& call, const json::object& input);
 
   [[nodiscard]] const json::array& entries() const { return entries_; }
 
-  // What `read_entry` makes of each entry. One for which it throws has failed, and is left out.
+  // Returns the result of `read_entry` for each entry. An entry for which it throws is marked as failed and skipped.
   template <class Read>
   auto read(Read read_entry) {
     std::vector<std::invoke_result_t<Read, const json::object&>> requests;
@@ -39,8 +36,8 @@ class Batch {
     return requests;
   }
 
-  // Writes the entries that succeeded, and returns the rest of the action's output. For what read() put at an index,
-  // `check(index)` throws its error, and otherwise `describe(index)` adds its members to the call's result.
+  // Writes the successful entries to call.result, and returns the failures. For each index into read()'s result,
+  // `check(index)` throws if that entry failed; otherwise `describe(index)` adds its members to call.result.
   template <class Check, class Describe>
   json::object report(Check check, Describe describe) {
     for (std::size_t index = 0; index < accepted_ids_.size(); ++index) {
@@ -66,7 +63,7 @@ class Batch {
 
   const Call& call_;
   const json::array& entries_;
-  Ids ids_;  // They need no escaping.
+  Ids ids_;  // Validated, so they need no escaping.
   Ids accepted_ids_;
   json::array failed_;
 };

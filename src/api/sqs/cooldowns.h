@@ -2,11 +2,11 @@
 
 #include <string_view>
 
-#include "base/task.h"
-#include "broker/catalog.h"
-#include "sqs/call.h"
+#include "api/sqs/api.h"
+#include "async/task.h"
+#include "catalog/catalog.h"
 
-// AWS's minute of refusals after a queue is deleted or purged. Without Options::cooldowns these do nothing.
+// Emulates AWS's 60 s wait after a queue is deleted or purged. Without --aws-cooldowns these do nothing.
 
 namespace sluice::sqs {
 

@@ -6,17 +6,14 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "api/common/queues.h"
+#include "api/sqs/actions.h"
+#include "api/sqs/address.h"
+#include "api/sqs/paging.h"
 #include "base/text.h"
-#include "broker/move_tasks.h"
-#include "sqs/actions.h"
-#include "sqs/address.h"
-#include "sqs/definition.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/limits.h"
-#include "sqs/paging.h"
-#include "sqs/redrive_policy.h"
-#include "sqs/uuid.h"
+#include "catalog/relatives.h"
+#include "model/limits.h"
+#include "model/queue_attributes.h"
 
 namespace sluice::sqs {
 namespace {
@@ -75,13 +72,13 @@ json::object describe_move_task(const Call& call, const Queue& source, const pb:
 Task<json::object> list_dead_letter_source_queues(const Call& call, const json::object& input) {
   const QueuePtr queue = resolve_queue_url(call, input).queue;
   const Page page(input);
-  co_return page.output(call, "queueUrls", dead_letter_sources(call.broker.catalog(), *queue, page.after()));
+  co_return page.output(call, "queueUrls", sources_of(call.broker.catalog(), *queue, page.after()));
 }
 
 Task<json::object> start_message_move_task(const Call& call, const json::object& input) {
   const QueuePtr source = resolve_arn(call, "SourceArn", required_text(input, "SourceArn"), call.access);
   const pb::MoveTask task = read_move_task(call, *source, input);
-  if (dead_letter_sources(call.broker.catalog(), *source, "").empty()) {
+  if (sources_of(call.broker.catalog(), *source).empty()) {
     throw Error(errors::invalid_parameter_value, "Source queue must be configured as a Dead Letter Queue.");
   }
   const MoveTasks::Start start = co_await call.move_tasks.start(source, task);

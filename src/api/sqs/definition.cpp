@@ -1,11 +1,9 @@
-#include "sqs/definition.h"
+#include "api/sqs/definition.h"
 
 #include <utility>
 
-#include <boost/json/parse.hpp>
-
-#include "http/json_size.h"
-#include "sqs/errors.h"
+#include "api/common/queues.h"
+#include "model/redrive_policy.h"
 
 namespace sluice::sqs {
 
@@ -27,28 +25,11 @@ Task<> change_definition(const Call& call, const Address& address, DefinitionCha
   });
 }
 
-std::optional<std::string> stored_attribute(const pb::QueueDefinition& definition, std::string_view name) {
-  const auto& attributes = definition.sqs().attributes();
-  const auto found = attributes.find(std::string(name));
-  if (found == attributes.end()) return std::nullopt;
-  return found->second;
-}
-
-void store_attribute(pb::QueueDefinition& definition, std::string_view name, std::string_view value) {
-  auto& attributes = *definition.mutable_sqs()->mutable_attributes();
-  if (value.empty()) {
-    attributes.erase(std::string(name));
-  } else {
-    attributes[std::string(name)] = value;
-  }
-}
-
-std::optional<json::object> parse_document(std::string_view text) {
-  if (http::has_too_many_json_values(text)) return std::nullopt;
-  boost::system::error_code error;
-  json::value document = json::parse(text, error);
-  if (!document.is_object()) return std::nullopt;
-  return std::move(document.get_object());
+void check_dead_letter_queue(const Call& call, const pb::QueueDefinition& source) {
+  sluice::check_dead_letter_queue(call.options, source, [&](const std::string& name) {
+    const QueuePtr target = find_permitted_queue(call, name, auth::sending);
+    return target ? std::optional(target->definition()) : std::nullopt;
+  });
 }
 
 }  // namespace sluice::sqs

@@ -1,20 +1,18 @@
-// The actions that take a receipt handle. It names its own message, so a selector in the URL plays no part.
+// The actions that take a receipt handle. The handle identifies the message, so a selector in the URL is ignored.
 
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "sqs/actions.h"
-#include "sqs/address.h"
-#include "sqs/batch.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/limits.h"
+#include "api/sqs/actions.h"
+#include "api/sqs/address.h"
+#include "api/sqs/batch.h"
+#include "model/limits.h"
 
 namespace sluice::sqs {
 namespace {
 
-constexpr std::size_t settled_entry_bytes = 32;  // Of a usual answer.
+constexpr std::size_t settled_entry_bytes = 32;  // Typical size of a batch response's entry.
 
 // On a standard queue every handle that a message ever had still acts on it.
 pb::Strictness strictness_of(const Queue& queue) { return queue.settings().fifo() ? pb::LIVE_LEASE : pb::ANY_DELIVERY; }
@@ -35,7 +33,7 @@ json::object describe_settled(const Call& call, const Settled& settled) {
 
 json::object report_settled(const Call& call, Batch& batch, const std::vector<Settled>& settled) {
   const auto check = [&](std::size_t index) {
-    // SQS gives this another code in a batch than alone.
+    // SQS uses a different error code for this in a batch.
     if (settled[index].outcome == pb::RECEIPT_EXPIRED) {
       throw Error(errors::receipt_handle_is_invalid, "The receipt handle has expired.");
     }

@@ -1,22 +1,19 @@
-#include "sqs/message_attributes.h"
+#include "api/sqs/message_attributes.h"
 
 #include <algorithm>
 #include <utility>
 
 #include <boost/endian/buffers.hpp>
 
-#include "base/crypto.h"
 #include "base/text.h"
-#include "sqs/characters.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/number.h"
+#include "crypto/primitives.h"
+#include "model/characters.h"
 
 namespace sluice::sqs {
 namespace {
 
 constexpr std::size_t attributes_max = 10;
-constexpr std::size_t name_characters_max = 256;  // For a type too.
+constexpr std::size_t name_characters_max = 256;  // Also limits DataType.
 
 Error invalid_attribute(std::string_view name, std::string_view reason) {
   return {errors::invalid_parameter_value, "The message attribute '{}' is invalid. Reason: {}", excerpt(name), reason};

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 
-#include "schema/body.pb.h"
-#include "sqs/call.h"
+#include "api/sqs/api.h"
+#include "schema/stored/body.pb.h"
 
 namespace sluice::sqs {
 
@@ -20,12 +21,17 @@ MessageAttributes parse_message_attributes(const json::object& attributes);
 // Throws if a Number is not one.
 void normalize_numbers(MessageAttributes& attributes);
 
-// Drops those that no item of a receive's MessageAttributeNames selects.
+// Removes the attributes that `filter`, a receive's MessageAttributeNames, does not select.
 void keep_selected(MessageAttributes& attributes, const json::array& filter);
 
 json::object to_json(const Call& call, const MessageAttributes& attributes);
 
-// Raw, over attributes sorted by name. Empty if there are none.
+// The raw MD5 of the attributes, which must be sorted by name. Empty if there are none.
 std::string md5_of(const MessageAttributes& attributes);
+
+// number.cpp
+// Returns a Number attribute as it is delivered: plain decimal, with no needless sign, zero or point. Returns nullopt
+// unless the text is a number of at most 38 significant digits that is zero or has a magnitude from 1e-128 to 1e126.
+std::optional<std::string> normalize_number(std::string_view text);
 
 }  // namespace sluice::sqs

@@ -1,10 +1,9 @@
-#include "sqs/number.h"
-
 #include <algorithm>
 #include <cstdint>
 
 #include <absl/strings/ascii.h>
 
+#include "api/sqs/message_attributes.h"
 #include "base/text.h"
 
 namespace sluice::sqs {

@@ -1,12 +1,10 @@
-#include "sqs/paging.h"
+#include "api/sqs/paging.h"
 
 #include <cstdint>
 #include <utility>
 
+#include "api/sqs/address.h"
 #include "base/text.h"
-#include "sqs/address.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
 
 namespace sluice::sqs {
 namespace {

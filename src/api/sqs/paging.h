@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "broker/queue.h"
-#include "sqs/call.h"
+#include "api/sqs/api.h"
+#include "catalog/queue.h"
 
 namespace sluice::sqs {
 
@@ -19,7 +19,7 @@ class Page {
   [[nodiscard]] const std::string& after() const { return after_; }
   [[nodiscard]] std::size_t fetch_limit() const { return size_ + 1; }
 
-  // The URLs, under `member`, of those that the caller has a grant on, and the next page's token.
+  // Lists under `member` the URLs of the queues that the caller has a grant on, and adds the next page's token.
   [[nodiscard]] json::object output(const Call& call, std::string_view member, std::vector<QueuePtr> queues) const;
 
  private:

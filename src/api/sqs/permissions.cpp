@@ -1,43 +1,22 @@
-#include "sqs/policy.h"
+// AddPermission and RemovePermission, which edit a queue's Policy.
 
 #include <algorithm>
-#include <stdexcept>
 #include <utility>
 
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
-#include "auth/policy.h"
-#include "sqs/actions.h"
-#include "sqs/characters.h"
-#include "sqs/definition.h"
-#include "sqs/input.h"
+#include "api/sqs/actions.h"
+#include "api/sqs/definition.h"
+#include "model/characters.h"
+#include "model/policy.h"
+#include "model/queue_attributes.h"
 
 namespace sluice::sqs {
 namespace {
 
-constexpr std::size_t policy_bytes_max = 8192;
-constexpr std::size_t statements_max = 20;
 constexpr std::size_t principals_max = 50;
 constexpr std::size_t granted_actions_max = 7;
-
-Error malformed_policy(std::string_view reason) {
-  return {errors::invalid_attribute_value, "Invalid value for the parameter Policy: {}.", reason};
-}
-
-// A lone statement may stand without its list. This puts it in one.
-json::array& statements_of(json::object& policy) {
-  json::value& statements = policy["Statement"];
-  if (statements.is_object()) statements = json::array(1, statements);
-  if (!statements.is_array()) throw malformed_policy("it must have a Statement, or a list of them");
-  return statements.get_array();
-}
-
-json::object without_statement_ids(std::string_view stored) {
-  json::object policy = json::parse(stored).as_object();
-  for (json::value& statement : statements_of(policy)) statement.as_object().erase("Sid");
-  return policy;
-}
 
 json::object policy_or_empty(const Call& call, const pb::QueueDefinition& definition) {
   if (const auto stored = stored_attribute(definition, policy_attribute)) return json::parse(*stored).as_object();
@@ -59,11 +38,12 @@ std::string to_principal(std::string_view account) {
 }
 
 std::string to_granted_action(std::string_view name) {
-  if (name != "*" && !is_action(name)) throw invalid_parameter("ActionName", name, "It is not an action of SQS.");
+  if (name != "*" && std::ranges::count(all_actions(), name, &Action::name) == 0)
+    throw invalid_parameter("ActionName", name, "It is not an action of SQS.");
   return fmt::format("SQS:{}", name);
 }
 
-// One is a string, and several are a list.
+// Maps `spell` over the list. Returns a single result as a string, and several as an array.
 json::value spell_each(const json::array& given, std::string (*spell)(std::string_view), std::size_t limit,
                        std::string_view noun) {
   if (given.size() > limit) throw Error(errors::over_limit, "A permission may have at most {} {}.", limit, noun);
@@ -89,27 +69,6 @@ json::object make_grant(const Call& call, const Queue& queue, std::string_view l
 
 }  // namespace
 
-std::string normalize_policy(std::string_view text, const ErrorKind& too_many_statements) {
-  auto policy = parse_document(text);
-  if (!policy) throw malformed_policy("it must be a JSON object");
-  std::string compact = json::serialize(*policy);
-  const json::array& statements = statements_of(*policy);
-  if (statements.size() > statements_max) {
-    throw Error(too_many_statements, "A Policy may have at most {} statements.", statements_max);
-  }
-  if (compact.size() > policy_bytes_max) throw malformed_policy("it may have at most 8192 bytes, white space aside");
-  try {
-    const auth::Policy enforceable(compact);
-  } catch (const std::invalid_argument& mistake) {
-    throw malformed_policy(mistake.what());
-  }
-  return compact;
-}
-
-bool policies_differ(std::string_view left, std::string_view right) {
-  return without_statement_ids(left) != without_statement_ids(right);
-}
-
 Task<json::object> add_permission(const Call& call, const json::object& input) {
   const std::string_view label = required_text(input, "Label");
   const json::array& accounts = required_list(input, "AWSAccountIds");
@@ -123,7 +82,7 @@ Task<json::object> add_permission(const Call& call, const json::object& input) {
       throw invalid_parameter("Label", label, "Already exists.");
     }
     statements.emplace_back(grant);
-    store_attribute(definition, policy_attribute, normalize_policy(json::serialize(policy), errors::over_limit));
+    store_attribute(definition, policy_attribute, normalize_policy(json::serialize(policy), InvalidInput::over_limit));
   };
   co_await change_definition(call, address, std::move(add));
   co_return call.new_object();

@@ -1,27 +1,22 @@
 // The actions on a queue as a whole. Through a channel's URL they touch only that channel.
 
-#include <algorithm>
-#include <string>
+#include "api/common/queues.h"
+
 #include <utility>
 
+#include "api/sqs/actions.h"
+#include "api/sqs/address.h"
+#include "api/sqs/cooldowns.h"
+#include "api/sqs/definition.h"
+#include "api/sqs/paging.h"
 #include "base/text.h"
-#include "sqs/actions.h"
-#include "sqs/address.h"
-#include "sqs/channel_rules.h"
-#include "sqs/cooldowns.h"
-#include "sqs/definition.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/paging.h"
-#include "sqs/queue_attributes.h"
-#include "sqs/redrive_policy.h"
-#include "sqs/settings.h"
-#include "sqs/tags.h"
+#include "model/queue_attributes.h"
+#include "model/tags.h"
 
 namespace sluice::sqs {
 namespace {
 
-// Frameworks create the queues that they use at each start. If one exists, that takes no more than finding it does.
+// Frameworks call CreateQueue at every start, so for an existing queue it needs only the access of GetQueueUrl.
 constexpr auth::Access finding{auth::Permission::inspect, "GetQueueUrl"};
 
 json::object url_output(const Call& call, std::string_view name) {
@@ -67,12 +62,6 @@ void create_unless_present(const Call& call, CatalogEdit& edit, const pb::QueueD
   edit.create_queue(definition);
 }
 
-void update_attributes(const Call& call, const json::object& attributes, pb::QueueDefinition& definition) {
-  write_attributes(call.options, attributes, definition);
-  check_settings(definition);
-  if (attributes.contains(redrive_policy)) check_dead_letter_queue(call, definition);
-}
-
 Task<> purge(const Call& call, const Address& address) { return call.broker.purge(address.queue, {address.selector}); }
 
 }  // namespace
@@ -85,14 +74,14 @@ Task<json::object> create_queue(const Call& call, const json::object& input) {
   write_attributes(call.options, attributes, definition);
   write_tags(map_member(input, "tags"), definition);
 
-  // Frameworks create whatever name they are given, with attributes of their own choosing. A channel needs neither.
+  // Frameworks call CreateQueue on any name they are given. For a channel, ignore the attributes and look up its queue.
   if (is_channel_name(name)) {
     Call lookup = call;
     lookup.access = finding;
     resolve_name(lookup, name);
   } else {
     find_permitted_queue(call, name, finding);
-    Edit create = [&](CatalogEdit& edit) { create_unless_present(call, edit, definition, input); };
+    CatalogEditor create = [&](CatalogEdit& edit) { create_unless_present(call, edit, definition, input); };
     co_await call.broker.change_catalog(std::move(create));
   }
   co_return url_output(call, name);
@@ -101,7 +90,7 @@ Task<json::object> create_queue(const Call& call, const json::object& input) {
 Task<json::object> get_queue_url(const Call& call, const json::object& input) {
   const std::string_view name = required_text(input, "QueueName");
   const std::string_view owner = optional_text(input, "QueueOwnerAWSAccountId").value_or("");
-  if (!owner.empty() && owner != call.options.account) throw to_error(pb::NO_SUCH_QUEUE);
+  if (!owner.empty() && owner != call.options.account) throw Error::from(pb::NO_SUCH_QUEUE);
   resolve_name(call, name);
   co_return url_output(call, name);
 }
@@ -118,7 +107,7 @@ Task<json::object> delete_queue(const Call& call, const json::object& input) {
   if (address.names_channels()) {
     co_await purge(call, address);
   } else {
-    Edit remove = [&](CatalogEdit& edit) {
+    CatalogEditor remove = [&](CatalogEdit& edit) {
       edit.delete_queue(latest(edit, *address.queue)->id());
       note_deleted(call, edit, address.queue->name());
     };
@@ -132,32 +121,6 @@ Task<json::object> purge_queue(const Call& call, const json::object& input) {
   if (!address.names_channels()) check_not_purged_recently(call, *address.queue);
   co_await purge(call, address);
   if (!address.names_channels()) co_await note_purged(call, *address.queue);
-  co_return call.new_object();
-}
-
-Task<json::object> get_queue_attributes(const Call& call, const json::object& input) {
-  const Address address = resolve_queue_url(call, input);
-  const pb::Counts counts = co_await call.broker.count(address.queue, address.selector);
-  json::object attributes = call.new_object();
-  const json::array others =
-      read_channel_attributes(call, address, counts, list_member(input, "AttributeNames"), attributes);
-  const json::object of_queue = read_attributes(call, others, address.queue->definition(), counts);
-  attributes.insert(of_queue.begin(), of_queue.end());
-  json::object output = call.new_object();
-  if (!attributes.empty()) output.emplace("Attributes", std::move(attributes));
-  co_return output;
-}
-
-Task<json::object> set_queue_attributes(const Call& call, const json::object& input) {
-  const json::object& attributes = map_member(input, "Attributes");
-  if (attributes.empty()) throw missing_parameter("Attributes");
-  const Address address = resolve_queue_url(call, input);
-  if (address.names_channels()) {
-    co_await set_channel_rule(call, address, attributes);
-    co_return call.new_object();
-  }
-  DefinitionChange update = [&](pb::QueueDefinition& definition) { update_attributes(call, attributes, definition); };
-  co_await change_definition(call, address, std::move(update));
   co_return call.new_object();
 }
 

@@ -1,23 +1,20 @@
-// ReceiveMessage.
-
 #include <algorithm>
 #include <utility>
 #include <vector>
 
-#include "base/crypto.h"
-#include "sqs/actions.h"
-#include "sqs/address.h"
-#include "sqs/characters.h"
-#include "sqs/input.h"
-#include "sqs/limits.h"
-#include "sqs/message_attributes.h"
-#include "sqs/system_attributes.h"
-#include "sqs/uuid.h"
+#include "api/common/queues.h"
+#include "api/sqs/actions.h"
+#include "api/sqs/address.h"
+#include "api/sqs/message_attributes.h"
+#include "api/sqs/system_attributes.h"
+#include "crypto/primitives.h"
+#include "model/characters.h"
+#include "model/limits.h"
 
 namespace sluice::sqs {
 namespace {
 
-constexpr std::size_t delivery_entry_bytes = 256;  // Of a usual answer, beside the body.
+constexpr std::size_t delivery_entry_bytes = 256;  // Typical size of a message in the response, without its body.
 
 Poll read_poll(const Address& address, const json::object& input) {
   // Another API may have given the queue a longer wait than SQS's clients allow for.
@@ -31,7 +28,7 @@ Poll read_poll(const Address& address, const json::object& input) {
   return poll;
 }
 
-// Another API may have stored what XML cannot carry. The digests must be of what the client gets.
+// Replaces characters that XML forbids, which another API may have stored, and updates the MD5 to match.
 void make_fit_for_xml(pb::Body& body) {
   if (find_forbidden_character(body.text())) {
     body.set_text(replace_forbidden_characters(body.text()));
@@ -48,7 +45,7 @@ void describe_delivery(const Call& call, Delivery& delivery, const SystemAttribu
   if (call.answers_in_xml) make_fit_for_xml(delivery.body);
   Result& result = *call.result;
   result.begin_entry("Messages");
-  result.add_plain("MessageId", message_uuid(call.broker.catalog(), delivery.id).text());
+  result.add_plain("MessageId", api::message_uuid(call.broker.catalog(), delivery.id).text());
   result.add_plain("ReceiptHandle", delivery.receipt);
   result.add_digest("MD5OfBody", delivery.body.text_md5());
   result.add_text("Body", delivery.body.text());

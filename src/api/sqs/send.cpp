@@ -1,5 +1,3 @@
-// SendMessage and SendMessageBatch.
-
 #include <optional>
 #include <string>
 #include <utility>
@@ -7,23 +5,21 @@
 
 #include <boost/container/static_vector.hpp>
 
-#include "sqs/actions.h"
-#include "sqs/address.h"
-#include "sqs/batch.h"
-#include "sqs/characters.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/limits.h"
-#include "sqs/message_attributes.h"
-#include "sqs/system_attributes.h"
-#include "sqs/uuid.h"
+#include "api/common/queues.h"
+#include "api/sqs/actions.h"
+#include "api/sqs/address.h"
+#include "api/sqs/batch.h"
+#include "api/sqs/message_attributes.h"
+#include "api/sqs/system_attributes.h"
+#include "model/characters.h"
+#include "model/limits.h"
 
 namespace sluice::sqs {
 namespace {
 
-constexpr std::size_t sent_entry_bytes = 160;  // Of a usual answer.
+constexpr std::size_t sent_entry_bytes = 160;  // Typical size of one message's result in the response.
 
-// Raw MD5s of the attributes as they were sent, which is not quite how they are stored.
+// Raw MD5s of the attributes as they were sent, before Number values are normalized for storage.
 struct SentDigests {
   std::string attributes;
   std::string system_attributes;
@@ -53,7 +49,7 @@ std::string_view choose_channel(const Selector& selector, const json::object& fi
   return selector.text();
 }
 
-// What a message for a FIFO queue cannot do without. In a batch, its lack fails the whole request.
+// A FIFO message needs a group id and a deduplication id. In a batch, a missing one fails the whole request.
 void check_fifo_ids_present(const Address& address, const json::object& fields, const ErrorKind& without_group) {
   if (!address.queue->settings().fifo()) return;
   if (address.selector.text().empty() && !optional_text(fields, "MessageGroupId")) {
@@ -102,7 +98,7 @@ Outgoing read_message(const Call& call, const Address& address, const json::obje
 
 void describe_sent(const Call& call, bool fifo, const Sent& sent, const SentDigests& digests) {
   Result& result = *call.result;
-  result.add_plain("MessageId", message_uuid(call.broker.catalog(), sent.id).text());
+  result.add_plain("MessageId", api::message_uuid(call.broker.catalog(), sent.id).text());
   result.add_digest("MD5OfMessageBody", sent.text_md5);
   result.add_digest("MD5OfMessageAttributes", digests.attributes);
   result.add_digest("MD5OfMessageSystemAttributes", digests.system_attributes);

@@ -1,4 +1,4 @@
-#include "sqs/system_attributes.h"
+#include "api/sqs/system_attributes.h"
 
 #include <algorithm>
 #include <array>
@@ -8,12 +8,9 @@
 #include <absl/strings/ascii.h>
 #include <fmt/compile.h>
 
-#include "sqs/address.h"
-#include "sqs/characters.h"
-#include "sqs/errors.h"
-#include "sqs/input.h"
-#include "sqs/message_attributes.h"
-#include "sqs/uuid.h"
+#include "api/common/queues.h"
+#include "api/sqs/message_attributes.h"
+#include "model/characters.h"
 
 namespace sluice::sqs {
 namespace {
@@ -26,10 +23,10 @@ struct SystemAttribute {
   std::string (*read)(const Call&, const Delivery&);  // Empty if the message has none.
 };
 
-// Every message of a FIFO queue has one, and no other.
+// Only FIFO messages have one. Once a message is dead-lettered, its earlier message id takes that role.
 std::string read_deduplication_id(const Call& call, const Delivery& delivery) {
   if (delivery.body.deduplicated_as() == 0) return delivery.body.deduplication_id();
-  return std::string(message_uuid(call.broker.catalog(), delivery.body.deduplicated_as()).text());
+  return std::string(api::message_uuid(call.broker.catalog(), delivery.body.deduplicated_as()).text());
 }
 
 std::string read_sequence_number(const Call& /*call*/, const Delivery& delivery) {

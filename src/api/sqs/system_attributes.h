@@ -3,21 +3,21 @@
 #include <cstdint>
 #include <string>
 
+#include "api/sqs/api.h"
 #include "broker/messages.h"
-#include "sqs/call.h"
 
-// What SQS itself says about a message, as opposed to the attributes that its sender chose.
+// System attributes: the metadata that SQS attaches to a message, as opposed to the sender's message attributes.
 
 namespace sluice::sqs {
 
-// Stores the one that a sender may set, AWSTraceHeader, or failing that the request's X-Amzn-Trace-Id.
-// Returns the raw MD5 of what `attributes` held, empty if nothing. Throws if they are invalid.
+// Stores AWSTraceHeader, the only system attribute that a sender may set, or else the request's X-Amzn-Trace-Id.
+// Returns the raw MD5 of `attributes`, or "" if there are none. Throws if they are invalid.
 std::string store_trace_header(const Call& call, const json::object& attributes, pb::Body& body);
 
 // Twenty digits, so that these sort alike as text and as numbers.
 std::string sequence_number(MessageId id);
 
-// Those that a receive asks for, in either of its two lists.
+// The system attributes that a receive requests, in AttributeNames or MessageSystemAttributeNames.
 class SystemAttributeFilter {
  public:
   explicit SystemAttributeFilter(const json::object& input);

@@ -1,17 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
+#include <streambuf>
 #include <string>
 
-#include "client/session.h"
+#include "cli/remote/session.h"
 
 // What each command does, once its command line has been read.
 
-namespace sluice::client {
+namespace sluice::remote {
 
-// Each command has the flags for some of these, and its own defaults.
+// The arguments of all commands. Each command uses a subset, and sets its own defaults.
 struct Arguments {
   std::string endpoint;
   bool json = false;
@@ -66,4 +68,13 @@ Action receive_messages, peek_messages;
 // redrive.cpp
 Action redrive_messages;
 
-}  // namespace sluice::client
+// lines.cpp
+// Calls `take` with each non-blank line, stripped of its ending and byte-order mark, and the line's number. Calls
+// `idle` before it waits for input. Throws std::runtime_error at a line that is not a valid message body.
+void read_message_lines(std::streambuf& input, const std::function<void(std::string, std::uint64_t)>& take,
+                        const std::function<void()>& idle);
+
+// Returns an error message, or "" if the text is a valid message body.
+std::string check_body(const std::string& text);
+
+}  // namespace sluice::remote

@@ -4,10 +4,10 @@
 #include <boost/json/value_from.hpp>
 #include <fmt/format.h>
 
-#include "client/actions.h"
-#include "client/terminal.h"
+#include "cli/remote/actions.h"
+#include "cli/remote/terminal.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 std::string selector_of(const json::value& rule) { return text_at(rule, "channel") + text_at(rule, "prefix"); }
@@ -27,7 +27,7 @@ std::string rule_cell(const json::value& channel) {
   return prefix.empty() ? settings_of(*rule) : fmt::format("{} (from {})", settings_of(*rule), prefix);
 }
 
-// The one that the arguments change, or else those that they ask about.
+// Changes a rule and returns it if the arguments set or clear anything. Otherwise returns the matching rules.
 json::array find_rules(Session& session, const Arguments& arguments) {
   const std::string path = queue_path(arguments.queue, "/rules");
   const bool changes = arguments.clear || !arguments.attributes.empty();
@@ -80,4 +80,4 @@ void set_or_list_rules(Session& session, const Arguments& arguments) {
   if (!arguments.json) table.print();
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

@@ -1,15 +1,17 @@
-#include "client/commands.h"
+#include "cli/remote/commands.h"
 
 #include <memory>
 #include <string>
 #include <vector>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/ascii.h>
 
-#include "client/actions.h"
-#include "sqs/characters.h"
+#include "cli/remote/actions.h"
+#include "model/characters.h"
+#include "model/rule_attributes.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 // The arguments live as long as the command does.
@@ -18,20 +20,20 @@ struct Command {
   Arguments& arguments;
 };
 
-// In SQS's calls, ~ and / would make the name mean something else.
+// Rejects ~ and /, which would make the SQS API read the name as a channel or a URL.
 std::string check_queue(const std::string& text) {
   if (text.find_first_of("~/") != std::string::npos)
     return "give a queue's name, not a URL or a channel; --channel names one";
-  return sqs::is_token(text) ? "" : "give 1 to 80 letters, digits, hyphens or underscores, perhaps ending in .fifo";
+  return is_token(text) ? "" : "give 1 to 80 letters, digits, hyphens or underscores, perhaps ending in .fifo";
 }
 
-// An unset shell variable must not turn one channel into the whole queue.
+// Rejects "", so that an unset shell variable cannot turn a command on one channel into one on the whole queue.
 std::string check_channel(const std::string& text) {
-  return sqs::is_channel_id(text) ? "" : "give 1 to 256 bytes of UTF-8, with no control character";
+  return is_channel_id(text) ? "" : "give 1 to 256 bytes of UTF-8, with no control character";
 }
 
 std::string check_single_channel(const std::string& text) {
-  return text.ends_with('*') && !sqs::is_token(text) ? "SQS cannot name this channel" : check_channel(text);
+  return text.ends_with('*') && !is_token(text) ? "SQS cannot name this channel" : check_channel(text);
 }
 
 Command add_command(CLI::App& app, const std::string& name, const std::string& summary, Action* action,
@@ -160,21 +162,26 @@ void describe_channels(Command command) {
   add_limit(command, "Show this many, up to 100", 20, 100);
 }
 
+// MaxInFlight becomes --max-in-flight.
+std::string flag_for(std::string_view attribute) {
+  std::string flag = "-";
+  for (const char letter : attribute)
+    flag.append(absl::ascii_isupper(letter) ? "-" : "") += absl::ascii_tolower(letter);
+  return flag;
+}
+
 void describe_rule(Command command) {
   CLI::Option* channel =
       command.flags.add_option("channel", command.arguments.channel, "A channel, or a prefix followed by *")
           ->check(check_channel);
-  const auto add_setting = [&](const char* flag, const char* attribute, const char* type, const char* help) {
-    const auto store = [&attributes = command.arguments.attributes, attribute](const std::string& value) {
-      attributes[attribute] = value == "none" ? "" : value;
+  for (const RuleAttribute& attribute : all_rule_attributes()) {
+    const auto store = [&attributes = command.arguments.attributes, &attribute](const std::string& value) {
+      attributes[std::string(attribute.name)] = value == "none" ? "" : value;
     };
-    command.flags.add_option_function<std::string>(flag, store, help)->type_name(type)->needs(channel);
-  };
-  add_setting("--weight", "Weight", "N|none", "Its share of consumers' time, against 1 for others");
-  add_setting("--max-in-flight", "MaxInFlight", "N|none", "Messages that consumers may hold at once");
-  add_setting("--max-receives-per-second", "MaxReceivesPerSecond", "N|none", "The pace of its deliveries");
-  add_setting("--max-bytes", "MaxBytes", "N|none", "Refuse sends beyond this backlog");
-  add_setting("--paused", "Paused", "true|false", "Deliver nothing");
+    command.flags.add_option_function<std::string>(flag_for(attribute.name), store, std::string(attribute.help))
+        ->type_name(attribute.form.choices.empty() ? "N|none" : "true|false")
+        ->needs(channel);
+  }
   command.flags.add_flag("--clear", command.arguments.clear, "Unset all that is not given here")->needs(channel);
 }
 
@@ -230,4 +237,4 @@ void add_commands(CLI::App& app) {
   describe_top(add_command(app, "top", "Watch the queues' depths and rates", show_top, "--order age"));
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

@@ -1,4 +1,4 @@
-#include "client/connection.h"
+#include "cli/remote/connection.h"
 
 #include <optional>
 #include <utility>
@@ -11,9 +11,9 @@
 #include <fmt/format.h>
 #include <poll.h>
 
-#include "client/failure.h"
+#include "cli/remote/commands.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 namespace asio = boost::asio;
@@ -54,7 +54,7 @@ class Connection::Wire {
   }
 
  private:
-  // Between requests, the only thing to read is that the server has hung up.
+  // An idle connection becomes readable only when the server has closed it.
   bool still_open() {
     if (!stream_) return false;
     pollfd socket{.fd = stream_->next_layer().native_handle(), .events = POLLIN};
@@ -75,7 +75,7 @@ class Connection::Wire {
     finish(connect_timeout, [&](auto done) { stream_->async_handshake(asio::ssl::stream_base::client, done); });
   }
 
-  // Only Asio's asynchronous calls can be given up, so this starts one and waits for it.
+  // Starts an asynchronous operation and waits for it, because Asio's blocking calls cannot time out.
   template <class Start>
   void finish(Seconds timeout, Start start) {
     std::optional<boost::system::error_code> result;
@@ -112,4 +112,4 @@ Connection::~Connection() = default;
 
 http::Response Connection::exchange(const http::Request& request) { return wire_->exchange(request); }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

@@ -5,7 +5,7 @@
 
 #include "http/message.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 
 struct Origin {
   bool secure = false;
@@ -14,8 +14,8 @@ struct Origin {
   std::string authority;  // For the Host header.
 };
 
-// Blocking HTTP/1.1 to one server. It connects when it must, follows no redirect, uses no proxy and repeats nothing.
-// Beast does the work: libcurl would load some twenty more shared libraries into every server.
+// A blocking HTTP/1.1 client for one server. It connects on demand, and has no redirects, proxies or retries. It uses
+// Beast because libcurl would load some twenty more shared libraries into every server.
 class Connection {
  public:
   // An empty `ca_bundle` trusts the system's authorities.
@@ -30,4 +30,4 @@ class Connection {
   std::unique_ptr<Wire> wire_;
 };
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

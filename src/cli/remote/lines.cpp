@@ -1,20 +1,19 @@
-#include "client/lines.h"
-
 #include <stdexcept>
 #include <string_view>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "sqs/characters.h"
-#include "sqs/limits.h"
+#include "cli/remote/actions.h"
+#include "model/characters.h"
+#include "model/limits.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 
 std::string check_body(const std::string& text) {
-  if (text.size() > sqs::message_bytes_max) return "it is over the limit of 1 MiB";
-  if (!sqs::is_utf8(text) || text.find('\0') != std::string::npos) return "it is not UTF-8 text; save it as UTF-8";
-  const auto forbidden = sqs::find_forbidden_character(text);
+  if (text.size() > message_bytes_max) return "it is over the limit of 1 MiB";
+  if (!is_utf8(text) || text.find('\0') != std::string::npos) return "it is not UTF-8 text; save it as UTF-8";
+  const auto forbidden = find_forbidden_character(text);
   return forbidden ? fmt::format("SQS forbids its character U+{:04X}", *forbidden) : "";
 }
 
@@ -30,9 +29,9 @@ void read_message_lines(std::streambuf& input, const std::function<void(std::str
     if (next == '\n' && previous == '\r') continue;
     if (next != '\n' && next != '\r' && next != end) {
       line.push_back(static_cast<char>(next));
-      // On any line, since files that were joined keep theirs.
+      // Checked on every line, since concatenated files each keep their byte-order mark.
       if (line == byte_order_mark) line.clear();
-      if (line.size() <= sqs::message_bytes_max) continue;
+      if (line.size() <= message_bytes_max) continue;
     }
     if (const std::string fault = check_body(line); !fault.empty()) {
       throw std::runtime_error(fmt::format("line {}: {}", number, fault));
@@ -43,4 +42,4 @@ void read_message_lines(std::streambuf& input, const std::function<void(std::str
   }
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

@@ -6,12 +6,12 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "client/actions.h"
-#include "client/terminal.h"
-#include "sqs/characters.h"
-#include "sqs/limits.h"
+#include "cli/remote/actions.h"
+#include "cli/remote/terminal.h"
+#include "model/characters.h"
+#include "model/limits.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 constexpr std::size_t messages_per_page = 100;
@@ -29,7 +29,7 @@ void delete_received(Session& session, const std::string& queue, const json::arr
   }
 }
 
-// The admin API gives bytes that are not text in base64, under another name.
+// The admin API returns binary values in base64, in the member <name>Base64.
 std::string bytes_at(const json::value& object, const std::string& name) {
   const std::string encoded = text_at(object, name + "Base64");
   return encoded.empty() ? text_at(object, name) : "(base64) " + encoded;
@@ -38,7 +38,7 @@ std::string bytes_at(const json::value& object, const std::string& name) {
 std::string preview_of(const std::string& body) {
   if (body.size() <= preview_bytes) return body;
   std::string start = body.substr(0, preview_bytes);
-  while (!sqs::is_utf8(start)) start.pop_back();
+  while (!is_utf8(start)) start.pop_back();
   return start + "...";
 }
 
@@ -66,16 +66,16 @@ void receive_messages(Session& session, const Arguments& arguments) {
   json::object request{{"QueueUrl", address},
                        {"MessageSystemAttributeNames", json::array(1, "All")},
                        {"MessageAttributeNames", json::array(1, "All")},
-                       {"WaitTimeSeconds", arguments.follow ? sqs::wait_seconds_max : arguments.wait_seconds}};
+                       {"WaitTimeSeconds", arguments.follow ? wait_seconds_max : arguments.wait_seconds}};
   if (arguments.visibility_seconds) request["VisibilityTimeout"] = *arguments.visibility_seconds;
   std::uint64_t left = arguments.limit;
   if (left == 0) left = arguments.follow ? UINT64_MAX : 1;
   while (left > 0) {
-    request["MaxNumberOfMessages"] = std::min<std::uint64_t>(left, sqs::batch_entries_max);
+    request["MaxNumberOfMessages"] = std::min<std::uint64_t>(left, batch_entries_max);
     const json::value answer = session.sqs("ReceiveMessage", request);
     const json::array& messages = list_at(answer, "Messages");
     if (messages.empty() && !arguments.follow) return;
-    // Written first, so that a full disk or a closed pipe loses nothing.
+    // Print before deleting, so that a full disk or a closed pipe loses no message.
     for (const json::value& message : messages)
       arguments.json ? print_json(message) : print_line(text_at(message, "Body"));
     if (!arguments.keep && !messages.empty()) delete_received(session, address, messages);
@@ -108,4 +108,4 @@ void peek_messages(Session& session, const Arguments& arguments) {
   if (!arguments.json && !arguments.full) table.print();
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

@@ -1,4 +1,4 @@
-// The commands on queues as wholes.
+// The commands that list, create, delete, purge and watch queues.
 
 #include <algorithm>
 #include <thread>
@@ -7,11 +7,12 @@
 #include <boost/json/value_from.hpp>
 #include <fmt/format.h>
 
-#include "client/actions.h"
-#include "client/terminal.h"
-#include "sqs/address.h"
+#include "cli/remote/actions.h"
+#include "cli/remote/terminal.h"
+#include "model/counters.h"
+#include "model/names.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 constexpr std::uint32_t queues_per_page = 1000;
@@ -31,17 +32,17 @@ std::vector<std::string> stock_cells(const json::value& queue) {
   return {text_at(queue, "name"), count("ready"), count("inFlight"), count("delayed"), age, count("channels")};
 }
 
-Table stock_table(std::initializer_list<std::string> further) {
+Table stock_table(const std::vector<std::string>& further) {
   std::vector<std::string> headings{"QUEUE", ">READY", ">IN FLIGHT", ">DELAYED", ">OLDEST", ">CHANNELS"};
-  headings.insert(headings.end(), further);
+  headings.insert(headings.end(), further.begin(), further.end());
   return Table(std::move(headings));
 }
 
-// The ARN's account and region are the server's, so it is asked.
+// Asks the server for its account and region, which the ARN needs.
 std::string redrive_policy_for(Session& session, const Arguments& arguments) {
   const json::object server = session.admin("GET", "server");
-  const sqs::Options place{.account = text_at(server, "account"), .region = text_at(server, "region")};
-  return json::serialize(json::object{{"deadLetterTargetArn", sqs::queue_arn(place, arguments.dead_letter_queue)},
+  const Location place{.account = text_at(server, "account"), .region = text_at(server, "region")};
+  return json::serialize(json::object{{"deadLetterTargetArn", queue_arn(place, arguments.dead_letter_queue)},
                                       {"maxReceiveCount", arguments.max_receive_count}});
 }
 
@@ -55,7 +56,7 @@ void report(const Arguments& arguments, std::string_view verb, const std::string
   arguments.json ? print_json(json::object{{"queue", arguments.queue}}) : print_line(fmt::format("{} {}", verb, what));
 }
 
-// Adds to each queue's figures its rates since the earlier listing. A total that has fallen began again at 0.
+// Adds each queue's rates since the earlier listing. A total that has fallen is taken to have restarted from 0.
 void add_rates(json::value& listing, const json::value& earlier) {
   const auto millis =
       static_cast<double>(std::max<std::int64_t>(number_at(listing, "now") - number_at(earlier, "now"), 1));
@@ -65,7 +66,9 @@ void add_rates(json::value& listing, const json::value& earlier) {
     const json::value* old_figures = before[text_at(queue, "name")];
     if (!old_figures || !figures_of(queue)) continue;
     json::object rates;
-    for (const char* name : {"sent", "received", "deleted", "emptyReceives"}) {
+    for (const Counter& counter : all_counters()) {
+      if (counter.kind != Counter::total) continue;
+      const std::string_view name = counter.member;
       const std::int64_t total = number_at(*figures_of(queue), name);
       const std::int64_t old_total = number_at(*old_figures, name);
       rates.emplace(name, 1000 * static_cast<double>(total < old_total ? total : total - old_total) / millis);
@@ -74,15 +77,24 @@ void add_rates(json::value& listing, const json::value& earlier) {
   }
 }
 
+std::string top_cell(const json::value& queue, const Counter& counter) {
+  if (counter.kind != Counter::total)
+    return figures_of(queue) ? fmt::to_string(number_at(*figures_of(queue), counter.member)) : "";
+  const json::value* rates = queue.as_object().if_contains("perSecond");
+  return rates ? fmt::format("{:.1f}", rates->at(counter.member).as_double()) : "-";
+}
+
 void print_top(const json::value& listing) {
-  Table table = stock_table({">SENT/S", ">RECEIVED/S", ">DELETED/S", ">EMPTY/S", ">POLLS"});
+  std::vector<std::string> headings;
+  for (const Counter& counter : all_counters()) {
+    if (!counter.column.empty()) headings.push_back(fmt::format(">{}", counter.column));
+  }
+  Table table = stock_table(headings);
   for (const json::value& queue : list_at(listing, "queues")) {
     std::vector<std::string> cells = stock_cells(queue);
-    const json::value* rates = queue.as_object().if_contains("perSecond");
-    for (const char* name : {"sent", "received", "deleted", "emptyReceives"}) {
-      cells.push_back(rates ? fmt::format("{:.1f}", rates->at(name).as_double()) : "-");
+    for (const Counter& counter : all_counters()) {
+      if (!counter.column.empty()) cells.push_back(top_cell(queue, counter));
     }
-    if (figures_of(queue)) cells.push_back(fmt::to_string(number_at(*figures_of(queue), "parkedPolls")));
     table.add(std::move(cells));
   }
   if (output_is_terminal()) clear_screen();
@@ -110,7 +122,7 @@ void list_queues(Session& session, const Arguments& arguments) {
 
 void create_queue(Session& session, const Arguments& arguments) {
   json::object attributes = json::value_from(arguments.attributes).as_object();
-  if (sqs::is_fifo_name(arguments.queue)) attributes.emplace("FifoQueue", "true");
+  if (is_fifo_name(arguments.queue)) attributes.emplace("FifoQueue", "true");
   if (!arguments.dead_letter_queue.empty()) attributes["RedrivePolicy"] = redrive_policy_for(session, arguments);
   const json::value made = session.sqs("CreateQueue", {{"QueueName", arguments.queue}, {"Attributes", attributes}});
   const std::string url = text_at(made, "QueueUrl");
@@ -153,4 +165,4 @@ void show_top(Session& session, const Arguments& arguments) {
   }
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

@@ -1,15 +1,13 @@
-// The command that returns dead letters.
-
 #include <algorithm>
 #include <stdexcept>
 #include <thread>
 
 #include <fmt/format.h>
 
-#include "client/actions.h"
-#include "client/terminal.h"
+#include "cli/remote/actions.h"
+#include "cli/remote/terminal.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 bool is_under_way(const json::value& redrive) {
@@ -57,4 +55,4 @@ void redrive_messages(Session& session, const Arguments& arguments) {
   if (status == "cancelled" && !arguments.cancel) throw std::runtime_error("someone cancelled the redrive");
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

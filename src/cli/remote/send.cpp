@@ -1,5 +1,3 @@
-// The command that sends.
-
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -9,27 +7,26 @@
 
 #include <fmt/format.h>
 
-#include "client/actions.h"
-#include "client/failure.h"
-#include "client/lines.h"
-#include "client/terminal.h"
-#include "sqs/address.h"
-#include "sqs/characters.h"
-#include "sqs/limits.h"
-#include "sqs/uuid.h"
+#include "cli/remote/actions.h"
+#include "cli/remote/commands.h"
+#include "cli/remote/terminal.h"
+#include "crypto/uuid.h"
+#include "model/characters.h"
+#include "model/limits.h"
+#include "model/names.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 // Sends in order, in batches.
 class Sender {
  public:
   Sender(Session& session, const Arguments& arguments) : session_(session), address_(arguments.queue) {
-    if (arguments.channel.empty() && sqs::is_fifo_name(arguments.queue)) {
+    if (arguments.channel.empty() && is_fifo_name(arguments.queue)) {
       throw std::runtime_error("a message for a FIFO queue needs a group: give --channel");
     }
-    // MessageGroupId takes fewer ids than a channel's name does, but can say those that the name cannot.
-    if (sqs::is_token(arguments.channel)) {
+    // Prefer MessageGroupId, which can express ids that <queue>~<channel> cannot. It takes only short ASCII ids.
+    if (is_token(arguments.channel)) {
       shared_["MessageGroupId"] = arguments.channel;
     } else {
       address_ = channel_address(arguments.queue, arguments.channel);
@@ -43,7 +40,7 @@ class Sender {
     if (!attributes.empty()) shared_["MessageAttributes"] = std::move(attributes);
     if (!arguments.deduplication_id.empty()) {
       shared_["MessageDeduplicationId"] = arguments.deduplication_id;
-    } else if (sqs::is_fifo_name(arguments.queue)) {
+    } else if (is_fifo_name(arguments.queue)) {
       const json::object answer =
           session.sqs("GetQueueAttributes",
                       {{"QueueUrl", arguments.queue}, {"AttributeNames", json::array(1, "ContentBasedDeduplication")}});
@@ -51,7 +48,7 @@ class Sender {
     }
   }
 
-  // Gives the message's id.
+  // Returns the message's id.
   std::string send_one(const std::string& body) {
     json::object request = entry_for(body);
     request["QueueUrl"] = address_;
@@ -60,7 +57,7 @@ class Sender {
 
   void add(const std::string& body, std::uint64_t line) {
     const std::size_t bytes = body.size() + shared_bytes_;
-    if (batch_.size() == sqs::batch_entries_max || batch_bytes_ + bytes > sqs::message_bytes_max) flush();
+    if (batch_.size() == batch_entries_max || batch_bytes_ + bytes > message_bytes_max) flush();
     batch_.emplace_back(entry_for(body)).as_object()["Id"] = fmt::to_string(line);
     batch_bytes_ += bytes;
   }
@@ -92,7 +89,7 @@ class Sender {
   [[nodiscard]] json::object entry_for(const std::string& body) const {
     json::object entry = shared_;
     entry["MessageBody"] = body;
-    if (invents_ids_) entry["MessageDeduplicationId"] = sqs::random_uuid().text();
+    if (invents_ids_) entry["MessageDeduplicationId"] = random_uuid().text();
     return entry;
   }
 
@@ -165,4 +162,4 @@ void send_messages(Session& session, const Arguments& arguments) {
   arguments.json ? print_json(json::object{{"sent", sent}}) : print_line("Sent " + count_of(sent, "message"));
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

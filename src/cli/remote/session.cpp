@@ -1,4 +1,4 @@
-#include "client/session.h"
+#include "cli/remote/session.h"
 
 #include <cstdlib>
 #include <stdexcept>
@@ -11,11 +11,11 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
-#include "client/failure.h"
-#include "sqs/address.h"
-#include "sqs/characters.h"
+#include "cli/remote/commands.h"
+#include "model/characters.h"
+#include "model/names.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 std::string first_variable(std::initializer_list<const char*> names, const char* fallback = "") {
@@ -49,7 +49,7 @@ auth::Credentials find_credentials() {
   if (found.id.empty() != found.secret.empty()) {
     throw std::runtime_error("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together");
   }
-  if (!found.id.empty() && (!sqs::is_token(found.id) || !sqs::is_token(found.region))) {
+  if (!found.id.empty() && (!is_token(found.id) || !is_token(found.region))) {
     throw std::runtime_error("AWS_ACCESS_KEY_ID and the region must be ASCII, with no space or line break");
   }
   return found;
@@ -103,7 +103,7 @@ json::object Session::exchange(http::Request& request) {
   std::string reason = answer.is_object() ? text_at(answer, "message") + text_at(answer, "Message") : "";
   if (reason.empty()) {
     reason = fmt::format("{} answered {}: {}", origin_.authority, response.status,
-                         sqs::excerpt(std::string_view(response.body).substr(0, response.body.find('\n'))));
+                         excerpt(std::string_view(response.body).substr(0, response.body.find('\n'))));
   } else if (response.status == 403 && credentials_.id.empty()) {
     reason += " Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
   }
@@ -117,8 +117,8 @@ std::string queue_path(std::string_view queue, std::string_view rest) {
 
 std::string channel_address(std::string_view queue, std::string_view selector) {
   if (selector.empty()) return std::string(queue);
-  const std::size_t suffix = sqs::is_fifo_name(queue) ? queue.rfind('.') : queue.size();
-  if (suffix == queue.size() && sqs::is_fifo_name(selector)) {
+  const std::size_t suffix = is_fifo_name(queue) ? queue.rfind('.') : queue.size();
+  if (suffix == queue.size() && is_fifo_name(selector)) {
     throw std::runtime_error("SQS cannot name a standard queue's channel that ends in .fifo; use a prefix");
   }
   return fmt::format("{}~{}{}", queue.substr(0, suffix), selector, queue.substr(suffix));
@@ -145,4 +145,4 @@ const json::array& list_at(const json::value& object, std::string_view name) {
   return member ? member->as_array() : none;
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

@@ -8,20 +8,20 @@
 #include <boost/json/value.hpp>
 
 #include "auth/sigv4.h"
-#include "client/connection.h"
+#include "cli/remote/connection.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 
 namespace json = boost::json;
 
 // A parameter with an empty value is left out.
 using Query = std::map<std::string, std::string>;
 
-// One server's SQS and admin APIs. The key, the region and the certificates to trust come from AWS's variables, and
-// from nowhere else. A refusal is thrown as std::runtime_error, in the server's words.
+// A client for one server's SQS and admin APIs. The key, region and CA bundle come only from the AWS_* environment
+// variables. An error response is thrown as std::runtime_error, with the server's message.
 class Session {
  public:
-  // An empty endpoint is taken from the variables too.
+  // If `endpoint` is empty, it comes from the environment too.
   explicit Session(const std::string& endpoint);
 
   json::object sqs(std::string_view action, const json::object& input);
@@ -43,13 +43,13 @@ std::string queue_path(std::string_view queue, std::string_view rest = {});
 // SQS's name for some channels of a queue, or for the queue if the selector is empty.
 std::string channel_address(std::string_view queue, std::string_view selector);
 
-// The admin API's way to say a selector, added to `query`.
+// Returns `query` plus the selector, as the admin API's `channel` or `prefix` parameter.
 Query with_selector(const std::string& selector, Query query = {});
 
-// Members of an answer. One that is absent is empty, or 0.
+// Read members of a response. An absent member gives an empty value, or 0.
 std::string text_at(const json::value& object, std::string_view name);
 std::int64_t number_at(const json::value& object, std::string_view name);
 const json::array& list_at(const json::value& object, std::string_view name);
 void list_at(json::value&& temporary, std::string_view name) = delete;
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

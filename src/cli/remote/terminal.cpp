@@ -1,4 +1,4 @@
-#include "client/terminal.h"
+#include "cli/remote/terminal.h"
 
 #include <algorithm>
 #include <cerrno>
@@ -14,9 +14,9 @@
 
 #include "base/printable.h"
 #include "base/text.h"
-#include "sqs/characters.h"
+#include "model/characters.h"
 
-namespace sluice::client {
+namespace sluice::remote {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
@@ -50,7 +50,7 @@ void Table::add(std::vector<std::string> cells) {
 void Table::print() const {
   std::vector<std::size_t> widths(to_the_right_.size());
   for (const auto& row : rows_) {
-    for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], sqs::count_characters(row[at]));
+    for (std::size_t at = 0; at < row.size(); ++at) widths[at] = std::max(widths[at], count_characters(row[at]));
   }
   std::string text;
   for (const auto& row : rows_) {
@@ -116,4 +116,4 @@ std::string brief_size(std::int64_t bytes) {
   return fmt::format("{:.1f} {}iB", amount, units.front());
 }
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

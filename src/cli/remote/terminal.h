@@ -8,15 +8,15 @@
 
 #include <boost/json/value.hpp>
 
-// All that the commands show and ask. Every text is made printable here, so none can steer a terminal.
+// The commands' output and prompts. All text goes through printable(), so it cannot inject terminal escapes.
 
-namespace sluice::client {
+namespace sluice::remote {
 
-// These throw unless the output has been written.
+// These flush the output, and throw if it cannot be written.
 void print_line(std::string_view text);
 void print_json(const boost::json::value& value);
 
-// Columns whose heading starts with > are set to the right.
+// Columns whose heading starts with > are right-aligned.
 class Table {
  public:
   explicit Table(std::vector<std::string> headings);
@@ -29,7 +29,7 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-// One line of standard error that is written over, if that is a terminal, and is gone in the end.
+// A progress line on standard error, shown only on a terminal. It is redrawn in place, and erased on destruction.
 class Progress {
  public:
   Progress() = default;
@@ -44,17 +44,17 @@ class Progress {
   std::chrono::steady_clock::time_point shown_at_;
 };
 
-// Asks whether to do this, and throws unless the answer is yes. Without a terminal, nobody can say so.
+// Asks for confirmation, and throws unless the answer is yes. Always throws if standard input is not a terminal.
 void confirm(std::string_view deed);
 
 bool output_is_terminal();
 void clear_screen();
 
-// The lines that a terminal has room for, or 0.
+// The terminal's height in lines, or 0 if the output is not a terminal.
 unsigned screen_lines();
 
 std::string count_of(std::int64_t count, std::string_view noun);
 std::string brief_duration(std::int64_t millis);
 std::string brief_size(std::int64_t bytes);
 
-}  // namespace sluice::client
+}  // namespace sluice::remote

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "base/time.h"
-#include "postgres/roster.h"
+#include "store/postgres/roster.h"
 
 namespace sluice::cluster {
 
@@ -11,15 +11,15 @@ using postgres::ClusterView;
 using postgres::Member;
 using postgres::NodeId;
 
-// Until when no other node can have taken this one's shards, and its catalog has every acknowledged change.
-// Times are a loop's, so monotonic. Any thread may read it.
+// This node's right to serve. Until end(), no other node can take its shards, and its catalog has every acknowledged
+// change. Times come from a loop's monotonic clock. Any thread may read it.
 class Lease {
  public:
   [[nodiscard]] NodeId node() const { return node_; }
   [[nodiscard]] Instant end() const { return end_; }
   [[nodiscard]] bool holds(Instant now) const { return now < end(); }
 
-  // In this order, so that a later membership's lease never passes for an earlier one's.
+  // Reads end_ before node_, so that the lease taken after a rejoin is never credited to the old node id.
   [[nodiscard]] bool holds_for(NodeId node, Instant now) const { return holds(now) && node == node_; }
 
   void begin(NodeId node) {
@@ -33,19 +33,19 @@ class Lease {
   std::atomic<Instant> end_{Instant{}};
 };
 
-// Every period of the cluster, from the one that the operator sets.
+// The cluster's intervals and timeouts, all derived from the one that the operator sets.
 struct Timing {
   Millis takeover_after = Seconds{3};
 
   [[nodiscard]] Millis heartbeat() const { return takeover_after / 12; }
 
-  // Short of the takeover, by more than any two clocks' rates differ.
+  // Shorter than takeover_after, by more than two clocks can drift apart in that time.
   [[nodiscard]] Millis lease() const { return takeover_after * 5 / 6; }
 
   // How long a request waits for an owner: a takeover, and as long again for the replay.
-  [[nodiscard]] Millis patience() const { return 2 * takeover_after; }
+  [[nodiscard]] Millis owner_wait() const { return 2 * takeover_after; }
 
-  // Between looks at something that a request is waiting for.
+  // The polling interval while a request waits for something.
   static constexpr Millis retry{20};
 };
 

@@ -1,19 +1,16 @@
-#include "cluster/membership.h"
+#include "cluster/membership/membership.h"
 
 #include <fmt/format.h>
 
-#include "base/await.h"
-#include "base/crypto.h"
-#include "base/log.h"
-#include "cluster/placement.h"
+#include "async/await.h"
+#include "cluster/membership/placement.h"
+#include "model/format_gate.h"
+#include "telemetry/log.h"
 
 namespace sluice::cluster {
 namespace {
 
 constexpr Millis round_gap_min{40};
-
-// Positive as a bigint, and never 0.
-NodeId draw_node_id() { return (secure_random_number() >> 1) | 1; }
 
 }  // namespace
 
@@ -29,21 +26,21 @@ Task<> Membership::join() {
 
 void Membership::want_shards() {
   self_.wants_shards = true;
-  hurry();
+  request_round();
 }
 
 Task<> Membership::hand_over() {
   self_.wants_shards = false;
-  hurry();
-  std::function<bool()> none_left = [this] { return parts_.holdings.empty(); };
-  co_await wait_until(none_left, loop_.now() + timing_.patience());
-  parts_.holdings.give_up_all();
+  request_round();
+  std::function<bool()> none_left = [this] { return parts_.owned_shards.empty(); };
+  co_await wait_until(none_left, loop_.now() + timing_.owner_wait());
+  parts_.owned_shards.give_up_all();
   co_await wait_until(none_left);
 }
 
 Task<> Membership::leave() {
   stopped_ = true;
-  hurry();
+  request_round();
   stop_watching_.cancel(Cancellation::Reason::stopping);
   std::function<bool()> idle = [this] { return tasks_ == 0; };
   co_await wait_until(idle);
@@ -57,9 +54,9 @@ Task<> Membership::leave() {
   }
 }
 
-void Membership::hurry() {
+void Membership::request_round() {
   loop_.post([this] {
-    hurried_ = true;
+    round_requested_ = true;
     if (resting_) resting_->cancel(Cancellation::Reason::stopping);
   });
 }
@@ -67,31 +64,31 @@ void Membership::hurry() {
 Task<> Membership::beat_until_stopped() {
   while (!stopped_) {
     const Instant began = loop_.now();
-    hurried_ = false;
+    round_requested_ = false;
     try {
       co_await round();
       if (std::exchange(failing_, false)) log_info("The database answers again");
     } catch (const StoreError& error) {
       if (!std::exchange(failing_, true)) log_error(fmt::format("The database does not answer: {}", error.what()));
-      watches_.clear();  // The others may have been unable to beat too.
+      watches_.clear();  // Restart the silence timers: the others may have lost the database too.
     }
     Cancellation rest;
     co_await sleep_for(began + (failing_ ? timing_.heartbeat() : round_gap_min) - loop_.now(), rest);
     resting_ = &rest;
-    if (!hurried_) co_await sleep_for(began + timing_.heartbeat() - loop_.now(), rest);
+    if (!round_requested_) co_await sleep_for(began + timing_.heartbeat() - loop_.now(), rest);
     resting_ = nullptr;
   }
   --tasks_;
 }
 
-// Apart from the rounds, which can be stuck in the database just when it matters.
+// Gives up the shards when the lease expires. It runs apart from the rounds, which may be blocked on the database then.
 Task<> Membership::watch_lease() {
   for (bool held = true; !stopped_;) {
     const Millis left = parts_.lease.end() - loop_.now();
     if (std::exchange(held, left > Millis{0}) && !held) {
       log_warning("This node's ownership has lapsed, so it serves nothing until it has renewed it");
     }
-    if (!held) parts_.holdings.give_up_all();
+    if (!held) parts_.owned_shards.give_up_all();
     co_await sleep_for(held ? left : timing_.heartbeat(), stop_watching_);
   }
   --tasks_;
@@ -99,10 +96,10 @@ Task<> Membership::watch_lease() {
 
 Task<> Membership::round() {
   if (self_.id == 0) {
-    // Nothing that the last membership began may go on under the next.
-    if (!parts_.holdings.empty()) co_return;
+    // Shards taken under the old node id must stop before this node rejoins under a new one.
+    if (!parts_.owned_shards.empty()) co_return;
     Member joining = self_;
-    joining.id = draw_node_id();
+    joining.id = postgres::draw_node_id();
     parts_.lease.begin(joining.id);
     Job enter = [&] { parts_.roster.join(joining); };
     co_await run_on(parts_.blocking, std::move(enter));
@@ -122,11 +119,12 @@ Task<> Membership::round() {
     log_warning("The other nodes took this one for dead. It joins them afresh");
     self_.id = 0;
     parts_.lease.begin(0);
-    parts_.holdings.give_up_all();
+    parts_.owned_shards.give_up_all();
     co_return;
   }
 
   if (failing_ || view->catalog_version != parts_.catalog.version()) co_await parts_.catalog.catch_up();
+  note_format_level(view->format_level);
   parts_.lease.extend(asked_at + timing_.lease());
   view->owners.resize(parts_.catalog.catalog().shard_count());
   parts_.announce(view, asked_at);
@@ -137,12 +135,19 @@ Task<> Membership::round() {
     log_warning(fmt::format("Node {} has gone silent, so its shards are free", member.address));
     Job evict = [&] { parts_.roster.evict(member); };
     co_await run_on(parts_.blocking, std::move(evict));
-    hurried_ = true;
+    round_requested_ = true;
   }
 }
 
-// Silence is counted from when a beat was seen, which is after its sender's lease began. A slow round counts for
-// little, since whatever held it up may have held up the others' beats.
+void Membership::note_format_level(FormatLevel level) {
+  if (level == parts_.catalog.catalog().format_level()) return;
+  parts_.catalog.set_format_level(level);
+  log_info(
+      fmt::format("The cluster is at format level {}{}", level, level < newest_format_level ? upgrade_advice : ""));
+}
+
+// Returns the members to evict. Silence counts from when a heartbeat was seen, which is after its sender's lease began.
+// A slow round adds only a capped time, since whatever delayed it may have delayed the others' heartbeats too.
 std::vector<Member> Membership::watch_others(const ClusterView& view) {
   const Instant now = loop_.now();
   const Millis passed = std::min(now - std::exchange(last_view_at_, now), 2 * timing_.heartbeat());
@@ -162,7 +167,7 @@ std::vector<Member> Membership::watch_others(const ClusterView& view) {
   return silent;
 }
 
-// A member is cut off, and not dead, if it still beats well after its link has failed.
+// A member is cut off, rather than dead, if its heartbeats continue well after its link has failed.
 void Membership::watch_link(const Member& member, Watch& watch, bool beaten) {
   if (parts_.dispatcher.link_to(member.id)) {
     if (std::exchange(watch.cut, false)) log_info(fmt::format("Node {} can be reached again", member.address));
@@ -183,15 +188,15 @@ void Membership::place_shards(const ClusterView& view, Instant asked_at) {
   const bool eligible = std::ranges::count(eligible_members(view), self_.id) > 0;
   for (ShardId shard = 0; shard < plan.size(); ++shard) {
     const NodeId owner = view.owners[shard];
-    if (owner != self_.id && parts_.holdings.serving_since(shard) < asked_at) {
-      parts_.holdings.give_up(shard, 0);  // A promoted standby never saw the takeover.
+    if (owner != self_.id && parts_.owned_shards.serving_since(shard) < asked_at) {
+      parts_.owned_shards.give_up(shard, 0);  // The database failed over, and lost this node's takeover.
     } else if (owner == self_.id || (owner == 0 && plan[shard] == self_.id)) {
-      // Even one that is to go elsewhere: only its holder can hand it over.
-      if (self_.wants_shards) parts_.holdings.take(shard, asked_at);
+      // Take it even if the plan puts it elsewhere: only its recorded owner can hand it over.
+      if (self_.wants_shards) parts_.owned_shards.take(shard, asked_at);
     }
     const bool wanted_elsewhere = owner == self_.id && plan[shard] != self_.id;
     if (!eligible || (wanted_elsewhere && parts_.dispatcher.link_to(plan[shard]))) {
-      parts_.holdings.give_up(shard, plan[shard]);
+      parts_.owned_shards.give_up(shard, plan[shard]);
     }
   }
 }

@@ -4,40 +4,40 @@
 #include <map>
 #include <memory>
 
+#include "catalog/catalog_writer.h"
 #include "cluster/dispatcher.h"
-#include "cluster/shared_catalog.h"
 
 namespace sluice::cluster {
 
-// Keeps this node in the roster. Each round beats, reads the tables, removes members that have gone silent, and takes
-// or gives up shards. Calls are made on the dispatcher's loop, unless they say otherwise.
+// Keeps this node in the roster. Each round sends a heartbeat, reads the tables, evicts silent members, and takes or
+// gives up shards. Calls are made on the dispatcher's loop, unless they say otherwise.
 class Membership {
  public:
   struct Parts {
     postgres::Roster& roster;
     Executor& blocking;
     Lease& lease;
-    SharedCatalog& catalog;
-    Holdings& holdings;
+    CatalogWriter& catalog;
+    OwnedShards& owned_shards;
     Dispatcher& dispatcher;
     std::function<void(std::shared_ptr<const ClusterView>, Instant asked_at)> announce;
   };
 
   Membership(Parts parts, Member self);
 
-  // Ends once this node has its lease. Throws StoreError.
+  // Completes once this node has its lease. Throws StoreError.
   Task<> join();
 
   void want_shards();
 
-  // Hands every shard over, and goes on beating.
+  // Hands every shard over. Heartbeats continue.
   Task<> hand_over();
 
-  // Stops beating, and leaves the roster.
+  // Stops the heartbeats, and leaves the roster.
   Task<> leave();
 
-  // Has the next round begin soon. From any thread.
-  void hurry();
+  // Starts the next round early. Safe from any thread.
+  void request_round();
 
  private:
   // What this node has seen of another.
@@ -53,6 +53,7 @@ class Membership {
   Task<> round();
   std::vector<Member> watch_others(const ClusterView& view);
   void watch_link(const Member& member, Watch& watch, bool beaten);
+  void note_format_level(FormatLevel level);
   void place_shards(const ClusterView& view, Instant asked_at);
 
   Parts parts_;
@@ -63,13 +64,13 @@ class Membership {
   Instant last_view_at_;
   bool failing_ = false;
   bool stopped_ = false;
-  bool hurried_ = false;
+  bool round_requested_ = false;
   int tasks_ = 0;
   Cancellation* resting_ = nullptr;
   Cancellation stop_watching_;
 };
 
-// Looks again and again, for the few things that nothing announces.
+// Polls `done` until it is true or the deadline passes. For the few conditions that have no notification.
 Task<> wait_until(std::function<bool()> done, Instant deadline = never);
 
 }  // namespace sluice::cluster

@@ -1,4 +1,4 @@
-#include "cluster/placement.h"
+#include "cluster/membership/placement.h"
 
 #include <algorithm>
 

@@ -2,19 +2,18 @@
 
 #include <vector>
 
-#include "cluster/lease.h"
+#include "cluster/membership/lease.h"
 
-// Who should own what. Every node works this out for itself from the same tables, so none has to lead.
+// Assigns shards to nodes. Every node computes the same result from the same tables, so there is no leader.
 
 namespace sluice::cluster {
 
-// The members that want shards and all reach each other. Of those that do not, the worst connected is left out first,
-// and the newest among equals.
+// The members that want shards and can all reach each other. Until that holds, the member with the most broken links is
+// dropped, the newest first in a tie.
 std::vector<NodeId> eligible_members(const ClusterView& view);
 
-// For each shard its owner to be, or 0 if no member is eligible. Counts differ by one at most, and no shard moves
-// unless that requires it. Where there is a choice, neighbours go to different nodes, as a queue's partitions are on
-// neighbouring shards.
+// Each shard's next owner, or 0 if no member is eligible. Shards move only to keep the nodes' counts within one of each
+// other. Where possible, consecutive shards go to different nodes, since a queue's partitions are on such shards.
 std::vector<NodeId> plan_owners(const ClusterView& view);
 
 }  // namespace sluice::cluster

@@ -1,11 +1,10 @@
-#include "cluster/link.h"
+#include "cluster/transport/link.h"
 
 #include <boost/asio/connect.hpp>
 
-#include "base/crypto.h"
-#include "broker/tenure.h"
-#include "http/authority.h"
-#include "http/socket.h"
+#include "crypto/primitives.h"
+#include "net/authority.h"
+#include "net/socket.h"
 
 namespace sluice::cluster {
 
@@ -13,7 +12,7 @@ struct Link::Dialling {
   explicit Dialling(boost::asio::io_context& context) : resolver(context), socket(context) {}
 
   boost::asio::ip::tcp::resolver resolver;
-  http::Socket::Tcp socket;
+  net::Socket::Tcp socket;
 };
 
 std::shared_ptr<Link> Link::dial(EventLoop& loop, const PeerSettings& settings, const Member& member, Job on_ready) {
@@ -35,11 +34,11 @@ Link::~Link() = default;
 
 void Link::connect(const std::string& address) {
   using boost::asio::ip::tcp;
-  const std::optional<http::Authority> where = http::parse_authority(address);
+  const std::optional<net::Authority> where = net::parse_authority(address);
   if (!where || !where->port) return close("its address is malformed");
   auto connected = [this, alive = shared_from_this()](const boost::system::error_code& error, const tcp::endpoint&) {
     if (error || closed()) return close(error.message());
-    attach(http::Socket(std::move(dialling_->socket), settings_.tls), Side::caller);
+    attach(net::Socket(std::move(dialling_->socket), settings_.tls), Side::caller);
     pb::Greeting greeting;
     greeting.set_protocol(peer_protocol);
     greeting.set_nonce(nonce_);

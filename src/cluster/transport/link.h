@@ -1,27 +1,26 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <string>
 #include <unordered_map>
 
 #include "broker/backend.h"
-#include "cluster/wire.h"
-#include "http/tls.h"
+#include "cluster/transport/wire.h"
+#include "net/tls.h"
 
 namespace sluice::cluster {
 
-// What this node's connections to and from others have in common.
+// Settings shared by all of this node's peer connections.
 struct PeerSettings {
   std::string secret;
   Timing timing;
-  http::Certificate tls;  // For calling. Null speaks no TLS.
+  net::Certificate tls;  // For outgoing connections. Null means no TLS.
 };
 
 // The calling end of a connection to one member. It carries any number of calls at once, and is never reopened.
 class Link final : public Wire {
  public:
-  // `on_ready` is called once the member has proved itself.
+  // `on_ready` is called once the member has authenticated.
   static std::shared_ptr<Link> dial(EventLoop& loop, const PeerSettings& settings, const Member& member, Job on_ready);
 
   Link(EventLoop& loop, const PeerSettings& settings, NodeId member, Job on_ready);
@@ -30,7 +29,7 @@ class Link final : public Wire {
   [[nodiscard]] bool ready() const { return trusted() && !closed(); }
   [[nodiscard]] const std::string& failure() const { return failure_; }
 
-  // Only while ready. The handler is called on the link's loop, as a shard would call it.
+  // Call only while ready(). The handler runs on the link's loop, and gets failures as outcomes, as from a shard.
   void call(pb::PeerCall request, ReplyHandler handler);
 
  private:

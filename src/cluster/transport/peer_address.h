@@ -6,14 +6,14 @@
 
 namespace sluice::cluster {
 
-// Where to listen for the other nodes. Without the flag, that is no other machine's to reach unless `listening` names
-// one interface. Throws std::runtime_error if the flag is malformed.
+// Where to listen for the other nodes. Without the flag, that is the host of `listening`, or loopback if that is a
+// wildcard. Throws std::runtime_error if the flag is malformed.
 std::string peer_bind_address(const std::string& listening, const std::string& advertise);
 
-// Where the other nodes should call, given what that was bound as.
+// The address that other nodes should connect to. `bound` is the peer port's address as bound.
 std::string peer_address(const std::string& bound, const std::string& advertise);
 
-// What people know the node by.
+// The address that identifies this node in logs and status output.
 std::string client_address(const std::string& listening, const std::string& advertise);
 
 }  // namespace sluice::cluster

@@ -1,26 +1,25 @@
-#include "cluster/peer_server.h"
+#include "cluster/transport/peer_server.h"
 
 #include <unordered_map>
 
-#include "base/crypto.h"
-#include "cluster/polls.h"
-#include "http/socket.h"
+#include "crypto/primitives.h"
+#include "net/socket.h"
 
 namespace sluice::cluster {
 namespace {
 
 // The listening end of a Link.
-class PeerConnection final : public http::Connection, public Wire {
+class PeerConnection final : public net::Connection, public Wire {
  public:
-  PeerConnection(http::Connections& group, const PeerSettings& settings, const Lease& lease, const PeerHandler& handler)
+  PeerConnection(net::Connections& group, const PeerSettings& settings, const Lease& lease, const PeerHandler& handler)
       : Connection(group), Wire(loop(), settings.timing), settings_(settings), self_(lease.node()), handler_(handler) {}
 
-  void start(http::Socket socket) {
+  void start(net::Socket socket) {
     start_clock();
     attach(std::move(socket), Side::listener);
   }
 
-  // The caller closes, since closing here could reset the connection and lose the last answers.
+  // Says goodbye and lets the calling node close. Closing here could reset the connection and lose the last answers.
   void stop() override {
     loop_.post([this, alive = shared_from_this()] {
       if (!trusted()) return close("this node is stopping");
@@ -52,7 +51,7 @@ class PeerConnection final : public http::Connection, public Wire {
 
   void answer(std::uint64_t id, pb::Reply& reply) {
     withdrawals_.erase(id);
-    if (reply.has_unstarted()) reply.mutable_unstarted()->Clear();  // The caller still has it.
+    if (reply.has_unstarted()) reply.mutable_unstarted()->Clear();  // The caller has its own copy of the command.
     pb::PeerAnswer answer;
     answer.set_id(id);
     answer.mutable_reply()->Swap(&reply);
@@ -77,7 +76,7 @@ class PeerConnection final : public http::Connection, public Wire {
     send(ours);
   }
 
-  // Polls whose node has gone must take nothing.
+  // Withdraws the disconnected node's polls, so that they lease no messages.
   void on_closed(std::string_view /*cause*/) override {
     for (auto& [id, withdrawal] : std::exchange(withdrawals_, {})) {
       handler_(std::move(withdrawal), [](const pb::Reply&) {});
@@ -94,7 +93,7 @@ class PeerConnection final : public http::Connection, public Wire {
 }  // namespace
 
 void PeerServer::start(const PeerSettings& settings, const Lease& lease, const PeerHandler& handler) {
-  accept_with([&](http::Connections& group, http::Socket socket) {
+  accept_with([&](net::Connections& group, net::Socket socket) {
     std::make_shared<PeerConnection>(group, settings, lease, handler)->start(std::move(socket));
   });
 }

@@ -3,8 +3,8 @@
 #include <functional>
 #include <vector>
 
-#include "cluster/link.h"
-#include "http/listener.h"
+#include "cluster/transport/link.h"
+#include "net/listener.h"
 
 namespace sluice::cluster {
 
@@ -12,13 +12,13 @@ namespace sluice::cluster {
 using PeerHandler = std::function<void(pb::PeerCall call, ReplyHandler handler)>;
 
 // Takes calls from the other nodes, on a port of its own. Stop it only once this node runs no shard.
-class PeerServer : public http::Listener {
+class PeerServer : public net::Listener {
  public:
-  PeerServer(std::vector<EventLoop*> loops, const std::string& address, const http::Tls& tls)
+  PeerServer(std::vector<EventLoop*> loops, const std::string& address, const net::Tls& tls)
       : Listener(std::move(loops), address, {.tls = &tls}) {}
   ~PeerServer() { stop(); }
 
-  // All three outlive the server's stop.
+  // The arguments must outlive stop().
   void start(const PeerSettings& settings, const Lease& lease, const PeerHandler& handler);
 };
 

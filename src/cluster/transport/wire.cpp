@@ -1,12 +1,12 @@
-#include "cluster/wire.h"
+#include "cluster/transport/wire.h"
 
 #include <array>
 
 #include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
-#include "base/crypto.h"
-#include "http/socket.h"
+#include "crypto/primitives.h"
+#include "net/socket.h"
 
 namespace sluice::cluster {
 namespace {
@@ -42,12 +42,12 @@ void Wire::tick() {
 }
 
 // The caller reads only once its first write is done, so that one operation alone drives the TLS handshake.
-void Wire::attach(http::Socket socket, Side side) {
-  socket_ = std::make_unique<http::Socket>(std::move(socket));
+void Wire::attach(net::Socket socket, Side side) {
+  socket_ = std::make_unique<net::Socket>(std::move(socket));
   if (side == Side::listener) read();
 }
 
-// Whatever the loop's other jobs add meanwhile shares the system call.
+// The write is posted, so that the messages sent in one turn of the loop share a system call.
 void Wire::send(const google::protobuf::MessageLite& message) {
   if (closed_) return;
   std::array<unsigned char, length_bytes> length{};

@@ -4,12 +4,12 @@
 #include <string>
 #include <string_view>
 
-#include "cluster/lease.h"
-#include "http/input_buffer.h"
-#include "runtime/event_loop.h"
-#include "schema/peers.pb.h"
+#include "async/event_loop.h"
+#include "cluster/membership/lease.h"
+#include "net/input_buffer.h"
+#include "schema/wire/peers.pb.h"
 
-namespace sluice::http {
+namespace sluice::net {
 class Socket;
 }
 
@@ -18,8 +18,8 @@ namespace sluice::cluster {
 constexpr std::uint32_t peer_protocol = 1;
 constexpr std::size_t greeting_nonce_bytes = 16;
 
-// One end of a connection between nodes, on one loop. It closes when the other end has been silent for a takeover's
-// time, or has not proved itself within that.
+// One end of a connection between nodes, on one loop. It closes if the other end is silent for takeover_after, or has
+// not authenticated within that time.
 class Wire : public std::enable_shared_from_this<Wire> {
  public:
   Wire(EventLoop& loop, Timing timing);
@@ -33,12 +33,12 @@ class Wire : public std::enable_shared_from_this<Wire> {
   enum class Side { caller, listener };
 
   void start_clock();
-  void attach(http::Socket socket, Side side);
+  void attach(net::Socket socket, Side side);
   void send(const google::protobuf::MessageLite& message);
   void trust() { trusted_ = true; }
 
-  // Shows that one side knows the secret. It is good only for these nonces, this listener and this TLS session, so
-  // nobody can replay it or stand in between.
+  // An HMAC that shows that one side knows the secret. It is bound to these nonces, this listener and this TLS session,
+  // which defeats replay and man-in-the-middle attacks.
   [[nodiscard]] std::string proof(Side side, std::string_view secret, std::string_view nonces, NodeId listener) const;
 
   virtual void on_message(std::string_view bytes) = 0;
@@ -54,8 +54,8 @@ class Wire : public std::enable_shared_from_this<Wire> {
   void write();
 
   Millis tick_period_;
-  std::unique_ptr<http::Socket> socket_;
-  http::InputBuffer input_;
+  std::unique_ptr<net::Socket> socket_;
+  net::InputBuffer input_;
   std::string unsent_;
   std::string sending_;
   std::size_t sent_ = 0;
@@ -63,7 +63,7 @@ class Wire : public std::enable_shared_from_this<Wire> {
   bool writing_ = false;
   bool trusted_ = false;
   bool closed_ = false;
-  int silent_ticks_ = 0;  // Not a time, so that a stall of this process does not count against the other.
+  int silent_ticks_ = 0;  // Ticks, not time, so that a stall of this process does not count against the peer.
   Loop::Timer timer_{never, 0};
 };
 

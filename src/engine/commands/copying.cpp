@@ -1,16 +1,16 @@
-// The engine's part in cleaning: each thing still needed from an old segment is stated again, whole, in the newest.
+// The engine's part in log cleaning: whatever is still live in an old segment is logged again, whole, in the newest.
 
 #include "engine/engine.h"
 
 namespace sluice {
 
-void Engine::rescue(const pb::Facts& facts, SegmentId segment, const BodyReader& body_at) {
+void Engine::copy_forward(const pb::Facts& facts, SegmentId segment, const BodyLookup& body_at) {
   // Copies of one message in several partitions are adjacent, and go on sharing one body.
   BodyPlace last_from;
   BodyPlace last_to;
-  const auto rescue_message = [&](PartitionId id, const pb::Stored& old) {
+  const auto copy_message = [&](PartitionId id, const pb::Stored& old) {
     const Partition* partition = state_.find(id);
-    const Leaving* leaving = state_.moves.find(id, old.sequence());
+    const OutgoingMove* leaving = state_.moves.find(id, old.sequence());
     const Message* live = leaving ? &leaving->message : partition ? partition->find(old.sequence()) : nullptr;
     const BodyPlace from{segment, old.body_offset(), old.body_bytes()};
     if (!live || live->body != from) return;
@@ -27,15 +27,16 @@ void Engine::rescue(const pb::Facts& facts, SegmentId segment, const BodyReader&
   for (const pb::Fact& old : facts.facts()) {
     const Partition* partition = state_.find(old.partition());
     if (old.has_stored()) {
-      rescue_message(old.partition(), old.stored());
+      copy_message(old.partition(), old.stored());
     } else if (partition && old.has_deduplicating()) {
-      const auto* memo = partition->deduplication.find(old.deduplicating().key(), now_);
-      const bool same = memo && memo->segment == segment && memo->value == old.deduplicating().sequence();
+      const auto* remembered = partition->deduplication.find(old.deduplicating().key(), now_);
+      const bool same =
+          remembered && remembered->segment == segment && remembered->value == old.deduplicating().sequence();
       if (same) record(old.partition(), [&](pb::Fact& fact) { *fact.mutable_deduplicating() = old.deduplicating(); });
     } else if (partition && old.has_attempted()) {
-      const auto* memo = partition->attempts.find(old.attempted().key(), now_);
-      if (!memo || memo->segment != segment) continue;
-      record(old.partition(), [&](pb::Fact& fact) { *fact.mutable_attempted() = memo->value; });
+      const auto* remembered = partition->attempts.find(old.attempted().key(), now_);
+      if (!remembered || remembered->segment != segment) continue;
+      record(old.partition(), [&](pb::Fact& fact) { *fact.mutable_attempted() = remembered->value; });
     }
   }
 }

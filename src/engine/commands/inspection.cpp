@@ -1,4 +1,4 @@
-#include "engine/inspection.h"
+#include "engine/commands/inspection.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,10 +7,9 @@
 namespace sluice {
 namespace {
 
-// One peek looks at no more messages than this, and says where to go on.
+// The most messages that one Peek visits, and channels that one RankChannels visits. The reply says where to resume.
 constexpr int peek_steps_max = 20'000;
 
-// The same for a ranking and its channels.
 constexpr std::size_t rank_steps_max = 2000;
 
 void note_age(pb::Counts& counts, Instant sent_at) {
@@ -19,7 +18,7 @@ void note_age(pb::Counts& counts, Instant sent_at) {
   }
 }
 
-// 0 if the channel has none.
+// Returns the channel's lowest sequence above `after`, or 0 if there is none.
 Sequence next_in(const Channel& channel, Sequence after) {
   const auto ready = channel.ready.upper_bound(after);
   const auto hidden = channel.hidden.upper_bound(after);
@@ -53,16 +52,7 @@ void add_totals(pb::Counts& counts, const Partition& partition) {
   if (!partition.channels().empty()) note_age(counts, partition.first_retained()->first);
 }
 
-void add_traffic(pb::Counts& counts, const Traffic& traffic, Instant now) {
-  counts.set_sent(traffic.sent);
-  counts.set_received(traffic.received);
-  counts.set_deleted(traffic.deleted);
-  counts.set_empty_receives(traffic.empty_receives);
-  counts.set_parked_polls(traffic.parked_polls);
-  counts.set_consumer_millis(traffic.consumer_millis.at(now));
-}
-
-// Orders one partition's channels as rank_of does, without the cost of their counts.
+// Gives the same order as rank_of within one partition, without the cost of building each channel's Counts.
 double rank_in_place(const Partition& partition, const Channel& channel, pb::RankChannels::Order order, Instant now) {
   if (order == pb::RankChannels::BACKLOG) return static_cast<double>(channel.ready.size());
   if (order == pb::RankChannels::CONSUMER_TIME) return channel.consumer_millis.at(now);
@@ -81,8 +71,9 @@ bool in_state(const Message& message, pb::Peek::State state) {
 
 void count(Partition& partition, const Moves& moves, const Selector& selector, Instant now, pb::Counts& counts) {
   if (selector.kind() == Selector::ANY) {
+    counts = partition.traffic.counts;
+    counts.set_consumer_millis(partition.traffic.consumer_millis.at(now));
     add_totals(counts, partition);
-    add_traffic(counts, partition.traffic, now);
   } else {
     const auto end = partition.channels().end();
     for (Partition::Channels::const_iterator entry = partition.first_match(selector);
@@ -91,7 +82,7 @@ void count(Partition& partition, const Moves& moves, const Selector& selector, I
     }
   }
   // A message on its way to another queue is in flight here until that queue has it.
-  moves.for_each_leaving(partition.id(), [&](const Leaving& leaving) {
+  moves.for_each_leaving(partition.id(), [&](const OutgoingMove& leaving) {
     if (!matches(selector, leaving.channel)) return;
     counts.set_in_flight(counts.in_flight() + 1);
     counts.set_bytes(counts.bytes() + leaving.message.size);
@@ -132,12 +123,6 @@ void rank_channels(Partition& partition, const pb::RankChannels& request, Instan
     counts.set_channel(chosen->second->name);
     add_channel(counts, partition, *chosen->second, now);
   }
-}
-
-double rank_of(const pb::Counts& counts, pb::RankChannels::Order order) {
-  if (order == pb::RankChannels::BACKLOG) return static_cast<double>(counts.ready());
-  if (order == pb::RankChannels::CONSUMER_TIME) return counts.consumer_millis();
-  return -static_cast<double>(counts.oldest_sent_at() == 0 ? to_millis(never) : counts.oldest_sent_at());
 }
 
 void peek(const Partition& partition, const pb::Peek& request, Answer& answer) {

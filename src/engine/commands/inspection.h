@@ -2,7 +2,7 @@
 
 #include "engine/engine.h"
 
-// Questions about a partition. None changes it.
+// Read-only queries on a partition.
 
 namespace sluice {
 
@@ -12,9 +12,6 @@ void count(Partition& partition, const Moves& moves, const Selector& selector, I
 void list_channels(Partition& partition, const pb::ListChannels& request, Instant now, pb::Reply& reply);
 void rank_channels(Partition& partition, const pb::RankChannels& request, Instant now, pb::Reply& reply);
 void peek(const Partition& partition, const pb::Peek& request, Answer& answer);
-
-// Higher goes first.
-double rank_of(const pb::Counts& counts, pb::RankChannels::Order order);
 
 pb::Message& add_message(Answer& answer, Sequence sequence, const Message& message);
 

@@ -1,5 +1,4 @@
-// Dead-lettering and redrive. A message leaves its partition first, arrives second, and is forgotten by its source
-// last.
+// Dead-lettering and redrive. A message leaves its partition, then reaches the target, and then the source forgets it.
 
 #include "base/check.h"
 #include "engine/engine.h"
@@ -70,8 +69,8 @@ void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entr
                         .receives = entry.receives(),
                         .backdated = backdated};
   record(target->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
-  ++target->traffic.sent;
-  plan(*target);
+  target->traffic.counts.set_sent(target->traffic.counts.sent() + 1);
+  schedule_deadline(*target);
 }
 
 void Engine::settle_move(ShardId target, bool refused) {
@@ -86,7 +85,7 @@ void Engine::settle_move(ShardId target, bool refused) {
     settled.set_number(number);
     settled.set_returned(home != nullptr);
   });
-  if (home) plan(*home);
+  if (home) schedule_deadline(*home);
 }
 
 }  // namespace sluice

@@ -2,8 +2,8 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "engine/commands/inspection.h"
 #include "engine/engine.h"
-#include "engine/inspection.h"
 
 namespace sluice {
 namespace {
@@ -23,7 +23,7 @@ void add_delivery(Answer& answer, Sequence sequence, const Message& message, Ins
 }  // namespace
 
 // What one receive has taken so far.
-struct Engine::Haul {
+struct Engine::Taken {
   Answer& answer;
   Instant lease_end;
   std::uint64_t bytes = 0;
@@ -34,31 +34,31 @@ struct Engine::Haul {
 void Engine::receive(Partition& partition, const pb::Receive& request, Answer& answer) {
   const Seconds visibility{request.has_visibility_seconds() ? request.visibility_seconds()
                                                             : partition.settings().visibility_seconds()};
-  Haul haul{answer, now_ + visibility};
-  if (!request.attempt_key().empty() && repeat_attempt(partition, request, haul.lease_end, answer)) return;
+  Taken taken{answer, now_ + visibility};
+  if (!request.attempt_key().empty() && repeat_attempt(partition, request, taken.lease_end, answer)) return;
 
   const auto expected = static_cast<int>(std::min<std::uint64_t>(request.limit(), partition.totals().ready));
   answer.bodies.reserve(expected);
   answer.reply.mutable_messages()->Reserve(expected);
-  for (int discards = 0; haul.count() < request.limit() && discards < discards_per_receive_max;) {
+  for (int discards = 0; taken.count() < request.limit() && discards < discards_per_receive_max;) {
     Channel* channel = partition.scheduler.pick(request.selector());
     if (!channel) break;
     if (discard_if_spent(partition, *channel->ready.begin())) {
       ++discards;
-    } else if (!take_from(partition, *channel, request, haul) || request.one_channel()) {
+    } else if (!take_from(partition, *channel, request, taken) || request.one_channel()) {
       break;
     }
   }
-  if (haul.count() == 0) answer.reply.set_deliverable(partition.scheduler.has_match(request.selector()));
-  if (!request.attempt_key().empty() && haul.count() != 0) remember_attempt(partition, request, answer.reply);
+  if (taken.count() == 0) answer.reply.set_deliverable(partition.scheduler.has_match(request.selector()));
+  if (!request.attempt_key().empty() && taken.count() != 0) remember_attempt(partition, request, answer.reply);
 }
 
 // Returns false once the reply has no room for more.
-bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive& request, Haul& haul) {
-  // A plain receive picks again for each message. A FIFO channel yields the run at its head, up to one that is hidden.
+bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive& request, Taken& taken) {
+  // A plain receive picks a channel for each message. FIFO takes consecutive messages, up to the first hidden one.
   const bool fifo = partition.settings().fifo();
   const std::size_t wanted =
-      partition.allowance(channel, fifo || request.one_channel() ? request.limit() - haul.count() : 1, now_);
+      partition.allowance(channel, fifo || request.one_channel() ? request.limit() - taken.count() : 1, now_);
   const Sequence run_end = fifo && !channel.hidden.empty() ? *channel.hidden.begin() : ~Sequence{0};
 
   absl::InlinedVector<std::pair<Sequence, const Message*>, 10> run;
@@ -70,27 +70,27 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
       continue;
     }
     const Message& message = *partition.find(sequence);
-    haul.bytes += message.size;
-    room = request.bytes_max() == 0 || haul.bytes <= request.bytes_max() || haul.count() + run.size() == 0;
+    taken.bytes += message.size;
+    room = request.bytes_max() == 0 || taken.bytes <= request.bytes_max() || taken.count() + run.size() == 0;
     if (!room) break;
     run.emplace_back(sequence, &message);
     ++next;
   }
   if (run.empty()) return false;
 
-  partition.traffic.received += run.size();
+  partition.traffic.counts.set_received(partition.traffic.counts.received() + run.size());
   partition.scheduler.charge(channel, request.selector(), run.size());
   if (channel.rule->has_receives_per_second_max()) {
-    partition.pacer.spend(channel.name, channel.rule->receives_per_second_max(), run.size(), now_);
+    partition.rate_limiter.spend(channel.name, channel.rule->receives_per_second_max(), run.size(), now_);
   }
-  for (const auto& taken : run) {
+  for (const auto& chosen : run) {
     record(partition.id(), [&](pb::Fact& fact) {
       pb::Leased& leased = *fact.mutable_leased();
-      leased.set_sequence(taken.first);
+      leased.set_sequence(chosen.first);
       leased.set_at(to_millis(now_));
-      leased.set_until(to_millis(haul.lease_end));
+      leased.set_until(to_millis(taken.lease_end));
     });
-    add_delivery(haul.answer, taken.first, *taken.second, now_, haul.lease_end);
+    add_delivery(taken.answer, chosen.first, *chosen.second, now_, taken.lease_end);
   }
   return room;
 }
@@ -103,9 +103,9 @@ bool Engine::discard_if_spent(Partition& partition, Sequence sequence) {
 }
 
 bool Engine::repeat_attempt(Partition& partition, const pb::Receive& request, Instant lease_end, Answer& answer) {
-  const auto* memo = partition.attempts.find(request.attempt_key(), now_);
-  if (!memo) return false;
-  pb::Attempted attempt = memo->value;
+  const auto* remembered = partition.attempts.find(request.attempt_key(), now_);
+  if (!remembered) return false;
+  pb::Attempted attempt = remembered->value;
   const auto unchanged = [&](const pb::Attempted::Delivery& delivery) {
     const Message* message = partition.find(delivery.sequence());
     return message && message->receives == delivery.receives() && message->hidden_until > now_ &&

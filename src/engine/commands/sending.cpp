@@ -96,7 +96,7 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
   const Sequence sequence = state_.last_sequence + 1;
   result.set_sequence(sequence);
   if (takers.empty()) {
-    // Nobody wants the message, but its id is spent all the same.
+    // No consumer group takes the message. Its id is still logged, so that it is never reused.
     return record(0, [&](pb::Fact& fact) {
       state_.save(*fact.mutable_counters());
       fact.mutable_counters()->set_last_sequence(sequence);
@@ -110,15 +110,15 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
                         .size = entry.size()};
   for (Partition* taker : takers) {
     record(taker->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
-    ++taker->traffic.sent;
-    if (taker != &partition) plan(*taker);
+    taker->traffic.counts.set_sent(taker->traffic.counts.sent() + 1);
+    if (taker != &partition) schedule_deadline(*taker);
   }
   if (key.empty()) return;
   record(partition.id(), [&](pb::Fact& fact) {
-    pb::Deduplicating& memo = *fact.mutable_deduplicating();
-    memo.set_key(key);
-    memo.set_until(to_millis(now_ + deduplication_window));
-    memo.set_sequence(sequence);
+    pb::Deduplicating& remembered = *fact.mutable_deduplicating();
+    remembered.set_key(key);
+    remembered.set_until(to_millis(now_ + deduplication_window));
+    remembered.set_sequence(sequence);
   });
 }
 

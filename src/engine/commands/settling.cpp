@@ -1,4 +1,4 @@
-// What a receipt can do.
+// Commands that take a receipt: delete, change visibility, and undo a delivery.
 
 #include <algorithm>
 
@@ -59,7 +59,7 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
   const Instant received_at = from_millis(entry.received_at());
   if (request.action() == pb::Settle::REMOVE) {
     note_job(partition, *message->channel, received_at, now_);
-    ++partition.traffic.deleted;
+    partition.traffic.counts.set_deleted(partition.traffic.counts.deleted() + 1);
     remove(partition, sequence);
     return pb::OK;
   }
@@ -70,7 +70,7 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
   } else if (until > received_at + lease_max) {
     return pb::LEASE_TOO_LONG;
   }
-  // A consumer that gives up has spent its time as surely as one that finishes.
+  // A release counts toward the channel's consumer time, as a delete does.
   if (entry.visibility_seconds() == 0) note_job(partition, *message->channel, received_at, now_);
   reschedule(partition, sequence, until);
   result.set_time(to_millis(until));

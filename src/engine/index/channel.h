@@ -9,8 +9,8 @@
 
 #include "base/ids.h"
 #include "base/time.h"
-#include "engine/traffic.h"
-#include "schema/settings.pb.h"
+#include "engine/index/traffic.h"
+#include "schema/stored/settings.pb.h"
 
 namespace sluice {
 
@@ -34,21 +34,21 @@ struct Message {
   [[nodiscard]] bool leased() const { return !ready() && receives > 0; }
 };
 
-// The scheduler keeps two lines of waiting channels, each ordered by rank.
+// The scheduler's two wait lists. Fair scheduling favours newcomers: newly ready channels with no recent charge.
 enum Line : std::uint8_t { newcomers, regulars };
 
-// What a pick needs to know of some channels.
+// Aggregates over a set of channels, from which the scheduler picks.
 struct Summary {
   std::uint32_t count = 0;
   double latest_pick = 0;           // The highest picked_at.
-  std::array<Channel*, 2> first{};  // The lowest rank of each line. Null where that line has none.
-  // Kept here, as reading them from the channels would miss the cache twice more at each level of the tree.
+  std::array<Channel*, 2> first{};  // The lowest-ranked channel of each Line, or null.
+  // Copies of their ranks: reading the channels would cost two more cache misses at each level of the tree.
   std::array<double, 2> first_rank{HUGE_VAL, HUGE_VAL};
 };
 
 // A channel's place in the ReadyTree.
 struct TreeNode {
-  Summary subtree;  // Counts 0 while out of the tree.
+  Summary subtree;  // Its count is 0 while the channel is out of the tree.
   Channel* parent = nullptr;
   Channel* left = nullptr;
   Channel* right = nullptr;
@@ -58,7 +58,7 @@ struct TreeNode {
 };
 
 struct Channel {
-  std::string name;  // Empty for the nameless lane.
+  std::string name;  // Empty for the messages that have no channel.
   absl::btree_set<Sequence> ready;
   absl::btree_set<Sequence> hidden;
   std::uint64_t bytes = 0;
@@ -67,12 +67,12 @@ struct Channel {
   const pb::Rule* rule = &pb::Rule::default_instance();
   FadingSum consumer_millis;
 
-  // The scheduler's. None of it is logged.
+  // Scheduler state. None of it is logged.
   TreeNode node;
   double picked_at = 0;         // In virtual time.
-  double virtual_time = 0;      // When it is next due.
-  float processing_millis = 0;  // 0 until a job has finished.
-  float picks_owed = 0;         // Its part of the scheduler's sum, while it is scheduled.
+  double virtual_time = 0;      // When it is next due to be picked.
+  float processing_millis = 0;  // A moving average. 0 until a message is deleted or released.
+  float pick_share = 0;         // Weight / processing time: its term in Scheduler::pick_share.
 
   [[nodiscard]] bool empty() const { return ready.empty() && hidden.empty(); }
   [[nodiscard]] std::uint64_t in_flight() const { return hidden.size() - delayed; }

@@ -1,10 +1,10 @@
-#include "engine/moves.h"
+#include "engine/index/moves.h"
 
 #include <algorithm>
 
 namespace sluice {
 
-const Leaving* Moves::find(PartitionId partition, Sequence sequence) const {
+const OutgoingMove* Moves::find(PartitionId partition, Sequence sequence) const {
   const auto entry = by_message_.find({partition, sequence});
   return entry == by_message_.end() ? nullptr : entry->second;
 }
@@ -14,21 +14,21 @@ void Moves::note_started(const pb::Move& move) {
   last = std::max(last, move.number());
 }
 
-void Moves::add(Leaving leaving) {
+void Moves::add(OutgoingMove leaving) {
   const ShardId target = leaving.move.target_shard();
   const std::uint64_t number = leaving.move.number();
   take(target, number);  // The cleaner's copy replaces the original.
   leaving.message.channel = nullptr;
   leaving.message.hidden_until = {};
   usage_.add(leaving.message.body, leaving.channel);
-  const Leaving& added = outbound_[target].unsettled.emplace(number, std::move(leaving)).first->second;
+  const OutgoingMove& added = outbound_[target].unsettled.emplace(number, std::move(leaving)).first->second;
   by_message_[{added.partition, added.sequence}] = &added;
 }
 
-std::optional<Leaving> Moves::take(ShardId target, std::uint64_t number) {
+std::optional<OutgoingMove> Moves::take(ShardId target, std::uint64_t number) {
   auto node = outbound_[target].unsettled.extract(number);
   if (!node) return std::nullopt;
-  const Leaving& leaving = node.mapped();
+  const OutgoingMove& leaving = node.mapped();
   usage_.remove(leaving.message.body, leaving.channel);
   by_message_.erase({leaving.partition, leaving.sequence});
   return std::move(node.mapped());

@@ -7,14 +7,14 @@
 #include <string>
 #include <utility>
 
-#include "engine/channel.h"
-#include "engine/usage.h"
-#include "schema/facts.pb.h"
+#include "engine/index/channel.h"
+#include "engine/index/usage.h"
+#include "schema/stored/facts.pb.h"
 
 namespace sluice {
 
-// A message that has left its partition, and is this shard's to keep until the target answers.
-struct Leaving {
+// A message that has left its partition for another queue. This shard keeps it until the target answers.
+struct OutgoingMove {
   PartitionId partition = 0;
   Sequence sequence = 0;
   std::string channel;
@@ -27,7 +27,7 @@ class Moves {
  public:
   struct Outbound {
     std::uint64_t last_started = 0;
-    std::map<std::uint64_t, Leaving> unsettled;
+    std::map<std::uint64_t, OutgoingMove> unsettled;
   };
 
   struct Inbound {
@@ -42,7 +42,7 @@ class Moves {
   [[nodiscard]] std::size_t leaving_count() const { return by_message_.size(); }
   [[nodiscard]] const Inbound& inbound(ShardId source) { return inbound_[source]; }
 
-  [[nodiscard]] const Leaving* find(PartitionId partition, Sequence sequence) const;
+  [[nodiscard]] const OutgoingMove* find(PartitionId partition, Sequence sequence) const;
 
   template <class Visit>
   void for_each_leaving(PartitionId partition, Visit visit) const {
@@ -51,8 +51,8 @@ class Moves {
   }
 
   void note_started(const pb::Move& move);
-  void add(Leaving leaving);
-  std::optional<Leaving> take(ShardId target, std::uint64_t number);
+  void add(OutgoingMove leaving);
+  std::optional<OutgoingMove> take(ShardId target, std::uint64_t number);
   void note_answered(const pb::MoveAnswered& fact);
 
   void save(pb::Counters& counters) const;
@@ -62,7 +62,7 @@ class Moves {
   Usage& usage_;
   std::map<ShardId, Outbound> outbound_;
   std::map<ShardId, Inbound> inbound_;
-  std::map<std::pair<PartitionId, Sequence>, const Leaving*> by_message_;
+  std::map<std::pair<PartitionId, Sequence>, const OutgoingMove*> by_message_;
 };
 
 }  // namespace sluice

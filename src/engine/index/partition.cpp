@@ -1,4 +1,4 @@
-#include "engine/partition.h"
+#include "engine/index/partition.h"
 
 #include <algorithm>
 
@@ -15,15 +15,15 @@ Scheduler::Policy policy_of(const pb::Settings& settings) {
 
 }  // namespace
 
-Partition::Partition(PartitionId id, Commons& commons)
-    : scheduler(commons.random), deduplication(commons.usage), attempts(commons.usage), id_(id), commons_(commons) {}
+Partition::Partition(PartitionId id, SharedState& shared)
+    : scheduler(shared.random), deduplication(shared.usage), attempts(shared.usage), id_(id), shared_(shared) {}
 
 void Partition::configure(const pb::Settings& settings) {
   const bool same_policy = settings_ && policy_of(*settings_) == policy_of(settings);
   settings_ = settings;
   if (same_policy) return;
 
-  // Line the channels up afresh, the one with the oldest ready message first.
+  // The policy has changed, so admit the channels again, starting with the one that has the oldest ready message.
   scheduler.set_policy(policy_of(settings));
   std::vector<std::pair<Sequence, Channel*>> waiting;
   for (const auto& [name, channel] : channels_) {
@@ -31,7 +31,7 @@ void Partition::configure(const pb::Settings& settings) {
     if (!channel->ready.empty()) waiting.emplace_back(*channel->ready.begin(), channel.get());
   }
   std::sort(waiting.begin(), waiting.end());
-  for (const auto& [sequence, channel] : waiting) review(*channel);
+  for (const auto& [sequence, channel] : waiting) update_scheduling(*channel);
 }
 
 void Partition::set_rule(const Selector& selector, const std::optional<pb::Rule>& rule) {
@@ -40,10 +40,10 @@ void Partition::set_rule(const Selector& selector, const std::optional<pb::Rule>
   } else {
     rules_.erase(selector);
   }
-  pacer.forget(selector);
+  rate_limiter.forget(selector);
   for (auto entry = first_match(selector); entry != channels_.end() && matches(selector, entry->first); ++entry) {
     entry->second->rule = &rule_for(entry->first);
-    review(*entry->second);
+    update_scheduling(*entry->second);
   }
 }
 
@@ -75,11 +75,11 @@ void Partition::insert(Sequence sequence, std::string_view channel, const Messag
   last_located_.reset();
   require(messages_.try_emplace(messages_.end(), sequence, std::move(owned))->second.get() == &added);
   if (added.backdated) backdated_.emplace(added.retained_from, sequence);
-  commons_.usage.add(added.body, channel);
+  shared_.usage.add(added.body, channel);
   added.channel->bytes += added.size;
   totals_.bytes += added.size;
   index(sequence, added);
-  review(*added.channel);
+  update_scheduling(*added.channel);
 }
 
 void Partition::erase(Sequence sequence) {
@@ -90,13 +90,13 @@ void Partition::erase(Sequence sequence) {
   const auto next = messages_.erase(entry);
   last_located_ = next == messages_.end() ? std::nullopt : std::optional<Messages::const_iterator>(next);
   if (message.backdated) backdated_.erase({message.retained_from, sequence});
-  commons_.usage.remove(message.body, channel.name);
+  shared_.usage.remove(message.body, channel.name);
   unindex(sequence, message);
   if (channel.purged) return;
 
   channel.bytes -= message.size;
   totals_.bytes -= message.size;
-  review(channel);
+  update_scheduling(channel);
   if (channel.empty()) channels_.erase(channels_.find(channel.name));
 }
 
@@ -105,12 +105,12 @@ void Partition::reschedule(Sequence sequence, Message& message, Instant hidden_u
   message.hidden_until = hidden_until;
   message.receives = receives;
   index(sequence, message);
-  review(*message.channel);
+  update_scheduling(*message.channel);
 }
 
 void Partition::relocate(Message& message, BodyPlace body) {
-  commons_.usage.remove(message.body);
-  commons_.usage.add(body);
+  shared_.usage.remove(message.body);
+  shared_.usage.add(body);
   message.body = body;
 }
 
@@ -161,12 +161,12 @@ std::optional<Partition::Deadline> Partition::first_retained() const {
   return backdated_.empty() ? lowest : std::min(lowest, *backdated_.begin());
 }
 
-void Partition::review(Channel& channel) {
+void Partition::update_scheduling(Channel& channel) {
   const bool wanted = deliverable(channel);
   if (wanted == channel.scheduled()) return;
   if (wanted) {
     scheduler.admit(channel);
-    commons_.awakened.push_back({id_, channel.name});
+    shared_.awakened.push_back({id_, channel.name});
   } else {
     scheduler.dismiss(channel);
   }
@@ -176,7 +176,7 @@ std::size_t Partition::allowance(const Channel& channel, std::size_t wanted, Ins
   const pb::Rule& rule = *channel.rule;
   if (rule.has_in_flight_max()) wanted = std::min(wanted, rule.in_flight_max() - channel.in_flight());
   if (rule.has_receives_per_second_max()) {
-    wanted = std::min(wanted, pacer.allowance(channel.name, rule.receives_per_second_max(), now));
+    wanted = std::min(wanted, rate_limiter.allowance(channel.name, rule.receives_per_second_max(), now));
   }
   return wanted;
 }
@@ -186,10 +186,10 @@ bool Partition::deliverable(const Channel& channel) const {
   if (!settings_ || channel.ready.empty() || rule.paused()) return false;
   if (settings_->fifo() && !channel.hidden.empty() && *channel.hidden.begin() < *channel.ready.begin()) return false;
   if (rule.has_in_flight_max() && channel.in_flight() >= rule.in_flight_max()) return false;
-  return !rule.has_receives_per_second_max() || !pacer.holds(channel.name);
+  return !rule.has_receives_per_second_max() || !rate_limiter.holds(channel.name);
 }
 
-// A command looks at each of its messages several times, and they tend to be neighbours.
+// Caches the last position: a command looks up each of its messages several times, and they tend to be adjacent.
 Partition::Messages::const_iterator Partition::locate(Sequence sequence) const {
   if (last_located_ && (*last_located_)->first == sequence) return *last_located_;
   auto entry = last_located_ ? std::next(*last_located_) : messages_.end();

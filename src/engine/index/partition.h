@@ -10,12 +10,12 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 
-#include "engine/channel.h"
-#include "engine/memos.h"
-#include "engine/pacer.h"
-#include "engine/scheduler.h"
-#include "engine/selector_map.h"
-#include "schema/facts.pb.h"
+#include "engine/index/channel.h"
+#include "engine/index/expiring_map.h"
+#include "engine/scheduler/rate_limiter.h"
+#include "engine/scheduler/scheduler.h"
+#include "model/selector_map.h"
+#include "schema/stored/facts.pb.h"
 
 namespace sluice {
 
@@ -26,7 +26,7 @@ struct Awakened {
 };
 
 // What the partitions of one shard have in common.
-struct Commons {
+struct SharedState {
   Random random;
   Usage usage;
   std::vector<Awakened> awakened;
@@ -46,7 +46,7 @@ class Partition {
     std::uint64_t bytes = 0;
   };
 
-  Partition(PartitionId id, Commons& commons);
+  Partition(PartitionId id, SharedState& shared);
 
   [[nodiscard]] PartitionId id() const { return id_; }
 
@@ -77,23 +77,23 @@ class Partition {
   [[nodiscard]] bool needs_sweeping() const { return !purged_.empty(); }
   void sweep_one();
 
-  // The first lease or delay to end, and the message longest retained. Either may name a purged message.
+  // The first lease or delay to end, and the earliest start of retention. Either may name a purged message.
   [[nodiscard]] std::optional<Deadline> first_hidden() const;
   [[nodiscard]] std::optional<Deadline> first_retained() const;
   [[nodiscard]] bool ages_follow_sequences() const { return backdated_.empty(); }
 
-  // Puts the channel in or out of the scheduler, whichever it now deserves.
-  void review(Channel& channel);
+  // Adds the channel to the scheduler or removes it, according to whether it has a deliverable message.
+  void update_scheduling(Channel& channel);
 
-  // How many of the channel's messages its rule lets go now, up to `wanted`.
+  // How many messages the channel's rule allows to be delivered now, up to `wanted`.
   [[nodiscard]] std::size_t allowance(const Channel& channel, std::size_t wanted, Instant now) const;
 
   Scheduler scheduler;
-  Pacer pacer;
+  RateLimiter rate_limiter;
   Traffic traffic;
-  Memos<Sequence> deduplication;
-  Memos<pb::Attempted> attempts;
-  Instant on_agenda_at = never;
+  ExpiringMap<Sequence> deduplication;
+  ExpiringMap<pb::Attempted> attempts;
+  Instant scheduled_at = never;
   bool dropped = false;
 
  private:
@@ -104,12 +104,12 @@ class Partition {
   void unindex(Sequence sequence, const Message& message);
 
   PartitionId id_;
-  Commons& commons_;
+  SharedState& shared_;
   std::optional<pb::Settings> settings_;
   SelectorMap<pb::Rule> rules_;
   Totals totals_;
   Messages messages_;
-  mutable std::optional<Messages::const_iterator> last_located_;  // Never the end.
+  mutable std::optional<Messages::const_iterator> last_located_;  // A cache for locate. Never end().
   Channels channels_;
   absl::btree_set<Deadline> hidden_;
   absl::btree_set<Deadline> backdated_;  // Every other message's retention ends in the order of its sequence.

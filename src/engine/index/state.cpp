@@ -1,4 +1,4 @@
-#include "engine/state.h"
+#include "engine/index/state.h"
 
 #include <algorithm>
 
@@ -50,18 +50,19 @@ void State::apply(const pb::Fact& fact, SegmentId segment) {
     case pb::Fact::kRedelayed:
       return open(id).redelay(Seconds{fact.redelayed().delay_seconds()}, from_millis(fact.redelayed().at()));
     case pb::Fact::kDeduplicating: {
-      const pb::Deduplicating& memo = fact.deduplicating();
-      return open(id).deduplication.put(memo.key(), {memo.sequence(), from_millis(memo.until()), segment});
+      const pb::Deduplicating& remembered = fact.deduplicating();
+      return open(id).deduplication.put(remembered.key(),
+                                        {remembered.sequence(), from_millis(remembered.until()), segment});
     }
     case pb::Fact::kAttempted: {
-      const pb::Attempted& memo = fact.attempted();
-      return open(id).attempts.put(memo.key(), {memo, from_millis(memo.until()), segment});
+      const pb::Attempted& remembered = fact.attempted();
+      return open(id).attempts.put(remembered.key(), {remembered, from_millis(remembered.until()), segment});
     }
     case pb::Fact::kMoveStarted: return apply_move_started(id, fact.move_started());
     case pb::Fact::kMoveAnswered: return moves.note_answered(fact.move_answered());
     case pb::Fact::kMoveSettled: return apply_move_settled(fact.move_settled());
     case pb::Fact::kCounters: last_sequence = fact.counters().last_sequence(); return moves.restore(fact.counters());
-    case pb::Fact::KIND_NOT_SET: require(false);  // The format version keeps newer kinds of fact away from this build.
+    case pb::Fact::KIND_NOT_SET: require(false);  // parse_facts refuses these.
   }
 }
 
@@ -80,7 +81,7 @@ Partition* State::find(PartitionId id) const {
 
 Partition& State::open(PartitionId id) {
   std::unique_ptr<Partition>& partition = partitions[id];
-  if (!partition) partition = std::make_unique<Partition>(id, commons);
+  if (!partition) partition = std::make_unique<Partition>(id, shared);
   return *partition;
 }
 
@@ -107,7 +108,7 @@ void State::apply_stored(PartitionId id, const pb::Stored& fact, SegmentId segme
   Message* original = fact.sequence() > last_sequence ? nullptr : partition.find(fact.sequence());
   last_sequence = std::max(last_sequence, fact.sequence());
   if (original) {
-    partition.relocate(*original, message.body);  // The cleaner's copy, of a state that is already known.
+    partition.relocate(*original, message.body);  // The cleaner's copy: only the body's location is new.
   } else {
     partition.insert(fact.sequence(), fact.channel(), message);
   }
@@ -123,7 +124,7 @@ void State::apply_move_started(PartitionId id, const pb::MoveStarted& fact) {
 }
 
 void State::apply_move_settled(const pb::MoveSettled& fact) {
-  const std::optional<Leaving> leaving = moves.take(fact.target_shard(), fact.number());
+  const std::optional<OutgoingMove> leaving = moves.take(fact.target_shard(), fact.number());
   if (!leaving || !fact.returned()) return;
   Partition& home = open(leaving->partition);
   if (!home.find(leaving->sequence)) home.insert(leaving->sequence, leaving->channel, leaving->message);

@@ -5,18 +5,18 @@
 
 #include <absl/container/btree_map.h>
 
-#include "engine/moves.h"
-#include "engine/partition.h"
-#include "schema/facts.pb.h"
+#include "engine/index/moves.h"
+#include "engine/index/partition.h"
+#include "schema/stored/facts.pb.h"
 
 namespace sluice {
 
-// All that one shard's facts add up to. Live traffic and recovery change it through the same apply.
+// The state that results from one shard's facts. Live traffic and recovery both change it through apply.
 class State {
  public:
-  explicit State(std::uint64_t seed) : commons{Random{seed}} {}
+  explicit State(std::uint64_t seed) : shared{Random{seed}} {}
 
-  // `segment` holds the fact. A fact is settled, so it is never refused.
+  // `segment` holds the fact. A fact records a decision already made, so this cannot fail.
   void apply(const pb::Fact& fact, SegmentId segment);
 
   // Applies a frame of the log, and frees at once whatever it purges.
@@ -28,8 +28,8 @@ class State {
 
   void save(pb::Counters& counters) const;
 
-  Commons commons;
-  Moves moves{commons.usage};
+  SharedState shared;
+  Moves moves{shared.usage};
   absl::btree_map<PartitionId, std::unique_ptr<Partition>> partitions;
   Sequence last_sequence = 0;
 
@@ -39,7 +39,7 @@ class State {
   void apply_move_settled(const pb::MoveSettled& fact);
 };
 
-// The whole state of a message, whose body is in the segment that takes this fact.
+// Writes the message's whole state into `fact`, which must be logged in the same segment as the body.
 void describe(pb::Stored& fact, Sequence sequence, std::string_view channel, const Message& message);
 
 }  // namespace sluice

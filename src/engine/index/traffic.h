@@ -4,12 +4,13 @@
 #include <cstdint>
 
 #include "base/time.h"
+#include "schema/wire/calls.pb.h"
 
-// Figures for people to watch. None is logged, and no decision reads one.
+// Statistics for monitoring. They are not logged, and do not affect behaviour.
 
 namespace sluice {
 
-// A sum that forgets. It is eight bytes, since each channel has one.
+// An exponentially decaying sum. Kept to eight bytes, since each channel has one.
 class FadingSum {
  public:
   void add(float amount, Instant now) {
@@ -30,13 +31,9 @@ class FadingSum {
   std::uint32_t second_ = 0;
 };
 
-// One partition's, since its shard last recovered.
+// One partition's statistics, since its shard last recovered.
 struct Traffic {
-  std::uint64_t sent = 0;
-  std::uint64_t received = 0;
-  std::uint64_t deleted = 0;
-  std::uint64_t empty_receives = 0;
-  std::uint64_t parked_polls = 0;
+  pb::Counts counts;  // A count of the whole partition reports every field that is set here.
   FadingSum consumer_millis;
 };
 

@@ -12,8 +12,7 @@ namespace sluice {
 // Which parts of the log are still needed. That tells the cleaner what to drop or copy, and the cache what to forget.
 class Usage {
  public:
-  // Roughly what a fact adds to the log, beside any body and channel name. Far too little, and the cleaner would
-  // copy for ever.
+  // Roughly a fact's size in the log, without body or channel name. If far too low, the cleaner would never stop.
   static constexpr std::uint32_t fact_bytes = 64;
 
   void add(BodyPlace place, std::string_view channel = {}) {
@@ -28,24 +27,24 @@ class Usage {
   }
 
   // A fact that has no body, and is needed for only a few minutes.
-  void add_memo(SegmentId segment) {
+  void add_expiring(SegmentId segment) {
     add(end_of(segment));
-    ++memos_;
+    ++expiring_;
   }
 
-  void remove_memo(SegmentId segment) {
+  void remove_expiring(SegmentId segment) {
     remove(end_of(segment));
-    --memos_;
+    --expiring_;
   }
 
-  // Exact for a whole segment. For a part, it may also say yes because of a neighbour.
+  // Whether the range holds live data. Exact for a whole segment; for a part, nearby data can cause a false positive.
   [[nodiscard]] bool needs(SegmentId segment, std::uint32_t from = 0, std::uint32_t to = ~std::uint32_t{0}) const {
     const auto entry = survivors_.lower_bound(extent_of(segment, from));
     return entry != survivors_.end() && entry->first <= extent_of(segment, to);
   }
 
   [[nodiscard]] std::uint64_t live_bytes() const { return live_bytes_; }
-  [[nodiscard]] std::uint64_t memos() const { return memos_; }
+  [[nodiscard]] std::uint64_t expiring_facts() const { return expiring_; }
 
  private:
   static constexpr BodyPlace end_of(SegmentId segment) { return {segment, ~std::uint32_t{0}, 0}; }
@@ -57,7 +56,7 @@ class Usage {
 
   absl::btree_map<std::uint64_t, std::uint32_t> survivors_;
   std::uint64_t live_bytes_ = 0;
-  std::uint64_t memos_ = 0;
+  std::uint64_t expiring_ = 0;
 };
 
 }  // namespace sluice

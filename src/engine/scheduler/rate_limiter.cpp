@@ -1,4 +1,4 @@
-#include "engine/pacer.h"
+#include "engine/scheduler/rate_limiter.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,32 +13,32 @@ double millis_of(Instant instant) { return static_cast<double>(to_millis(instant
 
 }  // namespace
 
-std::uint64_t Pacer::allowance(std::string_view channel, double per_second, Instant now) const {
+std::uint64_t RateLimiter::allowance(std::string_view channel, double per_second, Instant now) const {
   const auto debt = debts_.find(channel);
   const double owed = debt == debts_.end() ? 0 : std::max(0.0, debt->second.paid_at_millis - millis_of(now));
   return 1 + static_cast<std::uint64_t>(std::max(0.0, burst_millis - owed) * per_second / 1000);
 }
 
-bool Pacer::holds(std::string_view channel) const {
+bool RateLimiter::holds(std::string_view channel) const {
   const auto debt = debts_.find(channel);
   return debt != debts_.end() && debt->second.held;
 }
 
-void Pacer::spend(const std::string& channel, double per_second, std::size_t deliveries, Instant now) {
+void RateLimiter::spend(const std::string& channel, double per_second, std::size_t deliveries, Instant now) {
   Debt& debt = debts_[channel];
   debt.paid_at_millis =
       std::max(debt.paid_at_millis, millis_of(now)) + static_cast<double>(deliveries) * 1000 / per_second;
   schedule(channel, debt, debt.paid_at_millis - burst_millis > millis_of(now));
 }
 
-void Pacer::forget(const Selector& selector) {
+void RateLimiter::forget(const Selector& selector) {
   for (auto debt = debts_.lower_bound(selector.text()); debt != debts_.end() && matches(selector, debt->first);) {
     due_.erase({debt->second.due, debt->first});
     debt = debts_.erase(debt);
   }
 }
 
-std::string Pacer::advance_one() {
+std::string RateLimiter::advance_one() {
   std::string channel = std::move(due_.extract(due_.begin()).value().second);
   const auto debt = debts_.find(channel);
   if (debt->second.held) {
@@ -49,7 +49,7 @@ std::string Pacer::advance_one() {
   return channel;
 }
 
-void Pacer::schedule(const std::string& channel, Debt& debt, bool held) {
+void RateLimiter::schedule(const std::string& channel, Debt& debt, bool held) {
   due_.erase({debt.due, channel});
   debt.held = held;
   debt.due = from_millis(static_cast<std::int64_t>(std::ceil(debt.paid_at_millis - (held ? burst_millis : 0))));

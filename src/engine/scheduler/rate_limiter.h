@@ -2,20 +2,19 @@
 
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 
 #include "base/time.h"
-#include "schema/selector.h"
+#include "model/selector.h"
 
 namespace sluice {
 
-// Holds channels to their receive rates. It goes by name, so that a channel cannot shed its debt by running empty.
-class Pacer {
+// Limits each channel's receive rate. It is keyed by name, so that a channel that empties does not reset its limit.
+class RateLimiter {
  public:
-  // How many deliveries the channel may have now: at least one, unless it is held.
+  // How many deliveries the channel may have now: at least one, unless it is throttled (see holds).
   [[nodiscard]] std::uint64_t allowance(std::string_view channel, double per_second, Instant now) const;
   [[nodiscard]] bool holds(std::string_view channel) const;
 
@@ -24,13 +23,13 @@ class Pacer {
 
   [[nodiscard]] Instant next_due() const { return due_.empty() ? never : due_.begin()->first; }
 
-  // Handles what is due next, and names the channel, which may no longer be held.
+  // Handles the earliest deadline and returns its channel, which may no longer be throttled.
   std::string advance_one();
 
  private:
   struct Debt {
     double paid_at_millis = 0;
-    Instant due;  // When it stops being held, or if it is not, when it can be forgotten.
+    Instant due;  // If held, when the throttling ends. Otherwise, when this entry can be erased.
     bool held = false;
   };
 

@@ -1,4 +1,4 @@
-#include "engine/ready_tree.h"
+#include "engine/scheduler/ready_tree.h"
 
 #include <algorithm>
 
@@ -37,7 +37,7 @@ void summarise(Channel& channel) {
 }
 
 void summarise_upward(Channel* channel) {
-  // In a large tree most of these miss the cache. Asked for together, the misses overlap.
+  // In a large tree most of these nodes miss the cache. Prefetching them together overlaps the misses.
   for (const Channel* above = channel; above; above = above->node.parent) {
     for (const Channel* child : {above->node.left, above->node.right}) {
       if (child) __builtin_prefetch(&child->node.subtree);
@@ -50,7 +50,7 @@ bool sorts_before(const Channel& channel, const Selector& selector) {
   return !matches(selector, channel.name) && channel.name <= selector.text();
 }
 
-// Adds the matches under `subtree`, all of which lie on its `inner` side, next to a match higher up.
+// Adds the matches in a subtree of the topmost match. They are contiguous, on the `inner` side, which faces that match.
 void add_flank(ReadyTree::Matches& found, Channel* subtree, const Selector& selector, Channel* TreeNode::* inner,
                Channel* TreeNode::* outer) {
   while (subtree) {
@@ -133,7 +133,7 @@ Channel*& ReadyTree::link_to(Channel& channel) {
   return parent->node.left == &channel ? parent->node.left : parent->node.right;
 }
 
-// Leaves the summaries of `channel` and its ancestors for the caller to renew.
+// The caller must recompute the summaries of `channel` and its ancestors.
 void ReadyTree::rotate_up(Channel& channel) {
   Channel& parent = *channel.node.parent;
   Channel*& from_parent = link_to(channel);

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 
-#include "engine/channel.h"
-#include "schema/selector.h"
+#include "engine/index/channel.h"
+#include "model/selector.h"
 
 namespace sluice {
 
-// The channels that have a deliverable message, in a treap by name. The channels that a selector matches are one run
-// of it, and each subtree knows its size and lowest ranks, so any pick within any selector costs O(log n).
+// The channels that have a deliverable message, in a treap ordered by name. A selector matches a contiguous range of
+// it, and each subtree stores its size and lowest ranks, so a pick under any selector costs O(log n).
 class ReadyTree {
  public:
   using Matches = Summary;
@@ -19,15 +19,15 @@ class ReadyTree {
   void insert(Channel& channel);
   void erase(Channel& channel);
 
-  // After a change to the node's line or rank, or to picked_at.
+  // Call after a change to the node's line or rank, or to picked_at.
   static void reranked(Channel& channel);
 
-  // Leaves the channels' nodes as they are, for channels that are about to be freed.
+  // Empties the tree without resetting the nodes. Only for channels that are about to be freed.
   void abandon_all() { root_ = nullptr; }
 
   [[nodiscard]] Matches find(const Selector& selector) const;
 
-  // The match at `index` in name order, which is below find(selector).count.
+  // Returns the match at `index` in name order. `index` must be below find(selector).count.
   [[nodiscard]] Channel& at(const Selector& selector, std::uint32_t index) const;
 
  private:

@@ -1,24 +1,24 @@
-#include "engine/scheduler.h"
+#include "engine/scheduler/scheduler.h"
 
 #include <algorithm>
 
 namespace sluice {
 namespace {
 
-// How far a channel may run ahead of the clock, and so the longest that its past can count.
+// How far a channel's virtual time may run ahead of the clock. This bounds how long past use counts against it.
 constexpr double lead_millis_max = 60'000;
 
-// One job counts as at most this many times the estimate, or the allowance if that is more, so an outlier costs little.
+// A sample is capped at this multiple of the estimate, or at the allowance if that is more, to damp outliers.
 constexpr double outlier_factor = 8;
 constexpr double outlier_allowance_millis = 100;
 
-// Times come in whole milliseconds. The floor keeps a channel of instant jobs from being free.
+// Times come in whole milliseconds. Without a floor, a channel whose messages take 0 ms would never be charged.
 constexpr double processing_millis_min = 0.25;
 
 constexpr double channel_smoothing = 1.0 / 4;
 constexpr double typical_smoothing = 1.0 / 32;
 
-// Ties fall at random, by a nudge below the smallest possible charge.
+// Ties are broken by a random offset that is smaller than any charge.
 constexpr double nudge_millis_max = 1e-4;
 constexpr std::uint64_t nudge_steps = 1 << 16;
 
@@ -41,13 +41,13 @@ void Scheduler::admit(Channel& channel) {
 void Scheduler::dismiss(Channel& channel) {
   remove_demand(channel);
   tree_.erase(channel);
-  if (tree_.size() == 0) picks_owed_ = 0;  // Sheds the rounding errors.
+  if (tree_.size() == 0) pick_share_ = 0;  // Resets accumulated rounding error.
 }
 
 void Scheduler::abandon_all() {
   tree_.abandon_all();
   waiting_newcomers_ = 0;
-  picks_owed_ = 0;
+  pick_share_ = 0;
 }
 
 Channel* Scheduler::pick(const Selector& selector) {
@@ -75,8 +75,8 @@ Channel* Scheduler::pick_fairly(const ReadyTree::Matches& matches) {
 void Scheduler::charge(Channel& channel, const Selector& selector, std::size_t deliveries) {
   // A consumer that names its channel takes no time from any other.
   if (policy_ != Policy::fair || selector.kind() == Selector::EXACT) return;
-  // A prefix's consumers keep time among their own channels, whatever pace others set. Nobody starts behind the clock:
-  // a channel that was passed over gets no claim to catch up at the others' expense.
+  // A prefix selector uses a virtual clock of its own channels, so other consumers' pace does not affect it. No channel
+  // starts behind the clock, so one that was passed over cannot catch up at the others' expense.
   const double clock = selector.kind() == Selector::PREFIX ? tree_.find(selector).latest_pick : clock_;
   const double cost = static_cast<double>(deliveries) * expected_millis(channel) / weight_of(channel);
   channel.picked_at = std::max(channel.virtual_time, clock);
@@ -104,13 +104,13 @@ void Scheduler::rank_as_regular(Channel& channel) {
 }
 
 void Scheduler::add_demand(Channel& channel) {
-  channel.picks_owed = static_cast<float>(weight_of(channel) / expected_millis(channel));
-  picks_owed_ += channel.picks_owed;
+  channel.pick_share = static_cast<float>(weight_of(channel) / expected_millis(channel));
+  pick_share_ += channel.pick_share;
   waiting_newcomers_ += channel.node.line == newcomers;
 }
 
 void Scheduler::remove_demand(const Channel& channel) {
-  picks_owed_ -= channel.picks_owed;
+  pick_share_ -= channel.pick_share;
   waiting_newcomers_ -= channel.node.line == newcomers;
 }
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 #include "base/random.h"
-#include "engine/ready_tree.h"
+#include "engine/scheduler/ready_tree.h"
 
 namespace sluice {
 
@@ -20,14 +20,14 @@ class Scheduler {
 
   void set_policy(Policy policy) { policy_ = policy; }
 
-  // The channel has gained or lost its last deliverable message.
+  // Call when the channel gains its first deliverable message, or loses its last.
   void admit(Channel& channel);
   void dismiss(Channel& channel);
   void abandon_all();
 
   [[nodiscard]] std::uint32_t ready_channels() const { return tree_.size(); }
   [[nodiscard]] std::uint32_t waiting_newcomers() const { return waiting_newcomers_; }
-  [[nodiscard]] double picks_owed() const { return picks_owed_; }
+  [[nodiscard]] double pick_share() const { return pick_share_; }
   [[nodiscard]] bool has_match(const Selector& selector) const { return tree_.find(selector).count != 0; }
 
   // Null if no matching channel has a deliverable message.
@@ -36,7 +36,7 @@ class Scheduler {
   // Accounts for deliveries from the channel just picked.
   void charge(Channel& channel, const Selector& selector, std::size_t deliveries);
 
-  // A consumer spent this long on one of the channel's messages.
+  // Records how long a consumer spent on one of the channel's messages.
   void observe(Channel& channel, Millis processing);
 
  private:
@@ -46,8 +46,8 @@ class Scheduler {
   void remove_demand(const Channel& channel);
   [[nodiscard]] double expected_millis(const Channel& channel) const;
 
-  // Newcomers go first while they have credit, and earn one for each pick of a regular: at most half of contested
-  // picks.
+  // Newcomers go first while they have credit, and earn one for each pick of a regular. Over time they therefore get at
+  // most half of the picks that both lists compete for.
   static constexpr int newcomer_credit_max = 16;
 
   Random& random_;
@@ -56,7 +56,7 @@ class Scheduler {
   std::uint64_t arrivals_ = 0;
   double clock_ = 0;  // The virtual time of the latest pick, in milliseconds of consumers' time.
   std::uint32_t waiting_newcomers_ = 0;
-  double picks_owed_ = 0;
+  double pick_share_ = 0;
   double typical_millis_ = 10;
   int newcomer_credit_ = newcomer_credit_max;
 };

@@ -7,21 +7,17 @@
 
 #include <toml++/toml.h>
 
-namespace CLI {
-class App;
-}
-
 namespace sluice {
 
 // sluice.toml. Everything here throws std::runtime_error, naming the file, line and key at fault.
 class ConfigFile {
  public:
+  // An empty path stands for an empty file.
   explicit ConfigFile(std::string path);
 
-  // Gives each of the command's flags the value of its key, unless the command line or a variable has set it.
-  void apply_to(CLI::App& command) const;
+  [[nodiscard]] const toml::table& root() const { return root_; }
 
-  // The tables headed [[name]]. Those of a dotted name are `within` one entry of its first part.
+  // Returns the tables headed [[name]]. For a dotted name such as queues.rules, `within` is the parent table.
   [[nodiscard]] std::vector<const toml::table*> entries(std::string_view name,
                                                         const toml::table* within = nullptr) const;
 
@@ -32,7 +28,10 @@ class ConfigFile {
   toml::table root_;
 };
 
-// Why this is no account; empty if it is one.
+// Returns an error message, or "" if the text is a valid account id.
 std::string check_account(const std::string& text);
+
+// Reads a small text file, and strips any byte-order mark. Throws std::runtime_error with one line for the user.
+std::string read_text_file(const std::string& path);
 
 }  // namespace sluice

@@ -1,26 +1,22 @@
-#include "cli/declared_queues.h"
+#include "server/config/declared_queues.h"
 
-#include <set>
 #include <stdexcept>
 
-#include "admin/names.h"
-#include "base/log.h"
+#include "async/await.h"
 #include "base/text.h"
-#include "runtime/block_on.h"
-#include "sqs/channel_rules.h"
-#include "sqs/definition.h"
-#include "sqs/input.h"
-#include "sqs/queue_attributes.h"
-#include "sqs/redrive_policy.h"
-#include "sqs/settings.h"
-#include "sqs/tags.h"
+#include "catalog/relatives.h"
+#include "model/queue_attributes.h"
+#include "model/redrive_policy.h"
+#include "model/settings.h"
+#include "model/tags.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
 
 constexpr std::string_view retention_attribute = "MessageRetentionPeriod";
 
-// Blames the attribute that the error names first, or else the queue.
+// Prefixes the error with the config location of the first attribute that it mentions, or else of the queue.
 std::runtime_error locate(const DeclaredQueue& queue, std::string_view what) {
   std::size_t first = std::string_view::npos;
   std::string place = queue.place;
@@ -33,7 +29,7 @@ std::runtime_error locate(const DeclaredQueue& queue, std::string_view what) {
 }
 
 Task<bool> may_hold_older_than(Broker& broker, QueuePtr queue, Seconds age) {
-  const std::vector<QueuePtr> family = admin::family_of(broker.catalog(), queue);
+  const std::vector<QueuePtr> family = family_of(broker.catalog(), queue);
   try {
     for (const QueuePtr& member : family) {
       Selector everything;
@@ -47,11 +43,11 @@ Task<bool> may_hold_older_than(Broker& broker, QueuePtr queue, Seconds age) {
   co_return false;
 }
 
-// A shorter retention is the one setting that would destroy messages on the spot.
+// Skips a shorter retention period if it could expire existing messages. No other setting destroys messages at once.
 Task<> spare_old_messages(Broker& broker, DeclaredQueue& declared) {
   const QueuePtr queue = broker.catalog().find(declared.name);
-  const auto seconds =
-      parse_number<std::uint32_t>(sqs::optional_text(declared.attributes, retention_attribute).value_or(""));
+  const json::value* declared_seconds = declared.attributes.if_contains(retention_attribute);
+  const auto seconds = declared_seconds ? parse_number<std::uint32_t>(declared_seconds->as_string()) : std::nullopt;
   if (!queue || !seconds || *seconds >= queue->settings().retention_seconds()) co_return;
   const bool harmful = co_await may_hold_older_than(broker, queue, Seconds(*seconds));
   if (!harmful) co_return;
@@ -60,8 +56,8 @@ Task<> spare_old_messages(Broker& broker, DeclaredQueue& declared) {
                           declared.places_of_attributes.find(retention_attribute)->second, declared.name));
 }
 
-// Turns the declarations into steps. It reads only the edit's catalog, so nodes that start together agree: the later
-// ones find nothing left to do.
+// Turns the declarations into catalog changes. It reads only the edit's catalog, so it is safe for nodes that start
+// together: the later ones find nothing left to do.
 class Reconciler {
  public:
   Reconciler(const Declarations& declarations, CatalogEdit& edit) : declarations_(declarations), edit_(edit) {}
@@ -89,17 +85,17 @@ class Reconciler {
   }
 
   void define(const DeclaredQueue& declared) {
-    pb::QueueDefinition definition = find(declared.name).value_or(sqs::default_definition(declared.name));
-    sqs::write_attributes(declarations_.options, declared.attributes, definition);
-    sqs::write_tags(declared.tags, definition);
-    sqs::check_settings(definition);
+    pb::QueueDefinition definition = find(declared.name).value_or(default_definition(declared.name));
+    write_attributes(declarations_.here, declared.attributes, definition);
+    write_tags(declared.tags, definition);
+    check_settings(definition);
     wanted_.emplace(declared.name, std::move(definition));
   }
 
   void put(const DeclaredQueue& declared) {
     const pb::QueueDefinition& wanted = wanted_.at(declared.name);
-    if (declared.attributes.contains(sqs::redrive_policy)) {
-      sqs::check_dead_letter_queue(declarations_.options, wanted, [&](const std::string& name) { return find(name); });
+    if (declared.attributes.contains(redrive_policy)) {
+      check_dead_letter_queue(declarations_.here, wanted, [&](const std::string& name) { return find(name); });
     }
     const QueuePtr existing = edit_.catalog().find(declared.name);
     if (!existing) {
@@ -108,26 +104,15 @@ class Reconciler {
       }
       return put_rules(declared, edit_.create_queue(wanted));
     }
-    if (sqs::find_differing_attribute(declarations_.options, declared.attributes, existing->definition()) ||
-        !sqs::has_tags(existing->definition(), declared.tags)) {
+    if (find_differing_attribute(declarations_.here, declared.attributes, existing->definition()) ||
+        !has_tags(existing->definition(), declared.tags)) {
       edit_.update_queue(wanted);
     }
     put_rules(declared, existing->id());
   }
 
   void put_rules(const DeclaredQueue& declared, QueueId queue) {
-    std::size_t count = edit_.catalog().rule_count(queue);
-    for (const DeclaredRule& declared_rule : declared.rules) {
-      const std::optional<pb::Rule> before = edit_.catalog().rule(queue, declared_rule.selector);
-      pb::Rule rule = before.value_or(pb::Rule());
-      const std::string unchanged = rule.SerializeAsString();
-      sqs::write_rule(rule, declared_rule.attributes);
-      if (rule.SerializeAsString() == unchanged) continue;
-      if (!before && ++count > rules_per_queue_max) {
-        throw std::runtime_error(fmt::format("a queue has at most {} channel rules", rules_per_queue_max));
-      }
-      edit_.set_rule(queue, declared_rule.selector, rule);
-    }
+    for (const DeclaredRule& rule : declared.rules) edit_.change_rule(queue, rule.selector, rule.attributes);
   }
 
   const Declarations& declarations_;
@@ -141,7 +126,7 @@ Task<> reconcile(Declarations declarations, Broker& broker) {
   for (DeclaredQueue& declared : declarations.queues) co_await spare_old_messages(broker, declared);
   int queues = 0;
   int rules = 0;
-  sqs::Edit change = [&](CatalogEdit& edit) {
+  CatalogEditor change = [&](CatalogEdit& edit) {
     Reconciler(declarations, edit).run();
     queues = edit.change().queues_size();
     rules = edit.change().rules_size();

@@ -4,8 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "cli/serve_options.h"
-#include "sqs/call.h"
+#include <boost/json/object.hpp>
+
+#include "broker/broker.h"
+#include "model/names.h"
+#include "server/config/config_file.h"
 
 // The config file's [[queues]]. Both functions throw std::runtime_error naming the file, line and key at fault.
 
@@ -18,24 +21,24 @@ struct DeclaredRule {
 
 struct DeclaredQueue {
   std::string name;
-  boost::json::object attributes;  // As SQS spells them.
+  boost::json::object attributes;  // Keyed by their SQS names.
   boost::json::object tags;
   std::vector<DeclaredRule> rules;
 
-  // Each is "file:line: key: ", ready for what is wrong there.
+  // Prefixes for error messages, each of the form "file:line: key: ".
   std::string place;
   std::map<std::string, std::string, std::less<>> places_of_attributes;
 };
 
 struct Declarations {
-  sqs::Options options;
+  Location here;
   std::vector<DeclaredQueue> queues;
 };
 
-// Checks all that can be checked without the data.
-Declarations read_declarations(const ServeOptions& options);
+// Checks everything that does not depend on the existing queues.
+Declarations read_declarations(const ConfigFile& file, const Location& here);
 
-// Creates what is missing and sets what differs, in one change of the catalog or none. It removes nothing.
+// Creates missing queues and updates those that differ, in one atomic catalog change. It removes nothing.
 void apply_declarations(const Declarations& declarations, Broker& broker, Loop& loop);
 
 }  // namespace sluice

@@ -1,4 +1,4 @@
-#include "cli/key_config.h"
+#include "server/config/key_config.h"
 
 #include <algorithm>
 #include <stdexcept>

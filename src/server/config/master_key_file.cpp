@@ -1,14 +1,13 @@
-#include "cli/master_key_file.h"
-
 #include <stdexcept>
 #include <vector>
 
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
-#include "base/cipher.h"
 #include "base/text.h"
-#include "cli/text_file.h"
+#include "crypto/cipher.h"
+#include "server/config/config_file.h"
+#include "server/config/key_config.h"
 
 namespace sluice {
 

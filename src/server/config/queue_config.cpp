@@ -1,4 +1,4 @@
-// Reading [[queues]].
+// Parses the config file's [[queues]].
 
 #include <set>
 #include <stdexcept>
@@ -7,15 +7,13 @@
 #include <absl/strings/str_split.h>
 #include <boost/json/serialize.hpp>
 
-#include "cli/config_file.h"
-#include "cli/declared_queues.h"
-#include "sqs/address.h"
-#include "sqs/channel_rules.h"
-#include "sqs/characters.h"
-#include "sqs/errors.h"
-#include "sqs/queue_attributes.h"
-#include "sqs/redrive_policy.h"
-#include "sqs/tags.h"
+#include "model/characters.h"
+#include "model/names.h"
+#include "model/queue_attributes.h"
+#include "model/redrive_policy.h"
+#include "model/rule_attributes.h"
+#include "model/tags.h"
+#include "server/config/declared_queues.h"
 
 namespace sluice {
 namespace {
@@ -42,11 +40,11 @@ boost::json::object one_member(std::string_view name, std::string_view value) {
   return object;
 }
 
-// Reads one [[queues]], and tries each value on a new queue.
+// Reads one [[queues]] entry, and validates each value by applying it to a scratch queue definition.
 class QueueReader {
  public:
-  QueueReader(const ConfigFile& file, const sqs::Options& options, const toml::table& entry)
-      : file_(file), options_(options), entry_(entry) {}
+  QueueReader(const ConfigFile& file, const Location& here, const toml::table& entry)
+      : file_(file), here_(here), entry_(entry) {}
 
   DeclaredQueue read() {
     read_name();
@@ -83,11 +81,11 @@ class QueueReader {
     if (!name) throw file_.mistake(entry_, "queues", "each needs a name");
     queue_.name = name->value_or(std::string());
     queue_.place = file_.mistake(*name, "name", "").what();
-    if (!sqs::is_queue_name(queue_.name)) {
+    if (!is_queue_name(queue_.name)) {
       throw std::runtime_error(queue_.place +
                                "give 1 to 80 letters, digits, - or _ in quotes, perhaps ending in .fifo");
     }
-    trial_ = sqs::default_definition(queue_.name);
+    trial_ = default_definition(queue_.name);
   }
 
   void read_member(const std::string& name, std::string_view key, const toml::node& value) {
@@ -98,7 +96,7 @@ class QueueReader {
     } else if (key == "tags") {
       if (!value.is_table()) throw std::runtime_error(R"(give a table, such as { team = "billing" })");
       for (const auto& [tag, text] : *value.as_table()) queue_.tags.emplace(tag.str(), attribute_value(text));
-      sqs::write_tags(queue_.tags, trial_);
+      write_tags(queue_.tags, trial_);
     } else if (key != "name" && key != "rules") {
       set_attribute(name, attribute_value(value), {key, &value});
     }
@@ -106,9 +104,9 @@ class QueueReader {
 
   void set_attribute(std::string_view name, const std::string& value, Member source) {
     try {
-      sqs::write_attributes(options_, one_member(name, value), trial_);
-    } catch (const sqs::Error& error) {
-      if (error.kind() != sqs::errors::invalid_attribute_name) throw;
+      write_attributes(here_, one_member(name, value), trial_);
+    } catch (const InvalidInput& error) {
+      if (error.kind() != InvalidInput::attribute_name) throw;
       throw std::runtime_error(
           "no such attribute of this kind of queue; the server's own settings go above the first table");
     }
@@ -119,16 +117,16 @@ class QueueReader {
   void read_dead_letter_queue() {
     const Member& given = dead_letter_queue_.value ? dead_letter_queue_ : receive_count_;
     if (!given.value) return;
-    if (!dead_letter_queue_.value || !receive_count_.value || queue_.attributes.contains(sqs::redrive_policy)) {
+    if (!dead_letter_queue_.value || !receive_count_.value || queue_.attributes.contains(redrive_policy)) {
       throw file_.mistake(*given.value, given.key,
                           "give both dead_letter_queue and max_receive_count, or redrive_policy");
     }
     const std::string target = given.value->value_or(std::string());
-    if (!sqs::is_queue_name(target)) throw file_.mistake(*given.value, given.key, "give a queue's name");
+    if (!is_queue_name(target)) throw file_.mistake(*given.value, given.key, "give a queue's name");
     try {
       const boost::json::object policy{{"maxReceiveCount", attribute_value(*receive_count_.value)},
-                                       {"deadLetterTargetArn", sqs::queue_arn(options_, target)}};
-      set_attribute(sqs::redrive_policy, boost::json::serialize(policy), given);
+                                       {"deadLetterTargetArn", queue_arn(here_, target)}};
+      set_attribute(redrive_policy, boost::json::serialize(policy), given);
     } catch (const std::runtime_error& error) {
       throw file_.mistake(*receive_count_.value, receive_count_.key, error.what());
     }
@@ -139,21 +137,21 @@ class QueueReader {
     if (!channel) throw file_.mistake(table, "rules", "each needs a channel");
     const std::string selector = channel->value_or(std::string());
     DeclaredRule rule{parse_selector(selector)};
-    if (selector != "*" && !sqs::is_channel_id(rule.selector.text())) {
+    if (selector != "*" && !is_channel_id(rule.selector.text())) {
       throw file_.mistake(*channel, "channel", "give a channel's id, or a prefix followed by *, in quotes");
     }
     if (!selectors_.insert(selector).second) throw file_.mistake(*channel, "channel", "it already has a rule above");
     read_each(table, [&](const std::string& name, std::string_view key, const toml::node& value) {
       if (key == "channel") return;
       pb::Rule trial;
-      sqs::write_rule(trial, one_member(name, attribute_value(value)));
+      write_rule(trial, one_member(name, attribute_value(value)));
       rule.attributes.emplace(name, attribute_value(value));
     });
     queue_.rules.push_back(std::move(rule));
   }
 
   const ConfigFile& file_;
-  const sqs::Options& options_;
+  const Location& here_;
   const toml::table& entry_;
   DeclaredQueue queue_;
   pb::QueueDefinition trial_;
@@ -164,14 +162,11 @@ class QueueReader {
 
 }  // namespace
 
-Declarations read_declarations(const ServeOptions& options) {
-  Declarations declarations{{.account = options.account, .region = options.region}};
-  if (options.config.empty()) return declarations;
-  const ConfigFile file(options.config);
+Declarations read_declarations(const ConfigFile& file, const Location& here) {
+  Declarations declarations{here};
   std::set<std::string> names;
   for (const toml::table* entry : file.entries("queues")) {
-    const DeclaredQueue& queue =
-        declarations.queues.emplace_back(QueueReader(file, declarations.options, *entry).read());
+    const DeclaredQueue& queue = declarations.queues.emplace_back(QueueReader(file, declarations.here, *entry).read());
     if (!names.insert(queue.name).second)
       throw std::runtime_error(queue.place + "this queue is already declared above");
   }

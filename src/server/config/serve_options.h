@@ -3,17 +3,17 @@
 #include <cstdint>
 #include <string>
 
-#include "broker/platform.h"
-#include "http/options.h"
+#include "net/admission.h"
+#include "shard/platform.h"
 
 namespace sluice {
 
 struct ServeOptions {
   std::string listen = "127.0.0.1:9324";
-  std::string stomp_listen;  // Empty serves no STOMP.
+  std::string stomp_listen;  // Empty disables STOMP.
   std::string data = "./sluice-data";
   bool memory = false;
-  std::string store;  // PostgreSQL's connection string. Empty serves alone.
+  std::string store;  // PostgreSQL's connection string. Empty for a standalone server.
   std::string advertise;
   std::uint32_t takeover_millis = 3000;
   std::string config;
@@ -28,7 +28,7 @@ struct ServeOptions {
   std::string tls_cert;
   std::string tls_key;
   std::string master_key_file;
-  http::Admission admission;
+  net::Admission admission;
 
   unsigned threads = 0;
   std::uint32_t shards = 0;  // 0 is one for each thread.

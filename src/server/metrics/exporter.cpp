@@ -1,16 +1,24 @@
-#include "metrics/exporter.h"
+#include "server/metrics/exporter.h"
 
 #include <utility>
 
-#include "base/await.h"
+#include "api/aws/errors.h"
+#include "api/common/exchange.h"
+#include "async/await.h"
 #include "base/text.h"
 #include "http/response_head.h"
-#include "metrics/series.h"
+#include "server/metrics/series.h"
 
 namespace sluice::metrics {
 namespace {
 
-// Prometheus signs nothing but its remote writes, so it logs in with a key's id and secret.
+http::Response refuse_scrape(int status, std::string_view line, std::string_view header, std::string value) {
+  http::Response response = http::plain_response(status, line);
+  response.headers.emplace_back(header, std::move(value));
+  return response;
+}
+
+// Prometheus cannot sign scrapes, so this also accepts HTTP Basic with a key's id and secret.
 auth::Caller identify_scraper(const auth::Gate& gate, const http::Request& request) {
   constexpr std::string_view scheme = "Basic ";
   const std::string_view header = request.header("Authorization").value_or("");
@@ -20,52 +28,58 @@ auth::Caller identify_scraper(const auth::Gate& gate, const http::Request& reque
   return gate.log_in(pair.substr(0, colon), colon == std::string::npos ? "" : pair.substr(colon + 1), request.peer);
 }
 
-http::Response refuse_scrape(int status, std::string_view line, std::string_view header, std::string value) {
-  http::Response response = http::plain_response(status, line);
-  response.headers.emplace_back(header, std::move(value));
-  return response;
-}
+class ScrapeExchange : public api::Exchange {
+ public:
+  using Error = aws::Error;
 
-http::Response exposition(std::string text) {
-  return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
-          .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}},
-          .body = std::move(text)};
-}
+  explicit ScrapeExchange(const Exporter& exporter) : exporter_(exporter) {}
+
+  static std::string_view name() { return "metrics"; }
+  static api::Operation route(const http::Request& /*request*/) { return {auth::inspecting}; }
+
+  static auth::Caller identify(const auth::Gate& gate, const http::Request& request) {
+    auth::Caller caller = identify_scraper(gate, request);
+    caller.require_signature();
+    return caller;
+  }
+
+  [[nodiscard]] Task<std::string> run(const api::Call& call) const {
+    std::string text;
+    // These series cover the whole server, so they need a grant on *, the only one that matches the empty name.
+    if (call.caller.may(call.access, std::string_view())) {
+      text = process_series(exporter_.version);
+      Job measure = [&] { text += disk_series(exporter_.data_directory); };
+      if (!exporter_.data_directory.empty()) co_await run_on(exporter_.disk_reader, std::move(measure));
+    }
+    const std::string of_queues = co_await queue_series(call.broker, call.caller, call.request.cancellation);
+    co_return text + of_queues;
+  }
+
+  static http::Response answer(std::string text) {
+    return {.content_type = "text/plain; version=0.0.4; charset=utf-8",
+            .headers = {{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}},
+            .body = std::move(text)};
+  }
+
+  // A scrape's only input is its credentials, so every client error is reported as 401.
+  static http::Response refuse(const Error& error) {
+    if (!error.kind().sender_fault())
+      return http::plain_response(error.kind().status, "The server cannot answer just now.");
+    return refuse_scrape(401, "Give a key's id and secret, by HTTP Basic.", "WWW-Authenticate",
+                         R"(Basic realm="Sluice metrics")");
+  }
+
+ private:
+  const Exporter& exporter_;
+};
+
+Task<http::Response> refuse_method() { co_return refuse_scrape(405, "Use GET.", "Allow", "GET, HEAD"); }
 
 }  // namespace
 
-Exporter::Exporter(Broker& broker, const auth::Gate& gate, Options options)
-    : broker_(broker), gate_(gate), options_(std::move(options)) {}
-
-Task<http::Response> Exporter::handle(http::Request& request) {
-  if (request.method != "GET" && request.method != "HEAD")
-    co_return refuse_scrape(405, "Use GET.", "Allow", "GET, HEAD");
-  try {
-    const auth::Caller caller = identify_scraper(gate_, request);
-    caller.require_signature();
-    if (!broker_.current()) co_await broker_.become_current();
-    std::string text = co_await scrape(caller, request.cancellation);
-    co_return exposition(std::move(text));
-  } catch (const auth::Denial&) {
-    co_return refuse_scrape(401, "Give a key's id and secret, by HTTP Basic.", "WWW-Authenticate",
-                            R"(Basic realm="Sluice metrics")");
-  } catch (const Refusal&) {
-    co_return http::plain_response(503, "The server cannot answer just now.");
-  }
-}
-
-Task<std::string> Exporter::scrape(const auth::Caller& caller, Cancellation& cancellation) {
-  std::string text;
-  // These figures are of all queues together. Only a grant on * covers the empty name.
-  if (caller.may(auth::inspecting, std::string_view())) {
-    text = process_series(options_.version);
-    if (!options_.data_directory.empty()) {
-      Job measure = [&] { text += disk_series(options_.data_directory); };
-      co_await run_on(disk_reader_, std::move(measure));
-    }
-  }
-  const std::string of_queues = co_await queue_series(broker_, caller, cancellation);
-  co_return text + of_queues;
+Task<http::Response> handle(const api::Context& context, http::Request& request, const Exporter& exporter) {
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  return reads ? api::handle<ScrapeExchange>(context, request, exporter) : refuse_method();
 }
 
 }  // namespace sluice::metrics

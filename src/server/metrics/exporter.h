@@ -3,32 +3,18 @@
 #include <string>
 #include <string_view>
 
-#include "auth/gate.h"
-#include "broker/broker.h"
-#include "http/message.h"
-#include "runtime/thread_pool.h"
+#include "api/common/call.h"
+#include "async/thread_pool.h"
 
 namespace sluice::metrics {
 
-struct Options {
+struct Exporter {
   std::string_view version;
   std::string data_directory;  // Empty if the queues are not on this machine's disk.
+  mutable ThreadPool disk_reader{"metrics", 1};
 };
 
-// Answers Prometheus's scrapes.
-class Exporter {
- public:
-  Exporter(Broker& broker, const auth::Gate& gate, Options options);
-
-  Task<http::Response> handle(http::Request& request);
-
- private:
-  Task<std::string> scrape(const auth::Caller& caller, Cancellation& cancellation);
-
-  Broker& broker_;
-  const auth::Gate& gate_;
-  Options options_;
-  ThreadPool disk_reader_{"metrics", 1};
-};
+// Answers a scrape by Prometheus.
+Task<http::Response> handle(const api::Context& context, http::Request& request, const Exporter& exporter);
 
 }  // namespace sluice::metrics

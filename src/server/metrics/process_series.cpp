@@ -4,9 +4,8 @@
 
 #include <sys/stat.h>
 
-#include "base/timings.h"
-#include "metrics/family.h"
-#include "metrics/series.h"
+#include "server/metrics/series.h"
+#include "telemetry/timings.h"
 
 namespace sluice::metrics {
 namespace {
@@ -24,7 +23,7 @@ void add_histogram(Family& family, const std::string& labels, const Histogram& h
   family.add(labels, static_cast<double>(reading.nanos) / 1e9, "_sum").add(labels, count, "_count");
 }
 
-// Files come and go meanwhile, so one that cannot be read counts as nothing.
+// Files may be deleted during the walk, so one that cannot be read is skipped.
 std::uint64_t bytes_allocated_under(const std::string& directory) {
   constexpr std::uint64_t block_bytes = 512;
   std::uint64_t bytes = 0;

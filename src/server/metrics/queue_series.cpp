@@ -1,75 +1,45 @@
-// The figures of queues, and of their top channels.
+// Metrics for queues, and for their channels with the largest backlogs.
 
-#include <algorithm>
-#include <array>
-#include <optional>
 #include <utility>
 #include <vector>
 
-#include "admin/names.h"
-#include "base/await.h"
-#include "metrics/family.h"
-#include "metrics/series.h"
+#include "async/await.h"
+#include "catalog/relatives.h"
+#include "model/counters.h"
+#include "server/metrics/series.h"
 
 namespace sluice::metrics {
 namespace {
 
-constexpr std::size_t queues_per_step = 250;  // A scrape gives up its loop, and the shards, after this many.
-
-// Users choose channels' ids, so these bound both the series and the work of ranking them.
+// Users can create any number of channels, so these limit both the number of series and the cost of ranking.
 constexpr std::size_t ranked_queues_max = 20;
 constexpr std::uint32_t channels_per_queue = 5;
 constexpr std::uint64_t channels_visited_max = 250'000;
 
-struct Figure {
-  std::string_view name;
-  std::string_view help;
-  std::uint64_t (pb::Counts::*read)() const;
-};
-
-// What queues and channels both have comes first.
-constexpr std::size_t channel_figure_count = 4;
-constexpr auto figures = std::to_array<Figure>({
-    {"ready_messages", "Messages that wait for a consumer.", &pb::Counts::ready},
-    {"in_flight_messages", "Messages received and not yet deleted.", &pb::Counts::in_flight},
-    {"delayed_messages", "Messages that are not yet due.", &pb::Counts::delayed},
-    {"stored_bytes", "The size of the messages held.", &pb::Counts::bytes},
-    {"channels", "Channels that hold a message.", &pb::Counts::channels},
-    {"parked_polls", "Long polls that wait for a message.", &pb::Counts::parked_polls},
-    {"sent_messages_total", "Messages sent, dead-lettered or redriven to the queue.", &pb::Counts::sent},
-    {"received_messages_total", "Deliveries, repeated ones included.", &pb::Counts::received},
-    {"deleted_messages_total", "Messages that consumers deleted.", &pb::Counts::deleted},
-    {"empty_receives_total", "Receives that returned nothing.", &pb::Counts::empty_receives},
-});
-
-// The first few figures, and the age, under one prefix.
+// A family for each counter, and one for the age, under one prefix.
 class Figures {
  public:
-  Figures(const std::string& prefix, std::size_t count)
+  Figures(const std::string& prefix, bool of_channels)
       : age_(prefix + "oldest_message_age_seconds", "gauge", "The age of the oldest message, or 0 without one.") {
-    for (std::size_t index = 0; index < count; ++index) {
-      const Figure& figure = figures.at(index);
-      families_.emplace_back(prefix + std::string(figure.name), figure.name.ends_with("_total") ? "counter" : "gauge",
-                             figure.help);
+    for (const Counter& counter : all_counters()) {
+      if (of_channels && counter.kind != Counter::stock) continue;
+      const char* type = counter.kind == Counter::total ? "counter" : "gauge";
+      families_.emplace_back(&counter, Family(prefix + std::string(counter.metric), type, counter.help));
     }
   }
 
   void add(const std::string& labels, const pb::Counts& counts) {
-    for (std::size_t index = 0; index < families_.size(); ++index) {
-      families_[index].add(labels, (counts.*figures.at(index).read)());
-    }
-    const std::int64_t age =
-        counts.oldest_sent_at() == 0 ? 0 : to_millis(Loop::current().now()) - counts.oldest_sent_at();
-    age_.add(labels, static_cast<double>(std::max<std::int64_t>(age, 0)) / 1000);
+    for (auto& [counter, family] : families_) family.add(labels, counter->in(counts));
+    age_.add(labels, std::chrono::duration<double>(oldest_age(counts, Loop::current().now())).count());
   }
 
   void append_to(std::string& text) const {
-    for (const Family& family : families_) text += family.text();
+    for (const auto& [counter, family] : families_) text += family.text();
     text += age_.text();
   }
 
  private:
-  std::vector<Family> families_;
+  std::vector<std::pair<const Counter*, Family>> families_;
   Family age_;
 };
 
@@ -88,7 +58,7 @@ class QueueScrape {
     std::vector<Task<>> calls;
     for (const QueuePtr& owner : owners) {
       if (!caller_.may(auth::inspecting, *owner)) continue;
-      for (QueuePtr& member : admin::family_of(broker_.catalog(), owner)) calls.push_back(add_queue(std::move(member)));
+      for (QueuePtr& member : family_of(broker_.catalog(), owner)) calls.push_back(add_queue(std::move(member)));
     }
     if (!calls.empty()) co_await when_all(std::move(calls));
   }
@@ -121,7 +91,7 @@ class QueueScrape {
 
  private:
   Task<> add_queue(QueuePtr queue) {
-    const std::string name = admin::public_name(broker_.catalog(), *queue);
+    const std::string name = public_name(broker_.catalog(), *queue);
     if (name.empty()) co_return;
     Sample sample{queue, label("queue", name)};
     try {
@@ -140,7 +110,7 @@ class QueueScrape {
   void add_dead_letter_link(const Queue& source, const std::string& name) {
     const QueuePtr target = broker_.catalog().find(source.settings().dead_letter().queue_name());
     if (!target || !caller_.may(auth::inspecting, *target)) return;
-    dead_letters_.add(label("queue", admin::public_name(broker_.catalog(), *target)) + "," + label("source", name), 1);
+    dead_letters_.add(label("queue", public_name(broker_.catalog(), *target)) + "," + label("source", name), 1);
   }
 
   void keep_if_among_fullest(Sample sample) {
@@ -156,8 +126,8 @@ class QueueScrape {
   Cancellation& cancellation_;
   Family up_{"sluice_queue_up", "gauge", "Whether the queue's shards answered."};
   Family dead_letters_{"sluice_dead_letter_queue_info", "gauge", "The queue takes the dead letters of the source."};
-  Figures queues_{"sluice_queue_", figures.size()};
-  Figures channels_{"sluice_channel_", channel_figure_count};
+  Figures queues_{"sluice_queue_", false};
+  Figures channels_{"sluice_channel_", true};
   std::vector<Sample> fullest_;
 };
 
@@ -165,17 +135,9 @@ class QueueScrape {
 
 Task<std::string> queue_series(Broker& broker, const auth::Caller& caller, Cancellation& cancellation) {
   QueueScrape scrape(broker, caller, cancellation);
-  for (std::string after; !cancellation.cancelled();) {
-    const std::vector<QueuePtr> step = broker.catalog().list("", after, queues_per_step);
-    co_await scrape.add_queues(step);
-    if (step.size() < queues_per_step) {
-      co_await scrape.add_top_channels();
-      co_return scrape.text();
-    }
-    after = step.back()->name();
-    co_await sleep_for(Millis{0}, cancellation);
-  }
-  throw Refusal(pb::UNAVAILABLE);
+  co_await broker.walk_queues(std::bind_front(&QueueScrape::add_queues, &scrape), cancellation);
+  co_await scrape.add_top_channels();
+  co_return scrape.text();
 }
 
 }  // namespace sluice::metrics

@@ -7,13 +7,16 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include "auth/gate.h"
+#include "broker/broker.h"
+
 namespace sluice::metrics {
 
 inline std::string label(std::string_view name, const std::string& value) {
   return fmt::format("{}=\"{}\"", name, absl::StrReplaceAll(value, {{"\\", "\\\\"}, {"\"", "\\\""}, {"\n", "\\n"}}));
 }
 
-// The series of one name, which the text format wants together. Labels come from label(), with commas between.
+// All series of one metric, which the text format requires to be adjacent. `labels` is comma-separated label() results.
 class Family {
  public:
   Family(std::string_view name, std::string_view type, std::string_view help)
@@ -33,5 +36,14 @@ class Family {
   std::string name_;
   std::string text_;
 };
+
+// The parts of a scrape, from process_series.cpp and queue_series.cpp.
+std::string process_series(std::string_view version);
+
+// Blocks on disk I/O.
+std::string disk_series(const std::string& directory);
+
+// The series of the queues that the caller may inspect, and of their top channels. Throws Refusal if cancelled.
+Task<std::string> queue_series(Broker& broker, const auth::Caller& caller, Cancellation& cancellation);
 
 }  // namespace sluice::metrics

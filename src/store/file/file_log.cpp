@@ -1,5 +1,3 @@
-#include "store/file_log.h"
-
 #include <algorithm>
 #include <deque>
 #include <map>
@@ -11,14 +9,15 @@
 #include <fmt/format.h>
 
 #include "base/check.h"
-#include "store/file_recovery.h"
-#include "store/reserve.h"
-#include "store/segment_file.h"
+#include "store/file/file_recovery.h"
+#include "store/file/file_store.h"
+#include "store/file/reserve.h"
+#include "store/file/segment_file.h"
 
 namespace sluice {
 namespace {
 
-// Enough for a steady load to write only over old blocks. More would keep the disk that a drained backlog gives back.
+// Old segment files kept for reuse. Enough for a steady load; more would hold the space that a drained backlog frees.
 constexpr std::size_t spares_max = 3;
 
 // A long backlog has more segments than a process has descriptors.
@@ -106,7 +105,7 @@ class FileLog final : public Log {
   }
 
   bool read_at_once(SegmentId segment, std::uint32_t offset, std::span<char> into) override {
-    const std::unique_lock lock(mutex_, std::try_to_lock);  // Its holder may be opening or closing a file.
+    const std::unique_lock lock(mutex_, std::try_to_lock);  // The lock's holder may be blocked on a file.
     const auto open = lock ? find_open_reader(segment) : nullptr;
     return open && open->read_at_once(offset, into);
   }
@@ -127,11 +126,11 @@ class FileLog final : public Log {
 
   [[nodiscard]] bool short_of_room() const { return reserve_.bytes() < reserve_wanted_; }
 
-  // The name is durable before any byte changes, so a power cut leaves an untouched spare or an empty segment.
+  // The rename is durable before the first write, so a power cut leaves an untouched spare or an empty segment.
   void open_segment(const SegmentName& name) {
     if (!writer_) {
       file_system_.create_directories(directory_);
-      // The directory may be the work of a process that died before making it durable.
+      // A process may have created the directory and crashed before syncing its parent.
       file_system_.sync_directory(store_directory_);
     }
     const std::string path = name.path(directory_);
@@ -151,8 +150,8 @@ class FileLog final : public Log {
     segments_.emplace(name.id, name);
   }
 
-  // Needs no sync: a file that a power cut brings back is a spare again.
-  // A backup locks the directory, and so keeps every file as it is until it has finished.
+  // Needs no sync: a file that reappears after a power cut is a spare again. Removes nothing while a backup holds the
+  // directory's lock.
   void remove_spares_beyond(std::size_t kept) {
     const auto unread = spares_.size() > kept ? file_system_.try_lock_directory(directory_) : nullptr;
     while (unread && spares_.size() > kept) {
@@ -181,7 +180,7 @@ class FileLog final : public Log {
   const std::string store_directory_;
   const std::string directory_;
 
-  // The appending thread's.
+  // Used only by the appending thread.
   std::optional<Tail> tail_;  // Absent until recovery, and after a failed append.
   std::optional<SegmentWriter> writer_;
   std::vector<SegmentName> spares_;  // Oldest first.

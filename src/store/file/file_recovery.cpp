@@ -1,14 +1,13 @@
-#include "store/file_recovery.h"
+#include "store/file/file_recovery.h"
 
 #include <algorithm>
 #include <deque>
 #include <future>
-#include <optional>
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "base/log.h"
+#include "telemetry/log.h"
 
 // A segment is opened only once every earlier frame is durable, and its name gives its first frame's number. So only
 // the newest segment has an open end, and only its last frame can be torn. Any other flaw is damage.
@@ -74,7 +73,7 @@ class Recovery {
                                    std::next(clash)->file_name()));
   }
 
-  // The newest segment's last frame that was written whole, which is durable on return.
+  // Finds the newest segment's last complete frame, makes it durable, and returns its header.
   std::optional<FrameHeader> settle_newest_segment() {
     const SegmentReader segment(file_system_, directory_, names_.back());
     std::optional<FrameLayout> last;
@@ -93,7 +92,7 @@ class Recovery {
     return last ? std::optional(last->header) : std::nullopt;
   }
 
-  // After a failed sync the page cache shows bytes that no later sync will write, so they are written once more.
+  // After a failed sync the page cache can hold bytes that no later sync will write, so the frame is written again.
   bool make_durable_if_whole(const SegmentReader& segment, const FrameLayout& frame) {
     const std::shared_ptr<char> memory = allocate_aligned(frame.frame_bytes, block_bytes);
     const std::string_view bytes(memory.get(), segment.read(frame.header.offset, {memory.get(), frame.frame_bytes}));
@@ -117,8 +116,8 @@ class Recovery {
     return found - names_.begin();
   }
 
-  // Each frame says where the next is, so a segment's reads come one after another. Several segments' can overlap.
-  // This only fills the page cache: the replay that follows meets any failure again, in its turn.
+  // One segment's reads are serial, since each frame locates the next, but several segments can be read in parallel.
+  // This only warms the page cache. It ignores errors, which the real replay will hit again.
   std::future<void> read_ahead(std::size_t index) {
     if (file_system_.open_for_reading(names_[index].path(directory_))->size() < read_ahead_bytes_min) return {};
     return std::async(std::launch::async, [this, index] { replay_segment(index, [](SegmentId, std::string_view) {}); });

@@ -37,10 +37,10 @@ class WritableFile {
   // Until a sync, a power cut may keep any of the sectors written and lose the others.
   virtual void write(std::uint64_t offset, std::string_view bytes) = 0;
 
-  // Growing takes the disk space at once. After StoreFull the file may have grown part of the way.
+  // Growing allocates the disk space at once. After StoreFull the file may have grown part of the way.
   virtual void resize(std::uint64_t bytes) = 0;
 
-  // After a throw, reads may show bytes that never reach the disk, whatever later syncs say, until written again.
+  // After a throw, reads may return bytes that no later sync will make durable, unless they are written again.
   virtual void sync() = 0;
 };
 
@@ -79,7 +79,7 @@ class FileSystem {
   // Null if someone else holds its lock.
   virtual std::unique_ptr<FileLock> try_lock_directory(const std::string& directory) = 0;
 
-  // Waits until nobody holds the directory's lock alone, and then shares it.
+  // Takes a shared lock on the directory, waiting for any exclusive lock to be released.
   virtual std::unique_ptr<FileLock> share_directory(const std::string& directory) = 0;
 };
 

@@ -1,4 +1,4 @@
-#include "store/log_scanner.h"
+#include "store/file/log_scanner.h"
 
 #include <algorithm>
 #include <utility>
@@ -11,7 +11,7 @@ LogScanner::LogScanner(FileSystem& file_system, std::string directory)
     : file_system_(file_system), directory_(std::move(directory)), lock_(file_system.share_directory(directory_)) {}
 
 void LogScanner::refresh() {
-  // A listing may skip a file that is made meanwhile, yet show a later one. A second has all that precede the first's.
+  // A listing can miss a file created during it, yet show a later one. The second is complete up to the first's newest.
   const std::vector<SegmentName> first = list_segments(file_system_, directory_);
   names_ = list_segments(file_system_, directory_);
   std::erase_if(names_, [&](const SegmentName& name) { return first.empty() || name.id > first.back().id; });
@@ -65,7 +65,7 @@ const SegmentReader& LogScanner::open(const SegmentName& name) {
   return *reader_;
 }
 
-// Those that recovery would keep, if their facts are intact.
+// The frames from `offset` on that recovery would keep, provided that their facts are intact.
 std::deque<FrameLayout> LogScanner::frames_in(std::size_t index, std::uint32_t offset) {
   const SegmentReader& segment = open(names_[index]);
   const bool newest = index + 1 == names_.size();

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "store/segment_file.h"
+#include "store/file/segment_file.h"
 
 namespace sluice {
 
@@ -23,14 +23,14 @@ class LogScanner {
 
   LogScanner(FileSystem& file_system, std::string directory);
 
-  // Looks for what has been written since the last call. Without it there is no next frame.
+  // Looks for what has been written since the last call. Call it before the first peek.
   void refresh();
 
-  // The next intact frame, from the oldest one needed. Null at the end. It stays the next until pop.
+  // The next intact frame, starting at the oldest live segment, or null at the end. Only pop advances.
   const Entry* peek();
   void pop() { next_.reset(); }
 
-  // The bytes at `place`, unchecked. They fall short if the file does.
+  // The bytes at `place`, unchecked. The result is short if the file ends early.
   std::string read_body(BodyPlace place);
 
   // The size of the files that are left to read.
@@ -53,9 +53,9 @@ class LogScanner {
 
   std::vector<SegmentName> names_;  // Oldest first.
   std::size_t unsurveyed_ = 0;      // An index into names_.
-  std::deque<FrameLayout> ahead_;   // In the segment before that one.
+  std::deque<FrameLayout> ahead_;   // Unread frames of names_[unsurveyed_ - 1].
   std::optional<Entry> next_;
-  SegmentId segment_ = 0;  // The last one surveyed, and how far it has been read.
+  SegmentId segment_ = 0;  // The last segment surveyed. offset_ is how far it has been read.
   std::uint32_t offset_ = 0;
   std::uint64_t next_frame_ = 1;
   std::vector<std::string> damage_;

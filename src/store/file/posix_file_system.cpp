@@ -11,7 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "store/file_system.h"
+#include "store/file/file_system.h"
 #include "store/log.h"
 
 namespace sluice {
@@ -109,7 +109,7 @@ class PosixWritableFile final : public WritableFile {
       if (::ftruncate(file_.number(), to) != 0) file_.fail("shorten");
       return;
     }
-    stop_direct_io();  // Where a file system cannot allocate, the C library writes single bytes.
+    stop_direct_io();  // Without fallocate support, the C library writes single bytes, which O_DIRECT rejects.
     errno = ::posix_fallocate(file_.number(), from, to - from);
     if (errno != 0) file_.fail("extend");
   }

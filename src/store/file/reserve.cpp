@@ -1,11 +1,11 @@
-#include "store/reserve.h"
+#include "store/file/reserve.h"
 
 #include <algorithm>
 
 namespace sluice {
 namespace {
 
-// Also covers what the file system needs for its own records.
+// Released on top of a write's size, which also covers the file system's metadata.
 constexpr std::uint64_t reserve_step_bytes = 16 << 10;
 
 }  // namespace
@@ -22,7 +22,7 @@ void Reserve::resize(std::uint64_t wanted) {
   bytes_ = file_->size();
   if (bytes_ > wanted) file_->resize(bytes_ = wanted);
 
-  // Some file systems give all that is asked or nothing.
+  // Some file systems allocate all or nothing, so halve the step after each failure.
   for (std::uint64_t step = wanted - bytes_; bytes_ < wanted; bytes_ = file_->size()) {
     try {
       file_->resize(std::min(wanted, bytes_ + step));

@@ -4,12 +4,12 @@
 #include <memory>
 #include <string>
 
-#include "store/file_system.h"
+#include "store/file/file_system.h"
 #include "store/log.h"
 
 namespace sluice {
 
-// Disk space that a log holds in a file of its own, and gives up a little at a time to writes that find no other.
+// Disk space that a log holds in a placeholder file, and releases a little at a time when a write finds the disk full.
 class Reserve {
  public:
   Reserve(FileSystem& file_system, const std::string& directory)
@@ -20,7 +20,7 @@ class Reserve {
   // Gets as near to `wanted` as the disk allows.
   void resize(std::uint64_t wanted);
 
-  // Repeats `write`, which takes about `size` bytes, with ever more room. Throws StoreFull once none is left to give.
+  // Runs `write`, which needs about `size` bytes. On StoreFull it releases space and retries, until none is left.
   template <class Write>
   void spend_on(std::uint64_t size, Write write) {
     for (;; size = 0) {

@@ -1,4 +1,4 @@
-#include "store/segment_file.h"
+#include "store/file/segment_file.h"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +13,7 @@ namespace {
 constexpr std::size_t growth_bytes_min = 64 << 10;
 constexpr std::size_t growth_bytes_max = 1 << 20;
 
-// For larger frames, writing every block twice costs more than the quicker syncs save.
+// Zero-filling ahead writes every block twice. For larger frames, that costs more than the quicker syncs save.
 constexpr std::size_t small_frame_bytes_max = 128 << 10;
 
 constexpr std::size_t search_chunk_bytes = 128 << 10;
@@ -81,7 +81,7 @@ std::vector<StoredFrame> SegmentReader::read_frames(std::uint32_t offset, std::u
   std::optional<FrameLayout> layout = header_at(offset);
   while (offset < end && (frames.empty() || offset - start < bytes_wanted)) {
     if (!layout) throw_damaged(offset, "a frame's header is unreadable");
-    // Each read brings the next header along.
+    // Each read includes the next frame's header.
     StoredFrame frame{offset, read(offset, std::size_t{layout->frame_bytes} + frame_header_bytes)};
     if (frame.bytes.size() < layout->frame_bytes) throw_damaged(offset, "the file ends within a frame");
     if (!layout->matches_facts(frame.facts())) throw_damaged(offset, "a frame's facts fail their checksum");

@@ -7,12 +7,12 @@
 #include <string_view>
 #include <vector>
 
-#include "store/file_system.h"
+#include "store/file/file_system.h"
 #include "store/log.h"
 
 namespace sluice {
 
-// What a segment file's name says. Renaming a file therefore disowns all its old frames in one atomic step.
+// The fields of a segment file's name. Frames are checked against them, so a rename atomically invalidates old frames.
 struct SegmentName {
   SegmentId id = 0;
   std::uint64_t first_frame = 0;
@@ -34,16 +34,15 @@ class SegmentReader {
   [[nodiscard]] const SegmentName& name() const { return name_; }
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  // Both fall short only at the end of the file.
+  // Both read less than requested only at the end of the file.
   [[nodiscard]] std::string read(std::uint64_t offset, std::size_t bytes) const;
   [[nodiscard]] std::size_t read(std::uint64_t offset, std::span<char> into) const { return file_->read(offset, into); }
 
-  // As ReadableFile's.
   [[nodiscard]] bool read_at_once(std::uint64_t offset, std::span<char> into) const {
     return file_->read_at_once(offset, into);
   }
 
-  // Nothing unless this segment has an intact header at `offset`. The second form takes the bytes already read there.
+  // Returns nullopt unless there is an intact header at `offset`. The second form takes the bytes already read there.
   [[nodiscard]] std::optional<FrameLayout> header_at(std::uint32_t offset) const;
   [[nodiscard]] std::optional<FrameLayout> header_at(std::uint32_t offset, std::string_view bytes) const;
 
@@ -67,7 +66,7 @@ class SegmentWriter {
  public:
   SegmentWriter(FileSystem& file_system, const std::string& path);
 
-  // `thrifty` takes no more of the disk than the frame needs.
+  // With `thrifty`, the file is not zero-filled ahead, so it takes no more disk than the frame needs.
   void write(std::uint32_t offset, std::string_view frame, bool thrifty);
   void sync() { file_->sync(); }
 

@@ -1,6 +1,5 @@
-#include "store/memory_store.h"
+#include "store/memory/memory_store.h"
 
-#include <algorithm>
 #include <map>
 #include <mutex>
 #include <string>

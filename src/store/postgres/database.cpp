@@ -1,4 +1,4 @@
-#include "postgres/database.h"
+#include "store/postgres/database.h"
 
 #include <algorithm>
 #include <array>
@@ -36,7 +36,7 @@ std::string_view field_of(const PGresult* result, int field) {
   return text ? text : "";
 }
 
-// The connection string comes last, so that it overrides the rest. These find a vanished host within seconds.
+// The connection string comes last, so that it overrides these defaults, which detect a dead host within seconds.
 PGconn* connect_to(const std::string& url) {
   const std::array keys{
       "target_session_attrs", "connect_timeout",  "tcp_user_timeout", "keepalives_idle",
@@ -55,7 +55,7 @@ class Connection {
     PQsetNoticeReceiver(handle_.get(), note_warning, this);
   }
 
-  // A server says nothing to an idle connection but goodbye.
+  // An idle connection becomes readable only when the server closes it.
   [[nodiscard]] bool still_open() const {
     pollfd socket{.fd = PQsocket(handle_.get()), .events = POLLIN};
     return poll(&socket, 1, 0) == 0;
@@ -81,7 +81,7 @@ class Connection {
   }
 
  private:
-  // The name of the function is the one part of this warning that no locale translates.
+  // Detects the warning that a commit was not replicated. The source function's name is the same in every locale.
   static void note_warning(void* connection, const PGresult* notice) {
     if (field_of(notice, PG_DIAG_SOURCE_FUNCTION) == "SyncRepWaitForLSN" ||
         field_of(notice, PG_DIAG_MESSAGE_DETAIL).find("committed locally") != std::string_view::npos) {
@@ -153,7 +153,7 @@ std::string_view Rows::bytes(int row, int column) const {
 
 Database::Database(std::string url, std::size_t connections_max, Millis timeout)
     : url_(std::move(url)), timeout_(timeout), unborrowed_(connections_max) {
-  // libpq's own complaint would quote the password.
+  // libpq's own error message would quote the password.
   PQconninfoOption* parsed = PQconninfoParse(url_.c_str(), nullptr);
   if (!parsed) throw StoreError("the store must be a connection string, such as postgresql://user@host:5432/database");
   PQconninfoFree(parsed);
@@ -172,7 +172,7 @@ Rows Database::run(const std::string& statement, std::initializer_list<Parameter
   return rows;
 }
 
-// Null is leave to open a new one.
+// Takes a place in the pool. Returns an idle connection, or null if the caller should open a new one.
 std::unique_ptr<Connection> Database::borrow() {
   std::unique_lock lock(mutex_);
   if (!returned_.wait_for(lock, timeout_, [this] { return unborrowed_ > 0; })) {
@@ -192,7 +192,7 @@ void Database::give_back(std::unique_ptr<Connection> connection) {
   if (connection) {
     idle_.push_back(std::move(connection));
   } else {
-    idle_.clear();  // They lead to the same host.
+    idle_.clear();  // The idle connections go to the same host, so they are suspect too.
   }
   ++unborrowed_;
   returned_.notify_one();

@@ -37,7 +37,7 @@ class Rows {
 
   [[nodiscard]] int size() const;
 
-  // Of a bigint or a boolean. NULL is 0.
+  // Reads a bigint or a boolean. NULL reads as 0.
   [[nodiscard]] std::uint64_t number(int row, int column) const;
   [[nodiscard]] std::string_view bytes(int row, int column) const;
 
@@ -47,15 +47,15 @@ class Rows {
 
 class Connection;
 
-// Runs statements on whichever of a connection string's hosts is the primary. Each statement is its own transaction,
-// and leaves nothing in its session, so a pooler may stand in between. Calls block, and are safe from any thread.
+// Runs statements on whichever of a connection string's hosts is the primary. Each statement is its own transaction and
+// leaves no session state, so a connection pooler can be used. Calls block, and are safe from any thread.
 class Database {
  public:
-  // Connects on first use. Throws StoreError, without repeating the string, if it is malformed.
+  // Connects on first use. Throws StoreError if `url` is malformed; the error does not quote it.
   Database(std::string url, std::size_t connections_max, Millis timeout);
   ~Database();
 
-  // Throws StoreError, and then the statement may or may not have committed, or may still.
+  // Throws StoreError. The statement may then have committed or not, or may commit later.
   Rows run(const std::string& statement, std::initializer_list<Parameter> parameters = {});
 
  private:

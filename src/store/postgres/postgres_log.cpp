@@ -1,4 +1,4 @@
-#include "postgres/postgres_log.h"
+#include "store/postgres/postgres_log.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,7 +7,8 @@
 #include <fmt/format.h>
 
 #include "base/check.h"
-#include "base/crypto.h"
+#include "crypto/primitives.h"
+#include "store/postgres/schema.h"
 
 namespace sluice::postgres {
 namespace {
@@ -24,11 +25,11 @@ PostgresLog::PostgresLog(Database& writes, Database& reads, std::string name, No
   require(name_.find('"') == std::string::npos);
 }
 
-// The takeover is a commit of its own, so all that came before it is as durable as an acknowledged append.
+// The takeover is itself a commit, which makes every earlier frame as durable as an acknowledged append.
 LogState PostgresLog::recover(const Replay& replay) {
   Row row = read_row();
   const std::uint64_t token = secure_random_number();
-  const Rows taken = writes_.run("SELECT sluice.take_over($1, $2, $3, $4, $5, $6)",
+  const Rows taken = writes_.run("SELECT " + declaring_level("sluice.take_over($1, $2, $3, $4, $5, $6)"),
                                  {name_, row.token, row.last_frame, row.last_hash, token, node_});
   if (taken.number(0, 0) == 0) refuse_fenced();
   row.token = token;
@@ -52,7 +53,7 @@ void PostgresLog::append(const Frame& frame) {
   const std::string_view head = frame.bytes().substr(0, frame_header_bytes);
   const std::string_view bodies = frame.bytes().substr(0, layout->facts_offset).substr(frame_header_bytes);
   const Rows appended = writes_.run(
-      "SELECT sluice.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+      "SELECT " + declaring_level("sluice.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"),
       {name_, row_.token, row_.last_frame, row_.last_hash, hash_of(head), header.segment, header.oldest_segment,
        header.offset, header.salt, Bytes{head}, Bytes{bodies}, Bytes{frame.facts()}});
   if (appended.number(0, 0) == 0) refuse_fenced();
@@ -101,18 +102,25 @@ std::vector<StoredFrame> PostgresLog::read_frames(SegmentId segment, std::uint32
 }
 
 void PostgresLog::give_up() {
-  writes_.run("UPDATE sluice.logs SET node = 0, token = $3 WHERE sluice.begin_write() AND name = $1 AND node = $2",
+  writes_.run("UPDATE sluice.logs SET node = 0, token = $3 WHERE name = $1 AND node = $2 AND " + declaring_level(),
               {name_, node_, secure_random_number()});
 }
 
-PostgresLog::News PostgresLog::follow() {
+LogState PostgresLog::follow(const Replay& replay) {
   for (Row row = read_row();;) {
     try {
-      News news{.from_start = !continues(row)};
-      last_ = scan(row, news.from_start ? std::nullopt : last_,
-                   [&](const FrameLayout&, std::string_view facts) { news.facts.emplace_back(facts); });
+      LogState state{.next_frame = row.last_frame + 1, .next_segment = row.last_segment + 1};
+      std::vector<std::pair<SegmentId, std::string>> news;  // Held back, since the scan may have to start again.
+      last_ = scan(row, continues(row) ? last_ : std::nullopt, [&](const FrameLayout& frame, std::string_view facts) {
+        news.emplace_back(frame.header.segment, facts);
+      });
       row_ = row;
-      return news;
+      for (const auto& [segment, facts] : news) replay(segment, facts);
+      if (!last_) return state;
+      state.time = last_->header.time;
+      state.segments = {{last_->header.segment, last_->end()}};
+      state.open_salt = last_->header.salt;
+      return state;
     } catch (const StoreError&) {
       // A writer may have dropped a segment while it was being read.
       const SegmentId oldest = row.oldest_segment;
@@ -131,7 +139,7 @@ PostgresLog::Row PostgresLog::read_row() {
   return {found.number(0, 0), found.number(0, 1), found.number(0, 2), segment(3), segment(4), segment(5)};
 }
 
-// Visits the frames that follow `after`, or all, through the row's last one. Returns that.
+// Visits the frames after `after`, or all if it is empty, through the row's last frame, which it returns.
 std::optional<FrameLayout> PostgresLog::scan(const Row& row, std::optional<FrameLayout> after, const Visit& visit) {
   if (after && after->header.number == row.last_frame) return after;
   if (row.last_frame == 0) return std::nullopt;
@@ -169,7 +177,7 @@ bool PostgresLog::continues(const Row& row) {
 }
 
 void PostgresLog::trim(SegmentId oldest) {
-  const Rows kept = writes_.run("SELECT sluice.trim($1, $2, $3, $4, $5)",
+  const Rows kept = writes_.run("SELECT " + declaring_level("sluice.trim($1, $2, $3, $4, $5)"),
                                 {name_, row_.token, row_.last_frame, row_.last_hash, oldest});
   if (kept.number(0, 0) == 0) refuse_fenced();
   row_.kept_from = static_cast<SegmentId>(kept.number(0, 0));

@@ -5,19 +5,13 @@
 #include <string>
 #include <vector>
 
-#include "postgres/database.h"
 #include "store/log.h"
+#include "store/postgres/database.h"
 
 namespace sluice::postgres {
 
-// One spell of a node's membership. 0 is a program that is no member, such as a restore.
+// Identifies a node from one join until it leaves or is evicted. 0 is a non-member, such as a restore.
 using NodeId = std::uint64_t;
-
-// Somebody else has changed the log's row, or owns the log. The statement certainly took no effect.
-class Fenced : public StoreError {
- public:
-  using StoreError::StoreError;
-};
 
 // A row for each frame, and one for the log. Every write is one statement that compares and swaps the log's row: its
 // owner's random token, and its last frame's number and hash.
@@ -29,27 +23,16 @@ class PostgresLog final : public Log {
 
   // Takes the log over under a new token, unless another member owns it. No earlier append can commit after that.
   LogState recover(const Replay& replay) override;
+  LogState follow(const Replay& replay) override;
+  void confirm() override { trim(row_.oldest_segment); }
   void append(const Frame& frame) override;
   void release_before(SegmentId oldest) override;
   std::string read_body(BodyPlace place) override;
   std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
                                        std::uint32_t bytes_wanted) override;
 
-  // Leaves the log to any other node. Does nothing if this one has lost it.
+  // Releases the log, so that another node can take it. Does nothing if this node no longer owns it.
   void give_up();
-
-  // The rest is for a log that has no owner, where whoever knows the last frame may append the next.
-
-  struct News {
-    bool from_start = false;  // Else these follow the last frame known.
-    std::vector<std::string> facts;
-  };
-  News follow();
-
-  // Returns once the last frame known is durable. Throws Fenced if it is no longer the last.
-  void confirm() { trim(row_.oldest_segment); }
-
-  [[nodiscard]] const std::optional<FrameLayout>& last_frame() const { return last_; }
 
  private:
   struct Row {
@@ -58,7 +41,7 @@ class PostgresLog final : public Log {
     std::uint64_t last_hash = 0;
     SegmentId last_segment = 0;
     SegmentId oldest_segment = 1;
-    SegmentId kept_from = 1;  // Segments from here to the oldest are yet to be dropped.
+    SegmentId kept_from = 1;  // Segments in [kept_from, oldest_segment) are yet to be dropped.
   };
   using Visit = std::function<void(const FrameLayout& frame, std::string_view facts)>;
 

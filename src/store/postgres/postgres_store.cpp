@@ -1,6 +1,6 @@
-#include "postgres/postgres_store.h"
+#include "store/postgres/postgres_store.h"
 
-#include "postgres/schema.h"
+#include "store/postgres/schema.h"
 
 namespace sluice::postgres {
 namespace {
@@ -20,6 +20,12 @@ PostgresStore::PostgresStore(const std::string& url)
 
 std::unique_ptr<PostgresLog> PostgresStore::open_log_for(NodeId node, std::string_view name) {
   return std::make_unique<PostgresLog>(writes_, reads_, std::string(name), node);
+}
+
+FormatLevel PostgresStore::raise_format_level(FormatLevel level) {
+  const FormatLevel before = read_format_level(writes_).value();
+  if (before < level) upgrade_schema(writes_);
+  return before;
 }
 
 }  // namespace sluice::postgres

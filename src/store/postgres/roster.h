@@ -6,10 +6,15 @@
 
 #include "base/ids.h"
 #include "base/time.h"
-#include "postgres/database.h"
-#include "postgres/postgres_log.h"
+#include "store/postgres/database.h"
+#include "store/postgres/postgres_log.h"
 
 namespace sluice::postgres {
+
+// A node id is a positive bigint that encodes the newest format level its build reads, since a level 1 schema has no
+// column for that. Release 1 uses odd ids. Later releases put twice their level in the lowest byte.
+NodeId draw_node_id();
+FormatLevel format_level_of(NodeId id);
 
 struct Member {
   NodeId id = 0;
@@ -17,17 +22,18 @@ struct Member {
   std::string peer_address;   // For the other nodes.
   Millis takeover_after{0};   // Its ownership has lapsed once it has been silent for this long.
   std::uint64_t beats = 0;    // Rises with each heartbeat.
-  bool wants_shards = false;  // Not while it starts or stops.
+  bool wants_shards = false;  // False while it starts or stops.
   std::uint64_t catalog_version = 0;
   std::vector<NodeId> cut_from;  // Live members that it cannot reach.
-  Millis silent_for{0};          // By the database's clock, so only for people to read.
+  Millis silent_for{0};          // By the database's clock, so only for display.
 };
 
 // The nodes and who owns each shard, as of about one moment.
 struct ClusterView {
   std::vector<Member> members;  // In order of joining.
-  std::vector<NodeId> owners;   // By shard. 0 where no member does.
+  std::vector<NodeId> owners;   // By shard. 0 if no member owns it.
   std::uint64_t catalog_version = 0;
+  FormatLevel format_level = first_format_level;
 
   [[nodiscard]] const Member* find(NodeId id) const;
 };
@@ -37,21 +43,21 @@ class Roster {
  public:
   explicit Roster(Database& database) : database_(database) {}
 
-  // What nodes prove to each other that they know.
+  // The shared secret with which nodes authenticate each other.
   std::string secret();
 
   void join(const Member& self);
 
-  // False once the member has been removed, which is for good.
+  // Records a heartbeat. Returns false if the member has been evicted, which is permanent.
   bool beat(const Member& self);
 
-  // Does nothing if the member has beaten again since it was read.
+  // Does nothing if the member has sent a heartbeat since `silent` was read.
   void evict(const Member& silent);
   void leave(NodeId self);
 
   std::vector<Member> members();
 
-  // It has shards_max owners, since only the catalog knows how many shards there are.
+  // `owners` has shards_max entries, since only the catalog knows how many shards there are.
   ClusterView view();
 
  private:

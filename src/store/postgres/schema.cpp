@@ -1,16 +1,15 @@
-#include "postgres/schema.h"
+#include "store/postgres/schema.h"
 
 #include <fmt/format.h>
 
 #include "store/log.h"
+#include "store/too_new.h"
 
 namespace sluice::postgres {
 namespace {
 
-constexpr std::uint64_t schema_version = 1;
-
 // Each segment is a table of its own, so that dropping it leaves nothing to vacuum.
-constexpr const char* schema_definition = R"(DO $schema$ BEGIN
+constexpr std::string_view tables_and_functions = R"(
 IF to_regnamespace('sluice') IS NULL THEN CREATE SCHEMA sluice; END IF;
 
 CREATE TABLE sluice.cluster (version bigint NOT NULL, secret bytea NOT NULL);
@@ -39,12 +38,6 @@ CREATE TABLE sluice.logs (
   oldest_segment bigint NOT NULL DEFAULT 1,
   kept_from bigint NOT NULL DEFAULT 1
 ) WITH (fillfactor = 10);
-
--- Whatever the session's settings, this commit is durable, says if it was only local, and queues for no lock for long.
-CREATE FUNCTION sluice.begin_write() RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
-  RETURN set_config('lock_timeout', '2s', true) || set_config('client_min_messages', 'warning', true) ||
-         set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true) <> '';
-END $$;
 
 CREATE FUNCTION sluice.take_over(log text, old_token bigint, frame bigint, hash bigint, new_token bigint, taker bigint)
 RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
@@ -103,27 +96,60 @@ BEGIN
   UPDATE sluice.logs SET kept_from = kept WHERE name = log;
   RETURN kept;
 END $$;
-END $schema$)";
+)";
+
+// Every write calls begin_write first. It refuses a process whose format level is below the database's (release 1
+// declares none). It also makes the commit durable whatever the session's settings, enables the warning for an
+// unreplicated commit, and bounds lock waits. Level 1 has the same function without the level check.
+constexpr std::string_view level_2_changes = R"(
+CREATE OR REPLACE FUNCTION sluice.begin_write() RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  needed bigint := (SELECT max(version) FROM sluice.cluster);
+  declared bigint := coalesce(nullif(current_setting('sluice.format_level', true), ''), '1');
+BEGIN
+  IF declared < needed THEN
+    RAISE 'the database has format level %, and needs a newer Sluice: this one reads up to level %', needed, declared;
+  END IF;
+  RETURN set_config('lock_timeout', '2s', true) || set_config('client_min_messages', 'warning', true) ||
+         set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true) <> '';
+END $$;
+UPDATE sluice.cluster SET version = 2 WHERE version < 2;
+)";
 
 }  // namespace
 
-bool has_schema(Database& database) {
-  if (database.run("SELECT FROM pg_tables WHERE schemaname = 'sluice' AND tablename = 'cluster'").size() == 0) {
-    return false;
-  }
-  const Rows found = database.run("SELECT max(version) FROM sluice.cluster");
-  if (found.number(0, 0) == schema_version) return true;
-  throw StoreError(fmt::format("the database has version {} of the schema, and this sluice knows only version {}",
-                               found.number(0, 0), schema_version));
+std::optional<FormatLevel> read_format_level(Database& database) {
+  if (database.run("SELECT FROM pg_tables WHERE schemaname = 'sluice' AND tablename = 'cluster'").size() == 0)
+    return std::nullopt;
+  const std::uint64_t level = database.run("SELECT max(version) FROM sluice.cluster").number(0, 0);
+  if (level > newest_format_level) throw StoreTooNew("the database", level);
+  return static_cast<FormatLevel>(level);
 }
 
 void ensure_schema(Database& database) {
-  if (has_schema(database)) return;
+  if (read_format_level(database)) return;
   try {
-    database.run(schema_definition);
+    database.run(fmt::format("DO $schema$ BEGIN {} {} END $schema$", tables_and_functions, level_2_changes));
   } catch (const StoreError&) {
-    if (!has_schema(database)) throw;  // Else another process was first.
+    if (!read_format_level(database)) throw;  // Otherwise another process created it first.
   }
+}
+
+// The lock keeps a node from joining between the check and the commit. roster.h says how an id gives a node's level.
+void upgrade_schema(Database& database) {
+  database.run(fmt::format(R"(DO $schema$ BEGIN
+PERFORM {};
+LOCK sluice.nodes IN SHARE ROW EXCLUSIVE MODE;
+IF EXISTS (SELECT FROM sluice.nodes WHERE id % 2 = 1 OR id % 256 / 2 < {}) THEN
+  RAISE 'a node of an older release is in the cluster, so nothing was upgraded';
+END IF;
+{} END $schema$)",
+                           declaring_level(), newest_format_level, level_2_changes));
+}
+
+// The setting lasts only for the transaction, so it works through a connection pooler.
+std::string declaring_level(std::string_view call) {
+  return fmt::format("(SELECT {} FROM set_config('sluice.format_level', '{}', true))", call, newest_format_level);
 }
 
 }  // namespace sluice::postgres

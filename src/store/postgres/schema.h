@@ -1,13 +1,24 @@
 #pragma once
 
-#include "postgres/database.h"
+#include <optional>
+#include <string>
+
+#include "schema/format_level.h"
+#include "store/postgres/database.h"
 
 namespace sluice::postgres {
 
-// Whether the database has Sluice's schema. Throws StoreError if that is of a version that this program cannot use.
-bool has_schema(Database& database);
+// The level of Sluice's schema, or nothing if the database has none. Throws StoreTooNew.
+std::optional<FormatLevel> read_format_level(Database& database);
 
-// Creates it if it is missing. Several processes may do so at once.
+// Creates the schema at the newest level, if it is missing. Several processes may do so at once.
 void ensure_schema(Database& database);
+
+// Raises the schema to the newest level in one transaction. Throws StoreError if a member runs an older release.
+void upgrade_schema(Database& database);
+
+// Returns an SQL expression that declares this build's format level and then evaluates `call`. Every write uses one,
+// because from level 2 on the database refuses a writer that declares a lower level, or none.
+std::string declaring_level(std::string_view call = "sluice.begin_write()");
 
 }  // namespace sluice::postgres

@@ -1,4 +1,4 @@
-#include "base/await.h"
+#include "async/await.h"
 
 #include <stdexcept>
 #include <string>
@@ -7,9 +7,9 @@
 
 #include <gmock/gmock.h>
 
-#include "base/run_to_end.h"
-#include "runtime/event_loop.h"
-#include "runtime/thread_pool.h"
+#include "async/event_loop.h"
+#include "async/run_to_end.h"
+#include "async/thread_pool.h"
 
 namespace sluice {
 namespace {

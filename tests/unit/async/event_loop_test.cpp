@@ -1,4 +1,4 @@
-#include "runtime/event_loop.h"
+#include "async/event_loop.h"
 
 #include <future>
 #include <thread>

@@ -4,8 +4,8 @@
 #include <future>
 #include <utility>
 
-#include "base/loop.h"
-#include "base/task.h"
+#include "async/loop.h"
+#include "async/task.h"
 
 namespace sluice {
 

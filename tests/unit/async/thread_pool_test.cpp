@@ -1,4 +1,4 @@
-#include "runtime/thread_pool.h"
+#include "async/thread_pool.h"
 
 #include <atomic>
 #include <latch>

@@ -1,1 +1,1 @@
-sluice_test(backup sluice_backup)
+sluice_test(backup sluice_backup sluice_broker)

@@ -1,13 +1,16 @@
+#include "backup/image.h"
+
 #include <set>
 
 #include <gmock/gmock.h>
 
-#include "backup/export.h"
+#include "backup/backup_file.h"
 #include "backup/loader.h"
-#include "store/file_store.h"
-#include "store/memory_store.h"
-#include "store/segment_file.h"
+#include "store/file/file_store.h"
+#include "store/file/segment_file.h"
+#include "store/memory/memory_store.h"
 #include "store/simulated_disk.h"
+#include "store/too_new.h"
 #include "support/simulated_broker.h"
 
 namespace sluice {
@@ -120,12 +123,26 @@ TEST(Image, OfALogWithHolesStillLetsMessagesMove) {
   EXPECT_EQ(restored.count(restored.broker().catalog().find("a")).ready(), saved.size());
 }
 
+TEST(BackupFile, WithAFactOrAPartOfAnUnknownKindIsTooNewAndNotDamaged) {
+  pb::BackupPart with_unknown_fact;
+  with_unknown_fact.mutable_shard()->mutable_facts()->add_facts();
+  for (const pb::BackupPart& part : {with_unknown_fact, pb::BackupPart()}) {
+    SimulatedDisk disk(1);
+    disk.create_directories("/backups");
+    BackupWriter writer(disk, "/backups/file");
+    writer.begin(newest_format_level);
+    writer.write(part);
+    writer.finish();
+    EXPECT_THROW(read_backup(disk, "/backups/file", {}, "", unwatched), StoreTooNew);
+  }
+}
+
 TEST(Loader, CutShortLeavesAStoreThatNoServerTakes) {
   const std::unique_ptr<Store> store = open_memory_store();
   const Loader loader(*store);
   SimulatedLoops loops(1);
   SimulatedLoops::Member& loop = loops.add();
-  Node node(Platform{{&loop}, &loop, &loop, store.get()});
+  LocalBackend node(Platform{{&loop}, &loop, &loop, store.get()});
   EXPECT_THAT([&] { loops.finish(loop, node.start(1)); },
               testing::ThrowsMessage<StoreDamaged>(testing::HasSubstr("unfinished restore")));
   EXPECT_THROW(Loader{*store}, StoreError);

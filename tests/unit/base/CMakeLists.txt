@@ -1,1 +1,1 @@
-sluice_test(base THREADED sluice_runtime)
+sluice_test(base sluice_crypto)

@@ -1,12 +1,12 @@
-#include "base/md5_lanes.h"
+#include "crypto/md5_lanes.h"
 
 #include <string>
 #include <vector>
 
 #include <gtest/gtest.h>
 
-#include "base/crypto.h"
 #include "base/random.h"
+#include "crypto/primitives.h"
 
 namespace sluice {
 namespace {

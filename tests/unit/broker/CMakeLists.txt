@@ -1,1 +1,1 @@
-sluice_test(broker THREADED sluice_broker sluice_runtime)
+sluice_test(broker THREADED sluice_broker sluice_async)

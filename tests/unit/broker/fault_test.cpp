@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "store/file_store.h"
+#include "store/file/file_store.h"
 #include "store/simulated_disk.h"
 #include "support/simulated_broker.h"
 #include "support/watched_store.h"

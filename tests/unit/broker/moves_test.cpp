@@ -5,7 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "broker/move_tasks.h"
-#include "store/memory_store.h"
+#include "store/memory/memory_store.h"
 #include "support/forwarding_log.h"
 #include "support/simulated_broker.h"
 
@@ -50,7 +50,7 @@ class MoveWorld {
     settings.mutable_dead_letter()->set_queue_name("dead");
     settings.mutable_dead_letter()->set_receives_max(1);
     jobs = world.create("jobs", settings);
-    tasks_.emplace(world.broker(), world.client);
+    tasks_.emplace(world.broker(), world.client).resume();
   }
   MoveWorld(const MoveWorld&) = delete;
   MoveWorld& operator=(const MoveWorld&) = delete;
@@ -77,7 +77,7 @@ class MoveWorld {
   void restart(Millis downtime = {}) {
     stop_tasks();
     world.restart(downtime, [this] { store.appends_left.reset(); });
-    tasks_.emplace(world.broker(), world.client);
+    tasks_.emplace(world.broker(), world.client).resume();
   }
 
   std::vector<std::string> texts_in(const QueuePtr& queue) {

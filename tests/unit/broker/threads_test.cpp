@@ -6,10 +6,10 @@
 
 #include <gtest/gtest.h>
 
-#include "runtime/block_on.h"
-#include "runtime/event_loop.h"
-#include "runtime/thread_pool.h"
-#include "store/memory_store.h"
+#include "async/await.h"
+#include "async/event_loop.h"
+#include "async/thread_pool.h"
+#include "store/memory/memory_store.h"
 #include "support/simulated_broker.h"
 
 namespace sluice {
@@ -19,7 +19,7 @@ constexpr int workers = 6;
 constexpr int messages_each = 150;
 
 Task<> work_through(Broker& broker, int worker, std::vector<std::string>& seen) {
-  std::function<void(CatalogEdit&)> create = [](CatalogEdit& edit) {
+  CatalogEditor create = [](CatalogEdit& edit) {
     if (edit.catalog().find("shared")) return;
     pb::QueueDefinition definition;
     definition.set_name("shared");
@@ -50,7 +50,7 @@ TEST(Threads, EveryMessageIsDeliveredOnceWhileShardsCleanAndReadColdBodies) {
   std::array<EventLoop, 3> loops;
   ThreadPool writers("writer", 4);
   ThreadPool readers("reader", 2);
-  Node node({{&loops[0], &loops[1], &loops[2]}, &writers, &readers, store.get(), {16 << 10, 0}, 1});
+  LocalBackend node({{&loops[0], &loops[1], &loops[2]}, &writers, &readers, store.get(), {16 << 10, 0}, 1});
   block_on(loops[0], node.start(3));
   Broker broker(node);
 

@@ -1,1 +1,1 @@
-sluice_test(engine sluice_engine)
+sluice_test(engine sluice_engine sluice_crypto)

@@ -129,7 +129,7 @@ TEST_F(LifeCycle, ADeletedQueueLeavesNothingBehind) {
   rig.delete_queue(1);
   rig.wait(0s);
   EXPECT_THAT(rig.engine().state().partitions, IsEmpty());
-  EXPECT_EQ(rig.engine().state().commons.usage.live_bytes(), 0U);
+  EXPECT_EQ(rig.engine().state().shared.usage.live_bytes(), 0U);
   pb::Command command;
   command.mutable_count();
   EXPECT_EQ(rig.execute(1, command).reply.outcome(), pb::NO_SUCH_QUEUE);

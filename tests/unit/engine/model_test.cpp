@@ -184,7 +184,7 @@ class History {
     const std::string text = any_selector();
     const Selector selector = parse_selector(text);
     pb::Counts expected = model_.count(selector);
-    rig_.engine().state().moves.for_each_leaving(partition_id(source_queue, 0), [&](const Leaving& leaving) {
+    rig_.engine().state().moves.for_each_leaving(partition_id(source_queue, 0), [&](const OutgoingMove& leaving) {
       expected.set_in_flight(expected.in_flight() + matches(selector, leaving.channel));
       expected.set_bytes(expected.bytes() + (matches(selector, leaving.channel) ? leaving.message.size : 0));
     });
@@ -214,13 +214,13 @@ class History {
         describe(*facts.add_facts()->mutable_stored(), sequence, message->channel->name, *message);
       }
     }
-    state.moves.for_each_leaving(partition_id(source_queue, 0), [&](const Leaving& leaving) {
+    state.moves.for_each_leaving(partition_id(source_queue, 0), [&](const OutgoingMove& leaving) {
       pb::Stored& stored = *facts.add_facts()->mutable_stored();
       describe(stored, leaving.sequence, leaving.channel, leaving.message);
       *stored.mutable_move() = leaving.move;
     });
     return facts.SerializeAsString() + std::to_string(state.last_sequence) + " " +
-           std::to_string(state.commons.usage.live_bytes());
+           std::to_string(state.shared.usage.live_bytes());
   }
 
   Random random_;

@@ -1,4 +1,4 @@
-#include "engine/ready_tree.h"
+#include "engine/scheduler/ready_tree.h"
 
 #include <map>
 #include <string>

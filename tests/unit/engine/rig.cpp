@@ -1,7 +1,7 @@
 #include "engine/rig.h"
 
-#include "base/crypto.h"
 #include "base/text.h"
+#include "crypto/primitives.h"
 
 namespace sluice {
 
@@ -157,8 +157,8 @@ void EngineRig::clean_oldest_segment() {
   if (segments_.size() == 1) roll_segment();
   const auto& [id, oldest] = *segments_.begin();
   const std::vector<std::string>& bodies = oldest.bodies;
-  engine_->rescue(oldest.facts, id,
-                  [&](const pb::Stored& fact) -> std::string_view { return bodies[fact.body_offset()]; });
+  engine_->copy_forward(oldest.facts, id,
+                        [&](const pb::Stored& fact) -> std::string_view { return bodies[fact.body_offset()]; });
   segments_.erase(segments_.begin());
 }
 

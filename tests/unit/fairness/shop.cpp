@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/await.h"
+#include "async/await.h"
 
 namespace sluice {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "store/memory_store.h"
+#include "store/memory/memory_store.h"
 #include "support/simulated_broker.h"
 
 namespace sluice {

@@ -12,9 +12,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "base/await.h"
+#include "async/await.h"
 #include "base/check.h"
-#include "http/authority.h"
+#include "net/authority.h"
 
 namespace sluice::http {
 namespace {
@@ -30,7 +30,7 @@ class Client {
  public:
   explicit Client(const Server& server) {
     const sockaddr_in address{.sin_family = AF_INET,
-                              .sin_port = htons(*parse_authority(server.address())->port),
+                              .sin_port = htons(*net::parse_authority(server.address())->port),
                               .sin_addr = {htonl(INADDR_LOOPBACK)}};
     require(connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0);
   }

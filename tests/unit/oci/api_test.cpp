@@ -1,6 +1,6 @@
 // What a real client cannot bring about: a day going by, and a write that fails.
 
-#include "oci/api.h"
+#include "api/oci/api.h"
 
 #include <string>
 #include <string_view>
@@ -30,8 +30,10 @@ class OciApi : public testing::Test {
     request.headers = std::move(headers);
     request.body = json::serialize(body);
     const auth::Gate open(world.broker().catalog(), "", "");
-    oci::Api api(world.broker(), open, {});
-    return world.finish(api.handle(request));
+    MoveTasks move_tasks(world.broker(), world.client);
+    const api::Options options;
+    const api::Context context{world.broker(), move_tasks, open, options};
+    return world.finish(oci::handle(context, request));
   }
 
   // The text at a JSON pointer.

@@ -1,11 +1,11 @@
-#include "broker/body_cache.h"
+#include "shard/body_cache.h"
 
 #include <string>
 #include <vector>
 
 #include <gtest/gtest.h>
 
-#include "broker/framer.h"
+#include "store/framer.h"
 
 namespace sluice {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "base/await.h"
+#include "async/await.h"
 #include "support/simulated_broker.h"
 
 namespace sluice {
@@ -171,7 +171,7 @@ Task<> Clients::redrive() {
 
 Task<> Clients::create(std::string name) {
   QueueId id = 0;
-  const std::function<void(CatalogEdit&)> steps = [&](CatalogEdit& edit) {
+  const CatalogEditor steps = [&](CatalogEdit& edit) {
     if (edit.catalog().find(name)) return;
     pb::QueueDefinition definition;
     definition.set_name(name);
@@ -188,7 +188,7 @@ Task<> Clients::create_or_delete(std::string name) {
   queues_owed_.erase(queue->id());
   delete_tried_.insert(queue->id());
   maybe_deleted_.insert(family_of(*queue));
-  const std::function<void(CatalogEdit&)> steps = [&](CatalogEdit& edit) { edit.delete_queue(queue->id()); };
+  const CatalogEditor steps = [&](CatalogEdit& edit) { edit.delete_queue(queue->id()); };
   co_await broker_->change_catalog(steps);
   queues_deleted_.insert(queue->id());
   ++tally_["queues deleted"];

@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "broker/node.h"
-#include "store/file_store.h"
+#include "broker/local_backend.h"
+#include "store/file/file_store.h"
 #include "store/simulated_disk.h"
 #include "support/forwarding_log.h"
 #include "support/simulated_broker.h"
@@ -177,7 +177,7 @@ class World final : Store {
 
   void start() {
     files_ = open_file_store(disk_, "data");
-    node_ = std::make_unique<Node>(Platform{shard_loops_, &writers_, &readers_, this, limits_, random_.next()});
+    node_ = std::make_unique<LocalBackend>(Platform{shard_loops_, &writers_, &readers_, this, limits_, random_.next()});
     broker_ = std::make_unique<Broker>(*node_);
     clients_.connect(*broker_, clock_error_);
     finish(node_->start(3));
@@ -207,7 +207,7 @@ class World final : Store {
   Millis clock_error_{0};
 
   std::unique_ptr<Store> files_;
-  std::unique_ptr<Node> node_;
+  std::unique_ptr<LocalBackend> node_;
   std::unique_ptr<Broker> broker_;
 };
 

@@ -5,11 +5,11 @@
 
 #include <gmock/gmock.h>
 
-#include "postgres/postgres_store.h"
-#include "store/file_store.h"
+#include "store/file/file_store.h"
 #include "store/log_driver.h"
-#include "store/memory_store.h"
+#include "store/memory/memory_store.h"
 #include "store/own_postgres.h"
+#include "store/postgres/postgres_store.h"
 
 namespace sluice {
 namespace {
@@ -39,7 +39,7 @@ class StoreContract : public testing::TestWithParam<StoreKind> {
 
 TEST_P(StoreContract, ANewLogIsEmpty) {
   EXPECT_THAT(restart(), IsEmpty());
-  EXPECT_THAT(driver.state(), FieldsAre(1, 1, Instant{}, IsEmpty()));
+  EXPECT_THAT(driver.state(), FieldsAre(1, 1, Instant{}, IsEmpty(), std::nullopt));
 }
 
 TEST_P(StoreContract, RecoveryReplaysEveryFrameInOrderWithItsSegment) {
@@ -54,8 +54,8 @@ TEST_P(StoreContract, RecoveryReplaysEveryFrameInOrderWithItsSegment) {
   const LogState state = store->open_log("shard-0")->recover(
       [&](SegmentId id, std::string_view facts) { replayed.emplace_back(id, facts); });
   EXPECT_THAT(replayed, ElementsAre(FieldsAre(1, "a"), FieldsAre(1, ""), FieldsAre(2, "c")));
-  EXPECT_THAT(state,
-              FieldsAre(4, 3, from_millis(3000), ElementsAre(FieldsAre(1, first_end), FieldsAre(2, second_end))));
+  EXPECT_THAT(state, FieldsAre(4, 3, from_millis(3000), ElementsAre(FieldsAre(1, first_end), FieldsAre(2, second_end)),
+                               std::nullopt));
 }
 
 TEST_P(StoreContract, WritingGoesOnAfterEachRecovery) {

@@ -6,7 +6,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include "store/file_store.h"
+#include "store/file/file_store.h"
 #include "store/log_driver.h"
 
 namespace sluice {
@@ -38,7 +38,7 @@ TEST_F(DataDirectory, IsMadeWithItsParents) {
   EXPECT_EQ(refusal(path + "/a/b/"), "(opened)");
   std::string line;
   std::getline(std::ifstream(path + "/a/b/format"), line);
-  EXPECT_EQ(line, "sluice 1");
+  EXPECT_EQ(line, "sluice 2");
 }
 
 TEST_F(DataDirectory, HoldsNothingForALogUntilItsFirstAppend) {
@@ -58,8 +58,8 @@ TEST_F(DataDirectory, ServesOneStoreAtATime) {
 }
 
 TEST_F(DataDirectory, OfANewerFormatIsRefused) {
-  std::ofstream(path + "/format") << "sluice 2\n";
-  EXPECT_THAT(refusal(path), HasSubstr("has format 2, and needs a newer Sluice"));
+  std::ofstream(path + "/format") << "sluice 3\n";
+  EXPECT_THAT(refusal(path), HasSubstr("has format level 3, and needs a newer Sluice: this one reads up to level 2"));
   EXPECT_THAT(names(), ElementsAre("format"));
 }
 

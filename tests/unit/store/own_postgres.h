@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "postgres/database.h"
 #include "store/log_driver.h"
+#include "store/postgres/database.h"
 
 namespace sluice {
 

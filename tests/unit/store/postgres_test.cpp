@@ -4,9 +4,10 @@
 
 #include <gmock/gmock.h>
 
-#include "postgres/postgres_store.h"
-#include "postgres/roster.h"
 #include "store/own_postgres.h"
+#include "store/postgres/postgres_store.h"
+#include "store/postgres/roster.h"
+#include "store/postgres/schema.h"
 
 namespace sluice::postgres {
 namespace {
@@ -63,7 +64,8 @@ TEST_F(Postgres, AnAppendThatWaitsBehindATakeoverFails) {
   first.append("a");
   Database taker(url, 1, Seconds{60});
   taker.run("BEGIN");
-  taker.run("SELECT sluice.take_over(name, token, last_frame, last_hash, 7, 0) FROM sluice.logs");
+  taker.run("SELECT " + declaring_level("sluice.take_over(name, token, last_frame, last_hash, 7, 0)") +
+            " FROM sluice.logs");
   auto late = std::async(std::launch::async, [&] { first.append("late"); });
   wait_for("pg_locks WHERE NOT granted");
   taker.run("COMMIT");
@@ -152,16 +154,21 @@ TEST_F(Postgres, AMissingOrAlteredFrameIsDamage) {
 
 TEST_F(Postgres, AFollowerReadsOnlyWhatIsNewUnlessItsLastFrameHasGone) {
   const auto follower = store.open_log_for(0, "shard-0");
+  const auto follow = [&] {
+    std::vector<std::string> news;
+    follower->follow([&](SegmentId, std::string_view facts) { news.emplace_back(facts); });
+    return news;
+  };
   first.append("a");
-  EXPECT_THAT(follower->follow(), testing::FieldsAre(true, ElementsAre("a")));
+  EXPECT_THAT(follow(), ElementsAre("a"));
   first.append("b");
   EXPECT_THROW(follower->confirm(), Fenced);
   first.start_segment();
   first.append("c");
-  EXPECT_THAT(follower->follow(), testing::FieldsAre(false, ElementsAre("b", "c")));
+  EXPECT_THAT(follow(), ElementsAre("b", "c"));
   follower->confirm();
   first.append_alone("d");
-  EXPECT_THAT(follower->follow(), testing::FieldsAre(true, ElementsAre("d")));
+  EXPECT_THAT(follow(), ElementsAre("d"));
 }
 
 TEST_F(Postgres, SeveralProcessesMayCreateTheSchemaAtOnceButNoneUsesANewerOne) {
@@ -170,8 +177,8 @@ TEST_F(Postgres, SeveralProcessesMayCreateTheSchemaAtOnceButNoneUsesANewerOne) {
   for (auto& start : starts) start = std::async(std::launch::async, [&] { const PostgresStore opened(url); });
   for (auto& start : starts) start.get();
   EXPECT_EQ(count("sluice.cluster"), 1);
-  sql.run("UPDATE sluice.cluster SET version = 2");
-  EXPECT_THAT([&] { const PostgresStore opened(url); }, ThrowsMessage<StoreError>(HasSubstr("version 2")));
+  sql.run("UPDATE sluice.cluster SET version = 3");
+  EXPECT_THAT([&] { const PostgresStore opened(url); }, ThrowsMessage<StoreError>(HasSubstr("format level 3")));
 }
 
 }  // namespace

@@ -1,9 +1,10 @@
 #include <algorithm>
+#include <set>
 
 #include <gmock/gmock.h>
 
 #include "base/random.h"
-#include "store/file_store.h"
+#include "store/file/file_store.h"
 #include "store/log_driver.h"
 #include "store/simulated_disk.h"
 
@@ -92,6 +93,39 @@ TEST(PowerCuts, NeverLoseAFrameThatWasAcknowledgedOrReplayed) {
     Lives lives(seed);
     for (int life = 0; life < 40 && !HasFailure(); ++life) lives.live_once();
   }
+}
+
+TEST(FormatLevel, IsOldOrNewAfterAPowerCutAndNewOnceRaised) {
+  std::set<FormatLevel> seen_after_a_failure;
+  for (std::uint64_t seed = 1; seed <= 100; ++seed) {
+    SimulatedDisk disk(seed);
+    const auto store = open_file_store(disk, "data", 1);
+    disk.fail_after(seed % 3);
+    try {
+      store->raise_format_level(2);
+    } catch (const StoreError&) {
+      disk.stop_failing();
+      if (seed % 2 == 0) {
+        disk.cut_power();
+        seen_after_a_failure.insert(check_data_directory(disk, "data"));
+        continue;
+      }
+      store->raise_format_level(2);  // As the next process would, which may read a 2 that never reached the disk.
+    }
+    disk.stop_failing();
+    disk.cut_power();
+    EXPECT_EQ(check_data_directory(disk, "data"), 2) << "seed " << seed;
+  }
+  EXPECT_THAT(seen_after_a_failure, testing::ElementsAre(1, 2));
+}
+
+TEST(FormatLevel, IsRaisedOnAFullDiskAndNeverLowered) {
+  SimulatedDisk disk(1);
+  const auto store = open_file_store(disk, "data", 1);
+  disk.set_capacity(disk.used_bytes());
+  EXPECT_EQ(store->raise_format_level(2), 1);
+  EXPECT_EQ(store->raise_format_level(1), 2);
+  EXPECT_EQ(check_data_directory(disk, "data"), 2);
 }
 
 TEST(FullDisk, TakesFramesWhileTheyFitAndLosesNoneAfterwards) {

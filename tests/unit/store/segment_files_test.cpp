@@ -6,7 +6,7 @@
 
 #include <gmock/gmock.h>
 
-#include "store/file_store.h"
+#include "store/file/file_store.h"
 #include "store/log_driver.h"
 
 namespace sluice {
@@ -81,7 +81,8 @@ TEST_P(TornPart, CutsTheLastFrameForGood) {
   const std::string whole = read(files()[0], 2 * block_bytes, block_bytes);
   overwrite(files()[0], 2 * block_bytes + GetParam());
   EXPECT_THAT(restart(), ElementsAre("a", "b"));
-  EXPECT_THAT(driver.state(), FieldsAre(3, 2, from_millis(2000), ElementsAre(FieldsAre(1, 2 * block_bytes))));
+  EXPECT_THAT(driver.state(),
+              FieldsAre(3, 2, from_millis(2000), ElementsAre(FieldsAre(1, 2 * block_bytes)), std::nullopt));
   write("d");
   overwrite(files()[0], 2 * block_bytes, whole);
   EXPECT_THAT(restart(), ElementsAre("a", "b", "d"));
@@ -91,7 +92,7 @@ TEST_P(TornPart, OfAFirstFrameGivesUpItsFileButNotItsId) {
   write("a b");
   overwrite(files()[1], GetParam());
   EXPECT_THAT(restart(), ElementsAre("a"));
-  EXPECT_THAT(driver.state(), FieldsAre(2, 3, from_millis(1000), ElementsAre(FieldsAre(1, block_bytes))));
+  EXPECT_THAT(driver.state(), FieldsAre(2, 3, from_millis(1000), ElementsAre(FieldsAre(1, block_bytes)), std::nullopt));
   write("c");
   EXPECT_EQ(files().size(), 2U);
   EXPECT_THAT(restart(), ElementsAre("a", "c"));

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/random.h"
-#include "store/file_system.h"
+#include "store/file/file_system.h"
 #include "store/log.h"
 
 namespace sluice {

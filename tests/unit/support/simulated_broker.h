@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "broker/broker.h"
-#include "broker/node.h"
+#include "broker/local_backend.h"
 #include "support/simulated_loops.h"
 
 namespace sluice {
@@ -89,7 +89,7 @@ class SimulatedBroker {
     return broker_->catalog().find(name);
   }
 
-  void edit(std::function<void(CatalogEdit&)> steps) { finish(broker_->change_catalog(std::move(steps))); }
+  void edit(CatalogEditor steps) { finish(broker_->change_catalog(std::move(steps))); }
 
   Sent send(const QueuePtr& queue, const std::string& channel, const std::string& text,
             std::optional<Seconds> delay = {}) {
@@ -129,7 +129,7 @@ class SimulatedBroker {
  private:
   void start() {
     platform_.seed = Random(platform_.seed).next();
-    node_ = std::make_unique<Node>(platform_);
+    node_ = std::make_unique<LocalBackend>(platform_);
     broker_ = std::make_unique<Broker>(*node_);
     try {
       finish(node_->start(3));
@@ -146,7 +146,7 @@ class SimulatedBroker {
   }
 
   Platform platform_;
-  std::unique_ptr<Node> node_;
+  std::unique_ptr<LocalBackend> node_;
   std::unique_ptr<Broker> broker_;
   std::list<PollCall> polls_;
 };

@@ -6,10 +6,10 @@
 #include <utility>
 #include <vector>
 
+#include "async/loop.h"
+#include "async/task.h"
 #include "base/check.h"
-#include "base/loop.h"
 #include "base/random.h"
-#include "base/task.h"
 
 namespace sluice {
 

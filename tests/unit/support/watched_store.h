@@ -6,7 +6,7 @@
 #include <string>
 
 #include "store/log.h"
-#include "store/memory_store.h"
+#include "store/memory/memory_store.h"
 #include "support/forwarding_log.h"
 
 namespace sluice {

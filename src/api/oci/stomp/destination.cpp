@@ -1,10 +1,11 @@
-#include "stomp/destination.h"
+#include "api/oci/stomp/destination.h"
 
 #include <utility>
 
 #include <fmt/format.h>
 
-#include "oci/error.h"
+#include "api/oci/error.h"
+#include "base/utf8.h"
 
 namespace sluice::stomp {
 
@@ -32,7 +33,7 @@ Publication read_publication(Frame send, const Catalog& catalog, const auth::Cal
     throw ProtocolError(
         fmt::format("The body has {} bytes, and this queue takes at most {}.", send.body.size(), limit));
   }
-  if (!oci::is_utf8(send.body)) throw ProtocolError("The body is not UTF-8 text.");
+  if (!is_utf8(send.body)) throw ProtocolError("The body is not UTF-8 text.");
   if (const auth::Key* key = caller.key()) publication.message.body.set_sender(key->id);
   publication.message.channel = std::move(destination.channel);
   publication.message.body.set_text(std::move(send.body));

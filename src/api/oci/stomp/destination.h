@@ -1,12 +1,11 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "api/oci/address.h"
+#include "api/oci/stomp/frame.h"
 #include "auth/gate.h"
-#include "broker/broker.h"
-#include "oci/address.h"
-#include "stomp/frame.h"
+#include "broker/messages.h"
 
 namespace sluice::stomp {
 

@@ -1,4 +1,4 @@
-#include "stomp/frame.h"
+#include "api/oci/stomp/frame.h"
 
 #include <fmt/format.h>
 
@@ -16,7 +16,7 @@ void append_escaped(std::string& bytes, std::string_view text, Version version) 
   }
 }
 
-// Without escapes, a line end cannot be carried.
+// Without escaping, a header cannot contain a newline, so it becomes a space.
 void append_plain(std::string& bytes, std::string_view text, Version) {
   for (const char c : text) bytes += c == '\n' ? ' ' : c;
 }

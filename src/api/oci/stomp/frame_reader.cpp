@@ -1,4 +1,4 @@
-#include "stomp/frame_reader.h"
+#include "api/oci/stomp/frame_reader.h"
 
 #include <algorithm>
 #include <array>
@@ -7,9 +7,9 @@
 #include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
+#include "api/oci/stomp/limits.h"
 #include "base/text.h"
-#include "oci/address.h"
-#include "stomp/limits.h"
+#include "base/utf8.h"
 
 namespace sluice::stomp {
 namespace {
@@ -81,7 +81,7 @@ void FrameReader::take_line(std::string_view line, Version version) {
 
   const std::size_t colon = line.find(':');
   if (colon == 0 || colon == std::string_view::npos) throw ProtocolError("A header is not of the form name:value.");
-  if (!oci::is_utf8(line)) throw ProtocolError("A header is not UTF-8 text.");
+  if (!is_utf8(line)) throw ProtocolError("A header is not UTF-8 text.");
   if (frame_.headers.size() == headers_max) {
     throw ProtocolError(fmt::format("A frame has more than {} headers.", headers_max));
   }

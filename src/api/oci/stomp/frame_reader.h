@@ -5,14 +5,14 @@
 #include <string>
 #include <string_view>
 
-#include "stomp/frame.h"
+#include "api/oci/stomp/frame.h"
 
 namespace sluice::stomp {
 
 // Turns a client's bytes into frames, looking at each byte once however they are split. It does no I/O.
 class FrameReader {
  public:
-  // Removes what it has used from the front of `input`: all of it, unless a frame ends. Throws ProtocolError.
+  // Consumes `input` up to the end of one frame, or all of it if the frame is incomplete. Throws ProtocolError.
   std::optional<Frame> read(std::string_view& input, Version version);
 
   // What has been read of the frame that is under way.

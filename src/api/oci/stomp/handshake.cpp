@@ -1,4 +1,4 @@
-#include "stomp/handshake.h"
+#include "api/oci/stomp/handshake.h"
 
 #include <algorithm>
 #include <array>
@@ -10,8 +10,8 @@
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 
+#include "api/oci/stomp/limits.h"
 #include "base/text.h"
-#include "stomp/limits.h"
 
 namespace sluice::stomp {
 namespace {

@@ -1,16 +1,16 @@
 #pragma once
 
+#include "api/oci/stomp/frame.h"
 #include "base/time.h"
-#include "stomp/frame.h"
 
 namespace sluice::stomp {
 
 constexpr std::string_view supported_versions = "1.0,1.1,1.2";
 
-// What a CONNECT frame and the server agree on.
+// The parameters negotiated by CONNECT.
 struct Terms {
   Version version = Version::v1_0;
-  Millis server_beat{0};  // The longest that each side stays silent. 0 is no promise.
+  Millis server_beat{0};  // Each side's heart-beat interval. 0 means no heart-beats.
   Millis client_beat{0};
 };
 

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "api/oci/limits.h"
 #include "base/time.h"
-#include "oci/limits.h"
 
 namespace sluice::stomp {
 
@@ -17,7 +17,7 @@ constexpr oci::Range prefetch_range{1, 1000};   // A subscription's unacknowledg
 constexpr std::uint32_t default_prefetch = 20;
 constexpr std::uint32_t receive_bytes_max = 256 << 10;
 
-// Past any of these, a connection reads no frame until it has caught up. Past the last, it also takes no message.
+// Backpressure: above any of these, a connection stops reading frames. Above the last, it also stops deliveries.
 constexpr std::size_t frames_underway_max = 256;
 constexpr std::size_t bytes_underway_max = 1 << 20;
 constexpr std::size_t unsent_bytes_max = 256 << 10;

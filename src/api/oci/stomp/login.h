@@ -4,15 +4,15 @@
 #include <tuple>
 #include <utility>
 
+#include "api/oci/stomp/frame.h"
 #include "auth/gate.h"
-#include "stomp/frame.h"
 
 namespace sluice::stomp {
 
 // A connection's credentials. They are checked at each use, so that a key which is withdrawn stops working at once.
 class Login {
  public:
-  Login(const auth::Gate& gate, http::Peer peer) : gate_(gate), peer_(std::move(peer)) {}
+  Login(const auth::Gate& gate, net::Peer peer) : gate_(gate), peer_(std::move(peer)) {}
 
   // These throw auth::Denial.
   void accept(const Frame& connect) {
@@ -24,7 +24,7 @@ class Login {
 
  private:
   const auth::Gate& gate_;
-  http::Peer peer_;
+  net::Peer peer_;
   std::string name_;
   std::string passcode_;
 };

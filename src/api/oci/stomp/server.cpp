@@ -1,31 +1,31 @@
-#include "stomp/server.h"
+#include "api/oci/stomp/server.h"
 
 #include <algorithm>
 #include <memory>
 
-#include "http/input_buffer.h"
-#include "http/socket.h"
-#include "stomp/limits.h"
-#include "stomp/session.h"
+#include "api/oci/stomp/limits.h"
+#include "api/oci/stomp/session.h"
+#include "net/input_buffer.h"
+#include "net/socket.h"
 
 namespace sluice::stomp {
 namespace {
 
 using boost::system::error_code;
 
-// Beyond twice the agreed interval, so that a brief stall at either end drops nobody.
+// Allowed on top of twice the heart-beat interval, so that a brief stall at either end does not drop the client.
 constexpr Millis heart_beat_grace = Seconds{1};
 
-// Moves bytes between a socket and a session, and keeps the time. It lives until its last read, write and task end.
-class StompConnection final : public http::Connection, public Wire {
+// Moves bytes between a socket and a session, and runs the timers. It lives until its last read, write and task end.
+class StompConnection final : public net::Connection, public Wire {
  public:
-  StompConnection(http::Connections& group, http::Socket socket, Broker& broker, const auth::Gate& gate,
+  StompConnection(net::Connections& group, net::Socket socket, Broker& broker, const auth::Gate& gate,
                   const ServerOptions& options)
       : Connection(group),
         options_(options),
         socket_(std::move(socket)),
         session_(broker, gate, socket_.peer(), *this) {
-    socket_.send_keep_alives();  // They find the dead among clients that promise no heart-beats.
+    socket_.send_keep_alives();  // Detects dead clients that send no heart-beats.
   }
   ~StompConnection() override { loop().cancel(timer_); }
 
@@ -38,7 +38,7 @@ class StompConnection final : public http::Connection, public Wire {
 
   [[nodiscard]] bool congested() const override { return queued_.size() + sending_.size() - sent_ > unsent_bytes_max; }
 
-  // Deferred, so that the session is never re-entered, and what it writes in one step leaves together.
+  // Deferred, so that the session is never re-entered, and the frames that it writes in one step are sent together.
   void review() override {
     if (std::exchange(review_due_, true)) return;
     loop().post([this, self = shared_from_this()] {
@@ -55,7 +55,7 @@ class StompConnection final : public http::Connection, public Wire {
     if (session_.finished()) {
       closing_since_ = std::min(closing_since_, loop().now());
       if (sending_.empty() && input_ended_) return close();
-      // Closing while the client still sends would reset the connection, and could take our last frames with it.
+      // Closing while the client is still sending would reset the connection, and it could lose our last frames.
       if (sending_.empty()) socket_.end_output();
     }
     receive();
@@ -71,7 +71,7 @@ class StompConnection final : public http::Connection, public Wire {
 
   void take_frames() {
     std::string_view rest = input_.unread();
-    if (!rest.empty()) heard_at_ = loop().now();  // Time that we keep a client waiting is not its silence.
+    if (!rest.empty()) heard_at_ = loop().now();  // Input held back by us does not count as silence.
     session_.read(rest);
     if (session_.ending()) rest = {};
     input_.consume(input_.unread().size() - rest.size());
@@ -101,7 +101,7 @@ class StompConnection final : public http::Connection, public Wire {
         [this, self = shared_from_this()](const error_code& error, std::size_t count) { on_sent(error, count); });
   }
 
-  // After a failure the frames that the client had already sent are still acted on.
+  // After a write error, output is discarded, but the frames that the client already sent are still processed.
   void on_sent(const error_code& error, std::size_t count) {
     const bool was_congested = congested();
     writing_ = false;
@@ -145,7 +145,7 @@ class StompConnection final : public http::Connection, public Wire {
     return writing_ ? wrote_at_ + options_.transfer_timeout : never;
   }
 
-  // Traffic only pushes deadlines back, which leaves the timer alone: it looks again when it rings.
+  // Resets the timer only for an earlier time. Traffic just postpones deadlines, which are rechecked when it fires.
   void set_timer() {
     const Instant next = std::min({beat_due(), silence_deadline(), closing_deadline()});
     if (next >= timer_.first) return;
@@ -163,17 +163,17 @@ class StompConnection final : public http::Connection, public Wire {
   }
 
   const ServerOptions& options_;
-  http::Socket socket_;
+  net::Socket socket_;
   Session session_;
   bool review_due_ = false;
 
-  http::InputBuffer input_;
+  net::InputBuffer input_;
   bool receiving_ = false;
   bool input_ended_ = false;
 
   std::string queued_;
   std::string sending_;
-  std::size_t sent_ = 0;  // Of sending_.
+  std::size_t sent_ = 0;  // How much of sending_ has been written.
   bool writing_ = false;
   bool output_ended_ = false;
 
@@ -187,7 +187,7 @@ class StompConnection final : public http::Connection, public Wire {
 }  // namespace
 
 void Server::start(Broker& broker, const auth::Gate& gate) {
-  accept_with([this, &broker, &gate](http::Connections& group, http::Socket socket) {
+  accept_with([this, &broker, &gate](net::Connections& group, net::Socket socket) {
     std::make_shared<StompConnection>(group, std::move(socket), broker, gate, options_)->review();
   });
 }

@@ -6,21 +6,21 @@
 
 #include "auth/gate.h"
 #include "broker/broker.h"
-#include "http/listener.h"
+#include "net/listener.h"
 
 namespace sluice::stomp {
 
 struct ServerOptions {
   std::string listen;
-  http::Admission admission;
+  net::Admission admission;
 
-  // For CONNECT to arrive, for any frame to arrive once begun, and for the client to take some of what it is sent.
+  // Limits the wait for CONNECT, for the rest of a partial frame, and for a blocked write to make progress.
   Millis transfer_timeout = Seconds{60};
-  Millis closing_timeout = Seconds{3};  // For the client to take its last frames and hang up.
+  Millis closing_timeout = Seconds{3};  // For the client to read the last frames and disconnect.
 };
 
 // Serves STOMP 1.0, 1.1 and 1.2 on one address.
-class Server : public http::Listener {
+class Server : public net::Listener {
  public:
   Server(std::vector<EventLoop*> loops, ServerOptions options)
       : Listener(std::move(loops), options.listen, options.admission), options_(std::move(options)) {}

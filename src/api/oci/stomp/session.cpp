@@ -1,4 +1,4 @@
-#include "stomp/session.h"
+#include "api/oci/stomp/session.h"
 
 #include <exception>
 #include <utility>
@@ -6,35 +6,23 @@
 
 #include <fmt/format.h>
 
-#include "base/log.h"
+#include "api/common/exchange.h"
+#include "api/oci/error.h"
+#include "api/oci/stomp/destination.h"
+#include "api/oci/stomp/limits.h"
 #include "broker/receipt.h"
-#include "oci/error.h"
-#include "stomp/destination.h"
-#include "stomp/limits.h"
 
 namespace sluice::stomp {
 namespace {
 
-// The exception being handled, in words for the client.
-std::string current_complaint() {
-  try {
-    throw;
-  } catch (const ProtocolError& error) {
-    return error.what();
-  } catch (const oci::Error& error) {
-    return error.what();
-  } catch (const auth::Denial& denial) {
-    return denial.what();
-  } catch (const Refusal& refusal) {
-    return oci::error_for(refusal.outcome()).what();
-  } catch (const std::exception& failure) {
-    log_error(fmt::format("A STOMP frame failed: {}", failure.what()));
-    return oci::internal_error().what();
-  }
+// The text of the ERROR frame for an exception.
+std::string complaint_about(const std::exception& failure) {
+  if (dynamic_cast<const ProtocolError*>(&failure)) return failure.what();
+  return api::translate<oci::Error>(failure, "STOMP").what();
 }
 
-// Some clients show only the header, and others only the body. Without the charset, stompit throws an error that
-// its user cannot catch.
+// The text goes in both the header and the body, since clients show one or the other. Without the charset, the stompit
+// client throws an error that applications cannot catch.
 Frame error_frame(const std::string& complaint, bool connected) {
   Frame error{"ERROR",
               {{"message", complaint},
@@ -89,8 +77,8 @@ Task<> Session::handle(Frame frame) {
   bytes_underway_ += bytes;
   try {
     co_await dispatch(std::move(frame));
-  } catch (const std::exception&) {
-    answer.complaint = current_complaint();
+  } catch (const std::exception& failure) {
+    answer.complaint = complaint_about(failure);
     end();
   }
   bytes_underway_ -= bytes;
@@ -134,7 +122,7 @@ Task<> Session::publish(Frame frame) {
   const SendOptions options;
   const std::vector<Sent> sent = co_await broker_.send(publication.queue, std::move(messages), options);
   if (sent.front().outcome == pb::CHANNEL_FULL) throw oci::channel_full(channel);
-  if (sent.front().outcome != pb::OK) throw oci::error_for(sent.front().outcome);
+  if (sent.front().outcome != pb::OK) throw oci::Error::from(sent.front().outcome);
 }
 
 // A receipt names its queue, so it works on any connection. One that is stale does nothing, and is no error.
@@ -178,8 +166,8 @@ Task<> Session::serve(std::shared_ptr<Subscription> subscription) {
   const std::shared_ptr<Wire> keep_alive = wire_.shared_from_this();
   try {
     co_await subscription->run();
-  } catch (const std::exception&) {
-    if (!subscription->ended()) end(current_complaint());
+  } catch (const std::exception& failure) {
+    if (!subscription->ended()) end(complaint_about(failure));
   }
 }
 

@@ -8,29 +8,29 @@
 #include <string>
 #include <string_view>
 
+#include "api/oci/stomp/frame_reader.h"
+#include "api/oci/stomp/handshake.h"
+#include "api/oci/stomp/login.h"
+#include "api/oci/stomp/subscription.h"
+#include "api/oci/stomp/wire.h"
 #include "broker/broker.h"
-#include "stomp/frame_reader.h"
-#include "stomp/handshake.h"
-#include "stomp/login.h"
-#include "stomp/subscription.h"
-#include "stomp/wire.h"
 
 namespace sluice::stomp {
 
-// What one client's frames mean. They reach the broker in order without waiting for each other, so that they share
-// commits, and are answered in order. It belongs to one loop, and knows no socket.
+// The STOMP protocol logic for one client, without the I/O. Frames are pipelined to the broker in order, so that they
+// share commits, and are answered in order. It runs on one loop.
 class Session {
  public:
-  Session(Broker& broker, const auth::Gate& gate, http::Peer peer, Wire& wire)
+  Session(Broker& broker, const auth::Gate& gate, net::Peer peer, Wire& wire)
       : broker_(broker), login_(gate, std::move(peer)), wire_(wire) {}
 
-  // Takes frames from the front of `input` for as long as it wants them.
+  // Consumes frames from the front of `input` while wants_frames() is true.
   void read(std::string_view& input);
 
-  // Takes no more frames or messages. The frames under way are still answered, and then any complaint is sent.
+  // Stops reading frames and delivering messages. Pending frames are still answered, then `complaint` is sent as ERROR.
   void end(std::optional<std::string> complaint = std::nullopt);
 
-  // The wire is no longer congested.
+  // Call it when the wire is no longer congested.
   void resume();
 
   [[nodiscard]] bool wants_frames() const;

@@ -1,4 +1,4 @@
-#include "stomp/subscription.h"
+#include "api/oci/stomp/subscription.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,11 +6,11 @@
 
 #include <fmt/format.h>
 
-#include "base/await.h"
+#include "api/oci/fields.h"
+#include "api/oci/stomp/destination.h"
+#include "api/oci/stomp/limits.h"
+#include "async/await.h"
 #include "base/text.h"
-#include "oci/fields.h"
-#include "stomp/destination.h"
-#include "stomp/limits.h"
 
 namespace sluice::stomp {
 namespace {
@@ -57,7 +57,7 @@ Task<> Subscription::run() {
     }
     Poll poll = next_poll(*queue);
     std::vector<Delivery> deliveries = co_await broker_.receive(queue, std::move(poll), ended_);
-    login_.caller().require(auth::receiving, *queue);  // The key may have gone while the poll was parked.
+    login_.caller().require(auth::receiving, *queue);  // The key may have been revoked during the poll.
     for (Delivery& delivery : deliveries) deliver(std::move(delivery));
   }
 }
@@ -83,7 +83,7 @@ Millis Subscription::release_lapsed() {
 }
 
 Poll Subscription::next_poll(const Queue& queue) const {
-  // SQS lets a queue's visibility be 0, which would deliver one message without end.
+  // SQS allows a visibility timeout of 0, which would redeliver the same message in an endless loop.
   const std::uint32_t seconds = visibility_seconds_.value_or(std::max(queue.settings().visibility_seconds(), 1U));
   return {.selector = selector_,
           .limit = std::min(prefetch_ - static_cast<std::uint32_t>(unacknowledged_.size()), oci::batch_entries_max),

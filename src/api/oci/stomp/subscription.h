@@ -6,14 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "api/oci/stomp/frame.h"
+#include "api/oci/stomp/login.h"
+#include "api/oci/stomp/wire.h"
 #include "broker/broker.h"
-#include "stomp/frame.h"
-#include "stomp/login.h"
-#include "stomp/wire.h"
 
 namespace sluice::stomp {
 
-// A standing long poll. It takes only what its client has room for, so the rest stays with the queue's other consumers.
+// A repeating long poll. It receives only up to the client's prefetch limit, leaving the rest for other consumers.
 class Subscription {
  public:
   // Throws ProtocolError, oci::Error or auth::Denial.
@@ -22,18 +22,18 @@ class Subscription {
   // Delivers until end(). Throws Refusal if the queue is deleted or unavailable, and auth::Denial.
   Task<> run();
 
-  // Nothing is written after this. What is unacknowledged waits out its visibility.
+  // Nothing is written after this. Unacknowledged messages stay leased until their visibility timeout.
   void end();
   [[nodiscard]] bool ended() const { return ended_.cancelled(); }
 
-  // Frees the place of this message, if it has one.
+  // Frees this message's prefetch slot, if it has one.
   void release(std::string_view receipt);
 
-  // Looks again for room.
+  // Makes run() check again whether it can deliver.
   void wake() { nap_.cancel(Cancellation::Reason::stopping); }
 
  private:
-  // Frees the places of the leases that have lapsed, and returns the time until the next does.
+  // Frees the prefetch slots of expired leases, and returns the time until the next one expires.
   Millis release_lapsed();
 
   [[nodiscard]] Poll next_poll(const Queue& queue) const;

@@ -1,0 +1,1 @@
+sluice_library(aws sluice_api_common)

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+
+#include <boost/json/object.hpp>
+
+#include "api/common/call.h"
+#include "base/text.h"
+#include "crypto/md5_lanes.h"
+#include "telemetry/timings.h"
+
+// An AWS service, as tables that the Query and JSON protocols read.
+
+namespace sluice::aws {
+
+namespace json = boost::json;
+
+// Serializes an action's output in the request's protocol, member by member. It is discarded if the action throws.
+class Result {
+ public:
+  virtual ~Result() = default;
+
+  // A hint of how many more bytes will come.
+  virtual void reserve(std::size_t bytes) = 0;
+
+  virtual void add_text(std::string_view name, std::string_view text) = 0;
+  virtual void add_tree(std::string_view name, const json::value& value) = 0;
+
+  // Faster than add_text, for text that is known to need no escaping in any protocol.
+  virtual void add_plain(std::string_view name, std::string_view text) = 0;
+
+  // Adds a raw MD5 as hex. Does nothing if `digest` is empty.
+  void add_digest(std::string_view name, std::string_view digest) {
+    if (digest.size() != sizeof(Md5Digest)) return;
+    std::array<char, 2 * sizeof(Md5Digest)> hex;
+    add_plain(name, {hex.data(), write_hex(digest, hex.data())});
+  }
+
+  // Members added between these calls form one entry of `list`. A list's entries must be consecutive, and cannot nest.
+  virtual void begin_entry(std::string_view list) = 0;
+  virtual void end_entry() = 0;
+
+  virtual http::Response finish() = 0;
+};
+
+struct Call : api::Call {
+  json::storage_ptr memory;  // Freed all at once, when the request ends.
+  bool answers_in_xml = false;
+  Result* result = nullptr;  // For the actions on messages.
+
+  [[nodiscard]] json::object new_object(std::size_t members = 0) const { return json::object(members, memory); }
+};
+
+// An action is independent of the wire protocol. Its input has passed check_types, and its output omits empty lists and
+// maps. For speed, the message actions stream most of their output to call.result, and return only the rest. If an
+// action throws, it has changed nothing.
+using ActionFunction = Task<json::object>(const Call& call, const json::object& input);
+
+enum class Output { none, some };
+
+struct Action {
+  std::string_view name;
+  ActionFunction* run;
+  Output output;
+  auth::Access access;
+};
+
+// The type of an input member. A name has the same type in every action that takes it.
+struct Member {
+  std::string_view name;
+  json::kind kind;
+  json::kind elements = json::kind::null;  // The element type of a list or map. Objects are checked recursively.
+};
+
+// A list or map that a Query request encodes as numbered parameters, such as Attribute.1.Name.
+struct Numbered {
+  std::string_view parameter;
+  std::string_view member;
+  std::string_view key;  // Empty for a list.
+};
+
+// A list or map that an XML response encodes as one element for each entry.
+struct Repeated {
+  std::string_view member;
+  std::string_view element;
+  std::string_view key;  // Empty for a list.
+};
+
+struct Service {
+  std::string_view name;
+  ApiTimings* api_timings = nullptr;
+  std::string_view target_prefix;  // Of the JSON protocol's X-Amz-Target header.
+  std::string_view xml_namespace;
+  std::span<const Action> actions;
+  std::span<const Member> members;
+  std::span<const Numbered> numbered;
+  std::span<const Repeated> repeated;  // The entries of any other list are named <Action>ResultEntry.
+
+  // An optional hook for the service's quirks in the Query protocol. It may throw Error.
+  void (*adapt_query)(const http::Request& request, const Action& action, json::object& input) = nullptr;
+
+  // Throws Error if there is none.
+  [[nodiscard]] const Action& action(std::string_view wanted) const;
+};
+
+// A parsed request, the same for both protocols.
+struct ActionRequest {
+  const Service& service;
+  const Action& action;
+  json::object input;
+};
+
+// Tools call its one action, GetCallerIdentity, at any service's endpoint to learn their account.
+extern const Service sts;
+
+// Answers a request in either protocol. Every failure becomes one of AWS's error responses.
+Task<http::Response> handle(const api::Context& context, http::Request& request, const Service& service);
+
+}  // namespace sluice::aws

@@ -1,0 +1,1 @@
+sluice_library(api_common sluice_auth sluice_broker)

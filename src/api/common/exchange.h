@@ -1,0 +1,76 @@
+#pragma once
+
+#include <exception>
+#include <string_view>
+#include <utility>
+
+#include "api/common/call.h"
+#include "model/invalid_input.h"
+#include "model/refusal.h"
+#include "telemetry/log.h"
+#include "telemetry/timings.h"
+
+namespace sluice::api {
+
+// Converts any exception to one API's error type. `Error` needs a static from() for each type below, and internal().
+template <class Error>
+Error translate(const std::exception& failure, std::string_view api) {
+  if (const auto* own = dynamic_cast<const Error*>(&failure)) return *own;
+  if (const auto* denial = dynamic_cast<const auth::Denial*>(&failure)) return Error::from(*denial);
+  if (const auto* refusal = dynamic_cast<const Refusal*>(&failure)) return Error::from(refusal->outcome());
+  if (const auto* invalid = dynamic_cast<const InvalidInput*>(&failure)) return Error::from(*invalid);
+  log_error(fmt::format("A request to the {} API failed: {}", api, failure.what()));
+  return Error::internal();
+}
+
+struct Operation {
+  auth::Access access;
+  bool needs_catalog = true;  // If so, the request waits until this node's catalog is up to date.
+};
+
+// The base of each front end's per-request class. The derived class may replace these defaults, and must add:
+//   Error                          its error type, as translate() describes
+//   name()                         the API's name, for the log
+//   route(request) -> Operation    parses enough to know the operation, or throws
+//   run(call) -> Task              does the work
+//   refuse(error) -> Response
+struct Exchange {
+  static auth::Caller identify(const auth::Gate& gate, const http::Request& request) {
+    auth::Caller caller = gate.identify(request);
+    caller.require_signature();
+    return caller;
+  }
+
+  static ApiTimings* api_timings() { return nullptr; }
+
+  // Turns the result of run() into the response.
+  static http::Response answer(http::Response response) { return response; }
+
+  // Called for errors too.
+  static void add_headers(const http::Request& /*request*/, http::Response& /*response*/) {}
+};
+
+// The steps that every HTTP request goes through. This is a template, and not a virtual base, so that a parked poll
+// holds all its state in one coroutine frame.
+template <class FrontEnd, class... Arguments>
+Task<http::Response> handle(const Context& context, http::Request& request, const Arguments&... arguments) {
+  FrontEnd exchange(arguments...);
+  RequestTimer timer(exchange.api_timings());
+  http::Response response;
+  try {
+    const auth::Caller caller = exchange.identify(context.gate, request);
+    const Operation operation = exchange.route(request);
+    timer.set_action(operation.access.action);
+    if (operation.needs_catalog && !context.broker.current()) co_await context.broker.become_current();
+    const Call call{context, request, caller, operation.access};
+    auto result = co_await exchange.run(call);
+    response = exchange.answer(std::move(result));
+  } catch (const std::exception& failure) {
+    response = exchange.refuse(translate<typename FrontEnd::Error>(failure, exchange.name()));
+  }
+  exchange.add_headers(request, response);
+  timer.finish(response.status);
+  co_return response;
+}
+
+}  // namespace sluice::api

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+
+#include <boost/json/object.hpp>
+
+#include "api/common/call.h"
+#include "crypto/uuid.h"
+
+// Queue and message operations shared by several APIs.
+
+namespace sluice::api {
+
+// Throws auth::Denial unless the caller has that access. Returns null if there is no such queue, but only to a caller
+// with a grant on the name, so that others cannot probe for queues.
+QueuePtr find_permitted_queue(const Call& call, std::string_view name, auth::Access access);
+
+// Changes the rule on a selector. Throws InvalidInput on a bad name or value, and then changes nothing.
+Task<> set_channel_rule(const Call& call, QueueId queue, Selector selector, const boost::json::object& attributes);
+
+// A message's UUID: deterministic, and different in every installation. Clients store these, so never change the hash.
+Uuid message_uuid(const Catalog& catalog, MessageId id);
+
+}  // namespace sluice::api

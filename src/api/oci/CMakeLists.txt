@@ -1,0 +1,1 @@
+sluice_library(oci sluice_api_common)

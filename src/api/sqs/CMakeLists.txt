@@ -1,0 +1,1 @@
+sluice_library(sqs sluice_aws)

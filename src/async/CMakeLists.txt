@@ -1,0 +1,1 @@
+sluice_library(async sluice_base absl::any_invocable Boost::headers Threads::Threads)

@@ -1,0 +1,1 @@
+sluice_library(crypto sluice_base OpenSSL::Crypto ${sodium})

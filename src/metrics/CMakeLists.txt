@@ -1,1 +1,0 @@
-sluice_library(metrics sluice_admin sluice_auth sluice_broker sluice_http sluice_runtime)

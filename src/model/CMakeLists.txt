@@ -1,0 +1,1 @@
+sluice_library(model sluice_schema)

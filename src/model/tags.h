@@ -1,0 +1,14 @@
+#pragma once
+
+#include <boost/json/object.hpp>
+
+#include "schema/stored/catalog.pb.h"
+
+namespace sluice {
+
+// Adds or overwrites. Throws InvalidInput on a bad tag, or if the queue would have too many.
+void write_tags(const boost::json::object& tags, pb::QueueDefinition& definition);
+
+bool has_tags(const pb::QueueDefinition& definition, const boost::json::object& tags);
+
+}  // namespace sluice

@@ -1,0 +1,1 @@
+sluice_library(net sluice_async sluice_telemetry OpenSSL::SSL)

@@ -1,1 +1,0 @@
-sluice_library(oci sluice_auth sluice_broker sluice_http sluice_schema Boost::json Boost::url)

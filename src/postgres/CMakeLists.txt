@@ -1,1 +1,0 @@
-sluice_library(postgres sluice_store PkgConfig::libpq)

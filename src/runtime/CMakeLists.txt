@@ -1,1 +1,0 @@
-sluice_library(runtime sluice_base Boost::headers)

@@ -1,0 +1,1 @@
+sluice_library(shard sluice_catalog sluice_engine)

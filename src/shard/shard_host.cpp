@@ -1,0 +1,41 @@
+#include "shard/shard_host.h"
+
+#include "async/await.h"
+
+namespace sluice {
+namespace {
+
+Task<> send_refresh(const Submit& submit, pb::Command refresh) {
+  Pending<pb::Reply> reply;
+  submit(std::move(refresh), reply.resolver());
+  co_await reply;
+}
+
+}  // namespace
+
+Task<pb::Reply> ask(ShardHost& host, pb::Command command) {
+  Pending<pb::Reply> reply;
+  host.submit(std::move(command), reply.resolver());
+  co_return co_await reply;
+}
+
+Task<> send_refreshes(Submit submit, std::vector<pb::Command> refreshes) {
+  std::vector<Task<>> calls;
+  calls.reserve(refreshes.size());
+  for (pb::Command& refresh : refreshes) calls.push_back(send_refresh(submit, std::move(refresh)));
+  co_await when_all(std::move(calls));
+}
+
+pb::Reply reply_with(pb::Outcome outcome) {
+  pb::Reply reply;
+  reply.set_outcome(outcome);
+  return reply;
+}
+
+pb::Reply reply_unstarted(pb::Command command) {
+  pb::Reply reply = reply_with(pb::UNAVAILABLE);
+  reply.mutable_unstarted()->Swap(&command);
+  return reply;
+}
+
+}  // namespace sluice

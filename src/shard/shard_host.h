@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+
+#include "async/loop.h"
+#include "async/task.h"
+#include "catalog/keyring.h"
+#include "schema/wire/calls.pb.h"
+
+namespace sluice {
+
+// Called once, from any thread.
+using ReplyHandler = absl::AnyInvocable<void(pb::Reply)>;
+
+// What a shard needs of the process that runs it. Safe from any loop.
+class ShardHost {
+ public:
+  virtual ~ShardHost() = default;
+
+  [[nodiscard]] virtual const Catalog& catalog() const = 0;
+  virtual Keyring& keyring() = 0;
+
+  // Commands from one loop to one shard arrive in order. A failure is an outcome in the reply.
+  virtual void submit(pb::Command command, ReplyHandler handler) = 0;
+
+  // Returns a random number that this host has not returned before.
+  virtual std::uint64_t draw() = 0;
+};
+
+Task<pb::Reply> ask(ShardHost& host, pb::Command command);
+
+// send_refreshes waits for every reply and ignores failures: a shard that is not serving rereads the catalog on start.
+using Submit = std::function<void(pb::Command command, ReplyHandler handler)>;
+Task<> send_refreshes(Submit submit, std::vector<pb::Command> refreshes);
+
+pb::Reply reply_with(pb::Outcome outcome);
+
+// Hands back a command that certainly took no effect, so that it may be sent elsewhere.
+pb::Reply reply_unstarted(pb::Command command);
+
+// Zero unless the command is a Receive or Watch that may park.
+inline Millis wait_of(const pb::Command& command) {
+  return Millis{command.has_watch() ? command.watch().wait_millis() : command.receive().wait_millis()};
+}
+
+// The id by which a command that may park can be withdrawn.
+inline std::optional<std::uint64_t> parking_id(const pb::Command& command) {
+  if (wait_of(command) == Millis{0}) return std::nullopt;
+  return command.has_watch() ? command.watch().poll() : command.receive().poll();
+}
+
+}  // namespace sluice

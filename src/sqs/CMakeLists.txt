@@ -1,1 +1,0 @@
-sluice_library(sqs sluice_auth sluice_broker sluice_http sluice_schema Boost::json Boost::url PkgConfig::xxhash)

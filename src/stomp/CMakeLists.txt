@@ -1,1 +1,0 @@
-sluice_library(stomp sluice_broker sluice_http sluice_oci)

@@ -1,0 +1,1 @@
+sluice_library(telemetry sluice_base spdlog::spdlog)

@@ -1,0 +1,1 @@
+sluice_test(async THREADED sluice_async)

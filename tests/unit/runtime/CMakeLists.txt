@@ -1,1 +1,0 @@
-sluice_test(runtime THREADED sluice_runtime)

@@ -1,0 +1,1 @@
+sluice_test(shard sluice_shard)
