@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from harness.guarded import key_entry
@@ -98,7 +98,8 @@ def scripted_sqs(**replies):
             self.end_headers()
             self.wfile.write(body)
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as endpoint:
+    # One thread serves every connection, so the calls are recorded in the order that they arrived.
+    with HTTPServer(("127.0.0.1", 0), Handler) as endpoint:
         threading.Thread(target=endpoint.serve_forever, args=[0.01]).start()
         try:
             yield f"http://127.0.0.1:{endpoint.server_port}", calls

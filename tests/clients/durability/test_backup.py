@@ -103,7 +103,7 @@ def test_a_backup_under_load_and_cleaning_has_all_that_came_before_it(elsewhere,
         (lambda whole: whole[:16], "cut short"),
         (lambda whole: whole[:60] + bytes([whole[60] ^ 1]) + whole[61:], "fails its checksum"),
         (lambda whole: whole + b"more", "bytes follow"),
-        (lambda whole: whole.replace(b"backup 1", b"backup 2"), "needs a newer Sluice"),
+        (lambda whole: whole.replace(b"backup 2", b"backup 3"), "needs a newer Sluice"),
         (lambda whole: b"", "not a Sluice backup"),
     ],
 )

@@ -13,9 +13,9 @@ from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
 
 from harness.guarded import SECRET
-from harness.server import ROOT
+from harness.server import fetch_from_new_server
 
-DESCRIPTION = json.loads((ROOT / "src/admin/openapi.json").read_text())
+DESCRIPTION = json.loads(fetch_from_new_server("/admin/v1/openapi.json"))
 
 
 class AdminError(Exception):

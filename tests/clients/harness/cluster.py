@@ -1,4 +1,4 @@
-"""Three nodes on one database, which together stand in for a Server."""
+"""Several nodes on one database, which together stand in for a Server."""
 
 import atexit
 import contextlib
@@ -38,13 +38,13 @@ class Cluster:
     certificate = None
     trust = {}
 
-    def __init__(self, directory, *flags, memory=False, store=None):
+    def __init__(self, directory, *flags, memory=False, store=None, binaries=(BINARY,) * 3):
         self.store = store or new_store()
         self.nodes = []
-        for index in range(3):
+        for index, binary in enumerate(binaries):
             home = Path(directory) / f"node-{index}"
             home.mkdir(exist_ok=True)
-            self.nodes.append(as_node(Server(home, *flags), self.store))
+            self.nodes.append(as_node(Server(home, *flags, binary=binary), self.store))
         self.balancer = Balancer(self.nodes)
         self.port = self.balancer.port
         self.url = f"http://127.0.0.1:{self.port}"
@@ -65,15 +65,15 @@ class Cluster:
         return json.loads(subprocess.run(command, capture_output=True).stdout or "null")
 
     def shards_of(self, node):
-        address = f"{node.host}:{node.port}"
-        return [shard for entry in self.status()["nodes"] if entry["address"] == address for shard in entry["shards"]]
+        entries = [entry for entry in self.status()["nodes"] if entry["address"] == node.address]
+        return [shard for entry in entries for shard in entry["shards"]]
 
     def owner_of(self, shard):
         return next(node for node in self.running() if shard in self.shards_of(node))
 
     def settle(self, nodes=None):
         """Waits until these nodes, or all that run, share every shard evenly."""
-        addresses = sorted(f"{node.host}:{node.port}" for node in nodes or self.running())
+        addresses = sorted(node.address for node in nodes or self.running())
 
         def settled():
             if not (status := self.status()):
@@ -90,6 +90,13 @@ class Cluster:
             node.start()
         self.settle()
         return self
+
+    def replace(self, node, binary):
+        """One step of a rolling upgrade: the node stops cleanly, and comes back as another version."""
+        node.stop()
+        node.binary = binary
+        node.start()
+        self.settle()
 
     def stop(self):
         with contextlib.ExitStack() as each:

@@ -140,11 +140,17 @@ class Load:
     def __init__(self, cluster, workers_per_node=3):
         self.cluster = cluster
         self.fates = []
-        self.queues = create_queues(Client(cluster.nodes[0], self.fates).wire)
+        self.queues = self.create_queues()
         self.producing = self.consuming = True
         nodes = cluster.nodes * workers_per_node
         self.pool = ThreadPoolExecutor(len(nodes))
-        self.workers = [self.pool.submit(self.work, Client(node, self.fates)) for node in nodes]
+        self.workers = [self.pool.submit(self.work, self.client_for(node)) for node in nodes]
+
+    def create_queues(self):
+        return create_queues(Client(self.cluster.nodes[0], self.fates).wire)
+
+    def client_for(self, node):
+        return Client(node, self.fates)
 
     def work(self, client):
         while self.consuming:
@@ -183,7 +189,7 @@ class Load:
         for worker in self.workers:
             worker.result()
         # A call that was under way during the last look may have brought more.
-        client = Client(self.cluster.running()[0], self.fates)
+        client = self.client_for(self.cluster.running()[0])
         wait_for(lambda: self.drained() or any(queue.consume(client) for queue in self.queues))
         for queue in self.queues:
             queue.check_nothing_lost()

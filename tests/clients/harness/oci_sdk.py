@@ -7,10 +7,10 @@ import os
 import time
 import uuid
 
+import oci
 import pytest
 from oci.queue import QueueAdminClient, QueueClient, models
 
-import oci
 from harness.guarded import api_key, fingerprint, private_pem
 from harness.polls import PROMPTLY
 

@@ -1,5 +1,6 @@
 """A PostgreSQL of the test's own, reached through a socket in a temporary directory."""
 
+import re
 import shutil
 import signal
 import subprocess
@@ -8,6 +9,25 @@ from pathlib import Path
 
 from harness.queues import wait_for
 from harness.server import ROOT
+
+
+class SqlError(Exception):
+    pass
+
+
+def run_sql(url, script):
+    """Gives the rows, one to a line. Stops at the first error."""
+    command = ["psql", "--no-psqlrc", "--quiet", "--tuples-only", "--no-align", "--set", "ON_ERROR_STOP=1", url]
+    result = subprocess.run(command, input=script, capture_output=True, text=True)
+    if result.returncode:
+        raise SqlError(result.stderr)
+    return result.stdout.strip()
+
+
+def dump(url, *options):
+    """The database as an SQL script, which is the same for the same contents."""
+    script = subprocess.run(["pg_dump", *options, url], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return re.sub(r"(?m)^\\(un)?restrict .*\n", "", script)  # These lines hold a random key.
 
 
 class Postgres:
@@ -32,8 +52,7 @@ class Postgres:
         return subprocess.run(["pg_isready", "--quiet", "--dbname", self.url()]).returncode == 0
 
     def sql(self, statement, database="postgres"):
-        command = ["psql", "--no-psqlrc", "--tuples-only", "--no-align", "--command", statement, self.url(database)]
-        return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
+        return run_sql(self.url(database), statement)
 
     def stop(self, how=signal.SIGQUIT):
         """SIGINT is a clean shutdown, and SIGQUIT one that needs recovery."""

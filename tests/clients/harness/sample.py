@@ -1,6 +1,6 @@
 """One of everything that a server stores, and the check that a server still has all of it.
 
-The files in tests/clients/durability/format-1 hold this sample, so it can never change.
+The files in tests/clients/durability/format-* hold this sample, so it can never change.
 """
 
 import json

@@ -4,16 +4,18 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import time
+import urllib.request
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
 BINARY = Path(os.environ.get("SLUICE_TEST_BINARY", ROOT / "build/release/sluice"))
 
 
-def run_sluice(*arguments, status=0):
+def run_sluice(*arguments, status=0, binary=BINARY):
     """Runs a command that ends by itself, and expects this exit status."""
-    result = subprocess.run([BINARY, *arguments], capture_output=True, text=True)
+    result = subprocess.run([binary, *arguments], capture_output=True, text=True)
     assert result.returncode == status, result.stdout + result.stderr
     return result
 
@@ -25,7 +27,8 @@ class Server:
     host = "127.0.0.1"
     wrapper = ()  # A command that runs it.
 
-    def __init__(self, directory, *flags, memory=False):
+    def __init__(self, directory, *flags, memory=False, binary=BINARY):
+        self.binary = binary
         self.directory = Path(directory)
         self.data = self.directory / "data"
         self.flags = [*(["--memory"] if memory else ["--data", str(self.data)]), *flags]
@@ -33,8 +36,12 @@ class Server:
         self.process = None
 
     @property
+    def address(self):
+        return f"{self.host}:{self.port}"
+
+    @property
     def url(self):
-        return f"http://{self.host}:{self.port}"
+        return f"http://{self.address}"
 
     @property
     def stomp_port(self):
@@ -52,7 +59,7 @@ class Server:
 
     def start(self):
         with open(self.directory / "server.log", "w") as log:
-            command = [*self.wrapper, BINARY, "serve", "--listen", f"{self.host}:{self.port}", *self.flags]
+            command = [*self.wrapper, self.binary, "serve", "--listen", self.address, *self.flags]
             self.process = subprocess.Popen(command, stdout=log, stderr=log, cwd=self.directory)
         while not (serving := re.search(r"Serving on https?://[\d.]+:(\d+)\s", self.output)):
             assert self.process.poll() is None, self.output
@@ -83,3 +90,9 @@ class Server:
     def __exit__(self, *_):
         if self.process:
             self.stop()
+
+
+def fetch_from_new_server(path, kind=Server):
+    """What a lone server without keys answers. `kind` is bound here, before a run on clusters replaces Server."""
+    with tempfile.TemporaryDirectory() as directory, kind(directory, memory=True) as server:
+        return urllib.request.urlopen(server.url + path).read()

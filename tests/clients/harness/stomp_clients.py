@@ -7,6 +7,7 @@ import uuid
 from dataclasses import dataclass
 
 import stomp
+
 from harness.guarded import SECRET
 from harness.polls import PROMPTLY
 

@@ -1,11 +1,10 @@
 import re
 
+import oci
 import pytest
 from harness.oci_sdk import COMPARTMENT, Oci, OciQueue, entry, refused
 from harness.server import Server
 from oci.queue import QueueAdminClientCompositeOperations, models
-
-import oci
 
 SETTINGS = {
     "retention_in_seconds": 10,

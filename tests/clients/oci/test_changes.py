@@ -4,13 +4,12 @@ import contextlib
 import http.client
 import json
 
+import oci
 import pytest
 from harness.node import run_node_tests
 from harness.oci_sdk import Oci, entry, refused
 from harness.server import Server
 from oci.queue import QueueAdminClientCompositeOperations, models
-
-import oci
 
 
 def test_the_node_sdk(server):

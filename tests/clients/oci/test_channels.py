@@ -1,11 +1,10 @@
 from collections import Counter
 
+import oci
 import pytest
 from harness.oci_sdk import Oci, entry, refused
 from harness.server import Server
 from oci.queue import models
-
-import oci
 
 
 def test_a_channel_lasts_from_its_first_message_to_its_last(queue):

@@ -1,10 +1,9 @@
 import re
 
+import oci
 import pytest
 from harness.oci_sdk import Oci, entry, eventually, refused
 from oci.queue import models
-
-import oci
 
 
 @pytest.fixture

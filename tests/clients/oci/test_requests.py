@@ -4,10 +4,9 @@ import contextlib
 import http.client
 import re
 
+import oci
 import pytest
 from harness.oci_sdk import entry
-
-import oci
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def test_the_description_is_served_and_has_exactly_the_routes_and_parameters(gua
         )
         for method, template, operation in OPERATIONS
     ]
-    served = re.findall(r'Route\{"(\w+)",\s+"(.*?)",\s+"(.*?)"', (ROOT / "src/admin/api.cpp").read_text())
+    served = re.findall(r'Route\{"(\w+)",\s+"(.*?)",\s+"(.*?)"', (ROOT / "src/api/admin/api.cpp").read_text())
     assert sorted(served) == sorted(described)
 
 

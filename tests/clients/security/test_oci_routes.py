@@ -6,14 +6,13 @@ import json
 import re
 import time
 
+import oci
 import pytest
 from harness.guarded import CALLERS, HOLDERS, SECRET, fingerprint
 from harness.oci_sdk import COMPARTMENT, Oci, sdk_config
 from harness.server import ROOT
 from harness.stomp_clients import BareStomp, frame
 from oci._vendor import requests
-
-import oci
 
 
 @pytest.fixture
@@ -84,7 +83,7 @@ def send(guarded):
 
 
 def test_every_route_of_the_server_has_a_row(table):
-    served = re.findall(r'Route\{"(\w+)",\s+"([^"]+)"', (ROOT / "src/oci/api.cpp").read_text())
+    served = re.findall(r'Route\{"(\w+)",\s+"([^"]+)"', (ROOT / "src/api/oci/api.cpp").read_text())
     assert sorted(" ".join(route) for route in served) == sorted(table)
 
 

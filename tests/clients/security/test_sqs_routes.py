@@ -81,7 +81,7 @@ def table(jobs, name, connect):
 
 
 def test_every_action_of_the_server_has_a_row(jobs, name):
-    served = re.findall(r'^ +\{"(\w+)",', (ROOT / "src/sqs/actions.cpp").read_text(), re.MULTILINE)
+    served = re.findall(r'^ +\{"(\w+)",', (ROOT / "src/api/sqs/actions.cpp").read_text(), re.MULTILINE)
     assert sorted(served) == sorted(calls(jobs, name))
 
 
