@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "base/memory_budget.h"
 #include "shard/shard_host.h"
 
 namespace sluice {
@@ -10,6 +11,7 @@ namespace sluice {
 class Backend : public ShardHost {
  public:
   virtual Task<> change_catalog(CatalogEditor edit) = 0;
+  [[nodiscard]] virtual MemoryBudget& memory() const = 0;
 
   // Whether the catalog has every acknowledged change. A node that has lost touch with its cluster cannot know.
   [[nodiscard]] virtual bool current() const { return true; }

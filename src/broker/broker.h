@@ -19,6 +19,7 @@ class Broker {
   explicit Broker(Backend& backend) : backend_(backend) {}
 
   [[nodiscard]] const Catalog& catalog() const { return backend_.catalog(); }
+  [[nodiscard]] MemoryBudget& memory() const { return backend_.memory(); }
 
   // See Backend. Do not check a request against the catalog unless it is current.
   [[nodiscard]] bool current() const { return backend_.current(); }

@@ -80,6 +80,8 @@ void add_storage_flags(CLI::App& command, ServeOptions& options) {
       ->check(CLI::Range(1U, shards_max));
   command.add_option("--shards", options.shards, "At least this many shards, each with its own log; 0 is one a thread")
       ->check(CLI::Range(0U, shards_max));
+  command.add_option("--memory-bytes", options.memory_bytes, "The most memory to use; 0 is three quarters of the limit")
+      ->transform(bytes);
   command.add_option("--cache-bytes", options.storage.cache_bytes, "Memory for recent bodies, such as 512MiB")
       ->transform(bytes);
   command.add_option("--segment-bytes", options.storage.segment_bytes_max, "The size that log files grow to")

@@ -41,6 +41,7 @@ class ClusterBackend final : public Backend {
 
   [[nodiscard]] const Catalog& catalog() const override { return catalog_.catalog(); }
   Task<> change_catalog(CatalogEditor edit) override;
+  [[nodiscard]] MemoryBudget& memory() const override { return *platform_.memory; }
   Keyring& keyring() override { return keyring_; }
   void submit(pb::Command command, ReplyHandler handler) override;
   std::uint64_t draw() override;

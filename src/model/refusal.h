@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
 
 #include "schema/wire/calls.pb.h"
 
@@ -8,7 +9,11 @@ namespace sluice {
 
 using pb::Outcome;
 
-// Thrown when a whole call fails: NO_SUCH_QUEUE, UNAVAILABLE or STORE_FULL. One entry's failure is returned instead.
+constexpr std::string_view memory_full_message =
+    "The server has no memory left for this. Try again once it holds less, or raise its --memory-bytes.";
+
+// Thrown when a whole call fails: NO_SUCH_QUEUE, UNAVAILABLE, STORE_FULL or MEMORY_FULL. One entry's failure is
+// returned instead.
 class Refusal : public std::runtime_error {
  public:
   explicit Refusal(Outcome outcome) : std::runtime_error(pb::Outcome_Name(outcome)), outcome_(outcome) {}

@@ -17,6 +17,7 @@
 #include "http/server.h"
 #include "server/config/declared_queues.h"
 #include "server/core.h"
+#include "server/memory_plan.h"
 #include "server/router.h"
 #include "server/secrets.h"
 #include "telemetry/log.h"
@@ -68,12 +69,13 @@ class Threads {
 
   [[nodiscard]] const std::vector<EventLoop*>& loops() const { return pointers_; }
 
-  Platform platform(const StorageLimits& limits) {
+  Platform platform(const StorageLimits& limits, std::shared_ptr<MemoryBudget> memory) {
     return {.loops = {pointers_.begin(), pointers_.end()},
             .writers = &writers_,
             .readers = &readers_,
             .limits = limits,
-            .seed = secure_random_number()};
+            .seed = secure_random_number(),
+            .memory = std::move(memory)};
   }
 
  private:
@@ -96,7 +98,9 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   const bool guarded = secrets.keys.size() != 0 || options.allow_anonymous;
   net::Tls tls;
   tls.use(secrets.certificate);
+  const std::shared_ptr<MemoryBudget> memory = plan_memory(options);
   net::Admission admission = options.admission;
+  admission.buffer_bytes_max = memory->buffers.limit() / (options.stomp_listen.empty() ? 1 : 2);
   admission.tls = &tls;
 
   Threads threads(options.threads);
@@ -109,7 +113,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   }
 
   const std::unique_ptr<Core> core =
-      start_core(options, threads.loops(), threads.platform(options.storage), tls, server.address());
+      start_core(options, threads.loops(), threads.platform(options.storage, memory), tls, server.address());
   Backend& node = core->backend();
   Loop& main_loop = *threads.loops().front();
 

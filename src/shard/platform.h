@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "async/loop.h"
+#include "base/memory_budget.h"
 #include "store/log.h"
 
 namespace sluice {
@@ -25,6 +27,7 @@ struct Platform {
   Store* store = nullptr;
   StorageLimits limits;
   std::uint64_t seed = 0;  // Seeds all randomness except secrets. A real server passes an unpredictable one.
+  std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
 };
 
 }  // namespace sluice

@@ -45,6 +45,7 @@ Error Error::from(Outcome outcome) {
     case pb::UNAVAILABLE:
       return {errors::service_unavailable, "The queue is unavailable, and the request may not have taken effect."};
     case pb::STORE_FULL: return {errors::service_unavailable, "The server's disk is full."};
+    case pb::MEMORY_FULL: return {errors::service_unavailable, "{}", memory_full_message};
     case pb::QUEUE_FULL: return {errors::over_limit, "The queue is full: the message would exceed its MaxQueueBytes."};
     case pb::CHANNEL_FULL:
       return {errors::over_limit,

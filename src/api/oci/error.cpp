@@ -36,6 +36,7 @@ Error Error::from(Outcome outcome) {
     case pb::UNAVAILABLE:
       return {503, "ServiceUnavailable", "The queue's store is unavailable. The call may have taken effect."};
     case pb::STORE_FULL: return limit_exceeded("The server's storage is full.");
+    case pb::MEMORY_FULL: return limit_exceeded(std::string(memory_full_message));
     case pb::QUEUE_FULL: return limit_exceeded("The queue is full.");
     case pb::CHANNEL_FULL: return limit_exceeded("The channel has used its share of the queue.");
     case pb::RECEIPT_INVALID: return invalid_parameter("The receipt", "is not one that this queue gave out");

@@ -33,6 +33,7 @@ struct ServeOptions {
   unsigned threads = 0;
   std::uint32_t shards = 0;  // 0 is one for each thread.
   StorageLimits storage;
+  std::uint64_t memory_bytes = 0;  // 0 follows the limits of the machine and the process.
 };
 
 }  // namespace sluice
