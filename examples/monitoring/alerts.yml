@@ -16,13 +16,12 @@ groups:
           summary: "No node can reach the shard of {{ $labels.queue }}"
       - alert: SluiceOldMessages
         expr: >
-          max by (queue) (sluice_queue_oldest_message_age_seconds) > 900
-          and on (queue) sluice_queue_ready_messages > 0
+          max by (queue) (sluice_queue_oldest_ready_message_age_seconds) > 900
           unless on (queue) sluice_dead_letter_queue_info
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: "{{ $labels.queue }} holds a message that is over 15 minutes old"
+          summary: "{{ $labels.queue }} holds a ready message that is over 15 minutes old"
       - alert: SluiceDeadLetters
         expr: max by (queue) (sluice_queue_ready_messages) > 0 and on (queue) sluice_dead_letter_queue_info
         for: 5m
@@ -47,6 +46,18 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "Commits on {{ $labels.instance }} take over 250 ms"
+      - alert: SluiceMemoryFilling
+        expr: sluice_memory_used_bytes{use=~"index|catalog|connections"} / sluice_memory_limit_bytes > 0.75
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "The {{ $labels.use }} memory of {{ $labels.instance }} is over 75% full"
+      - alert: SluiceOverMemoryBound
+        expr: sluice_memory_resident_bytes > sluice_memory_bound_bytes
+        for: 5m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} occupies more than its --memory-bytes"
       - alert: SluiceDiskFilling
         expr: sluice_disk_available_bytes / sluice_disk_size_bytes < 0.1
         for: 5m

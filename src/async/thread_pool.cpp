@@ -29,7 +29,8 @@ void ask_for_short_turns() {
 
 }  // namespace
 
-ThreadPool::ThreadPool(std::string name, unsigned threads) : name_(std::move(name)), threads_max_(threads) {
+ThreadPool::ThreadPool(std::string name, unsigned threads, IdleThreads idle)
+    : name_(std::move(name)), threads_max_(threads), idle_(idle) {
   require(threads > 0);
 }
 
@@ -46,7 +47,11 @@ void ThreadPool::post(Job job) {
   {
     const std::lock_guard lock(mutex_);
     jobs_.push_back(std::move(job));
-    if (jobs_.size() > idle_threads_ && threads_.size() < threads_max_ && !stopping_) {
+    if (running_threads_ == 0 && !stopping_) {
+      for (std::thread& ended : std::exchange(threads_, {})) ended.join();
+    }
+    if (jobs_.size() > idle_threads_ && running_threads_ < threads_max_ && !stopping_) {
+      ++running_threads_;
       threads_.emplace_back([this] { work(); });
     }
   }
@@ -59,15 +64,16 @@ void ThreadPool::work() {
   std::unique_lock lock(mutex_);
   while (true) {
     ++idle_threads_;
-    wake_.wait(lock, [this] { return stopping_ || !jobs_.empty(); });
+    wake_.wait(lock, [this] { return stopping_ || !jobs_.empty() || idle_ == IdleThreads::end; });
     --idle_threads_;
-    if (jobs_.empty()) return;
+    if (jobs_.empty()) break;
     Job job = std::move(jobs_.front());
     jobs_.pop_front();
     lock.unlock();
     std::exchange(job, nullptr)();
     lock.lock();
   }
+  --running_threads_;
 }
 
 }  // namespace sluice

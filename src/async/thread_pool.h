@@ -17,7 +17,11 @@ namespace sluice {
 // Runs jobs that block, such as disk I/O. A thread starts only when a job finds the others busy.
 class ThreadPool final : public Executor {
  public:
-  ThreadPool(std::string name, unsigned threads);
+  // The allocator keeps what a thread allocated for that thread, even once others have freed it. So a pool whose jobs
+  // build something large and lasting lets its idle threads end.
+  enum class IdleThreads { wait, end };
+
+  ThreadPool(std::string name, unsigned threads, IdleThreads idle = IdleThreads::wait);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
 
@@ -31,11 +35,13 @@ class ThreadPool final : public Executor {
 
   const std::string name_;
   const unsigned threads_max_;
+  const IdleThreads idle_;
 
   std::mutex mutex_;
   std::condition_variable wake_;
   std::deque<Job> jobs_;
   std::vector<std::thread> threads_;
+  std::size_t running_threads_ = 0;
   std::size_t idle_threads_ = 0;
   bool stopping_ = false;
 };

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <limits>
+#include <string_view>
 #include <utility>
 
 namespace sluice {
@@ -17,6 +20,7 @@ class MemoryAccount {
   void set_limit(std::uint64_t bytes) { limit_.store(bytes, std::memory_order_relaxed); }
 
   [[nodiscard]] std::uint64_t used() const { return used_.load(std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t room() const { return limit() - std::min(used(), limit()); }
   [[nodiscard]] bool fits(std::uint64_t bytes) const { return used() + bytes <= limit(); }
 
  private:
@@ -62,12 +66,29 @@ class MemoryCharge {
 struct MemoryBudget {
   std::uint64_t bound = MemoryAccount::unlimited;  // For the whole process, so more than the accounts together.
 
+  // Whether the logs are in memory, and so count toward the index.
+  bool holds_logs = false;
+
+  // The most that the index may take. A node with peers keeps to half, so as to have room for the shards of one.
+  std::uint64_t index_bytes_max = MemoryAccount::unlimited;
+  void leave_room_for_a_peer(bool has_peers) { index.set_limit(index_bytes_max / (has_peers ? 2 : 1)); }
+
   MemoryAccount index;        // Messages, channels and deduplication ids. Without a disk, the bodies too.
   MemoryAccount catalog;      // Queues, tags, policies, rules and records, with the copies that a snapshot makes.
   MemoryAccount cache;        // Recent bodies.
   MemoryAccount writes;       // Frames that are not yet durable.
   MemoryAccount buffers;      // Requests and answers in transit.
   MemoryAccount connections;  // What an open connection or a parked poll costs while it is idle.
+
+  // With the names that the metrics and the console give them.
+  [[nodiscard]] auto accounts() const {
+    return std::to_array<std::pair<std::string_view, const MemoryAccount*>>({{"index", &index},
+                                                                             {"catalog", &catalog},
+                                                                             {"cache", &cache},
+                                                                             {"writes", &writes},
+                                                                             {"buffers", &buffers},
+                                                                             {"connections", &connections}});
+  }
 };
 
 }  // namespace sluice

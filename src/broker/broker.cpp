@@ -11,6 +11,8 @@
 namespace sluice {
 namespace {
 
+constexpr Millis pause_while_purging{10};
+
 // Commands for the partitions that can hold a channel of this selector.
 std::vector<pb::Command> commands_for(const Queue& queue, const Selector& selector) {
   if (selector.kind() == Selector::EXACT) return {command_for(queue, queue.partition_of(selector.text()))};
@@ -88,15 +90,39 @@ Task<> Broker::purge(QueuePtr queue, std::vector<Selector> selectors) {
       *scatter.command_of_next(index_of(target.partition())).mutable_purge()->add_selectors() = selector;
     }
   }
-  co_await ask_partitions(backend_, *queue, scatter.take_commands());
+  std::vector<pb::Command> commands = scatter.take_commands();
+  const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, commands);
+
+  // The messages are gone. Wait until the counts say so too.
+  for (std::size_t at = 0; at < commands.size(); ++at) {
+    commands[at].mutable_purge()->Clear();
+    for (bool purging = replies[at].purging(); purging;) {
+      Cancellation never_cancelled;
+      co_await sleep_for(pause_while_purging, never_cancelled);
+      const pb::Reply reply = co_await ask_partition(backend_, *queue, commands[at]);
+      purging = reply.purging();
+    }
+  }
 }
 
 Task<pb::Counts> Broker::count(QueuePtr queue, Selector selector) {
   std::vector<pb::Command> commands = commands_for(*queue, selector);
   for (pb::Command& command : commands) *command.mutable_count()->mutable_selector() = selector;
-  const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, std::move(commands));
   pb::Counts sum;
-  for (const pb::Reply& reply : replies) add_counts(sum, reply.counts(0));
+  if (selector.kind() != Selector::PREFIX) {
+    const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, std::move(commands));
+    for (const pb::Reply& reply : replies) add_counts(sum, reply.counts(0));
+    co_return sum;
+  }
+  // One step at a time, as in rank_channels.
+  for (pb::Command& step : commands) {
+    step.mutable_count()->set_in_steps(true);
+    do {
+      const pb::Reply reply = co_await ask_partition(backend_, *queue, step);
+      add_counts(sum, reply.counts(0));
+      step.mutable_count()->set_from(reply.next_channel());
+    } while (!step.count().from().empty());
+  }
   co_return sum;
 }
 

@@ -46,7 +46,7 @@ class Broker {
 
   Task<> purge(QueuePtr queue, std::vector<Selector> selectors);
 
-  // Exact, summed over the partitions.
+  // Summed over the partitions. A prefix is counted 2,000 channels at a time, each part exact at its own moment.
   Task<pb::Counts> count(QueuePtr queue, Selector selector);
 
   // The named channels that hold a message, in byte order.

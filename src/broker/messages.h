@@ -29,7 +29,7 @@ struct SendOptions {
 };
 
 struct Sent {
-  pb::Outcome outcome = pb::OK;  // Or QUEUE_FULL, CHANNEL_FULL.
+  pb::Outcome outcome = pb::OK;  // Or QUEUE_FULL, CHANNEL_FULL, DELAY_TOO_LONG.
   MessageId id = 0;              // Rises within a channel. A duplicate has the original's.
   std::string text_md5;          // Raw.
   Instant expires_at;

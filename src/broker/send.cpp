@@ -28,6 +28,10 @@ bool looks_full(const Queue& queue, const std::vector<Outgoing>& messages) {
   return bytes > queue.settings().queue_bytes_max();
 }
 
+bool expires_before_due(const pb::Settings& settings, const Outgoing& message) {
+  return message.delay.value_or(Seconds{settings.delay_seconds()}) >= Seconds{settings.retention_seconds()};
+}
+
 void hash_texts(std::vector<Outgoing>& messages) {
   absl::InlinedVector<std::string_view, 10> texts;
   for (const Outgoing& message : messages) texts.push_back(message.body.text());
@@ -84,6 +88,11 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
   Scatter scatter(*queue);
   for (std::size_t at = 0; at < messages.size(); ++at) {
     Outgoing& message = messages[at];
+    if (expires_before_due(queue->settings(), message)) {
+      sent[at].outcome = pb::DELAY_TOO_LONG;
+      sent[at].at_fault = true;
+      continue;
+    }
     const std::uint32_t partition = message.channel.empty() ? nameless : queue->partition_of(message.channel);
     pb::Send& request = *scatter.command_of_next(partition).mutable_send();
     request.set_all_or_nothing(options.all_or_nothing);
@@ -97,8 +106,9 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
   messages.clear();
 
   const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, scatter.take_commands());
-  for (std::size_t at = 0; at < sent.size(); ++at) {
-    const pb::Result& result = scatter.result(replies, at);
+  for (std::size_t at = 0, asked = 0; at < sent.size(); ++at) {
+    if (sent[at].outcome != pb::OK) continue;
+    const pb::Result& result = scatter.result(replies, asked++);
     sent[at].outcome = result.outcome();
     sent[at].at_fault = result.at_fault();
     sent[at].id += message_id(0, result.sequence());

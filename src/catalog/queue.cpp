@@ -6,7 +6,8 @@ namespace sluice {
 
 Queue::Queue(pb::QueueDefinition definition, const Queue* previous)
     : definition_(std::move(definition)),
-      gauges_(previous ? previous->gauges_ : std::make_shared<std::vector<Gauge>>(partitions())) {
+      gauges_(previous ? previous->gauges_ : std::make_shared<std::vector<Gauge>>(partitions())),
+      index_memory_(previous ? previous->index_memory_ : std::make_shared<MemoryAccount>()) {
   for (const pb::ConsumerGroup& group : definition_.groups()) {
     if (!group.disabled()) takers_.push_back({group.queue(), parse_filter(group.filter())});
   }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/ids.h"
+#include "base/memory_budget.h"
 #include "base/time.h"
 #include "model/filter.h"
 #include "schema/stored/catalog.pb.h"
@@ -48,9 +49,13 @@ class Queue {
   };
   [[nodiscard]] Gauge& gauge(std::uint32_t partition) const { return (*gauges_)[partition]; }
 
+  // What its messages take of this process's memory. It has no limit of its own.
+  [[nodiscard]] const std::shared_ptr<MemoryAccount>& index_memory() const { return index_memory_; }
+
  private:
   pb::QueueDefinition definition_;
   std::shared_ptr<std::vector<Gauge>> gauges_;
+  std::shared_ptr<MemoryAccount> index_memory_;
   std::vector<FanOutTarget> takers_;
 };
 

@@ -4,18 +4,17 @@
 #include <CLI/CLI.hpp>
 #include <absl/strings/ascii.h>
 #include <boost/url/parse.hpp>
-#include <sched.h>
 
+#include "base/process_limits.h"
+#include "base/text.h"
 #include "cli/commands.h"
+#include "server/memory_plan.h"
 #include "server/serve.h"
 
 namespace sluice {
 namespace {
 
-unsigned usable_cores() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-}
+constexpr std::uint64_t memory_bytes_min = 64 << 20;
 
 // Rejects a URL with a path, because clients read the account and the queue's name from the path of a queue's URL.
 std::string check_public_url(std::string& text) {
@@ -30,6 +29,12 @@ std::string check_region(const std::string& text) {
   const auto allowed = [](char c) { return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-'; };
   const bool valid = !text.empty() && text.size() <= 32 && std::all_of(text.begin(), text.end(), allowed);
   return valid ? "" : "give up to 32 lower-case letters, digits and hyphens";
+}
+
+std::string check_memory_bytes(const std::string& text) {
+  const std::uint64_t bytes = parse_number<std::uint64_t>(text).value_or(1);
+  const bool valid = bytes == 0 || (bytes >= memory_bytes_min && bytes <= MemoryAccount::unlimited);
+  return valid ? "" : "give a size of at least 64MiB, or 0";
 }
 
 void add_addressing_flags(CLI::App& command, ServeOptions& options) {
@@ -80,8 +85,10 @@ void add_storage_flags(CLI::App& command, ServeOptions& options) {
       ->check(CLI::Range(1U, shards_max));
   command.add_option("--shards", options.shards, "At least this many shards, each with its own log; 0 is one a thread")
       ->check(CLI::Range(0U, shards_max));
-  command.add_option("--memory-bytes", options.memory_bytes, "The most memory to use; 0 is three quarters of the limit")
-      ->transform(bytes);
+  command
+      .add_option("--memory-bytes", options.memory_bytes, "The most memory to use; 0 is three quarters of the limit")
+      ->transform(bytes)
+      ->check(check_memory_bytes);
   command.add_option("--cache-bytes", options.storage.cache_bytes, "Memory for recent bodies, such as 512MiB")
       ->transform(bytes);
   command.add_option("--segment-bytes", options.storage.segment_bytes_max, "The size that log files grow to")
@@ -118,6 +125,10 @@ void add_serve_command(CLI::App& app) {
   command.callback([&command, options] {
     const ConfigFile config(options->config);
     apply_config(config, command);
+    fit_to_memory(*options, {.threads = command.count("--threads") != 0,
+                             .cache = command.count("--cache-bytes") != 0,
+                             .buffers = command.count("--buffer-bytes") != 0,
+                             .segments = command.count("--segment-bytes") != 0});
     serve(*options, config);
   });
 }

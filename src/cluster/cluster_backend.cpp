@@ -122,6 +122,7 @@ Dispatcher& ClusterBackend::dispatcher() const {
 
 void ClusterBackend::announce(const std::shared_ptr<const ClusterView>& view, Instant asked_at) {
   for (const auto& each : dispatchers_) each->loop().post([each, view, asked_at] { each->use(view, asked_at); });
+  platform_.memory->leave_room_for_a_peer(view->members.size() > 1);
   eligible_ = std::ranges::count(eligible_members(*view), lease_.node()) > 0;
   const std::lock_guard lock(view_mutex_);
   view_ = view;

@@ -1,4 +1,5 @@
-// Handles deadlines: the ends of leases, delays, retention, rate limits, deduplication ids and receive attempts.
+// Handles deadlines: the ends of leases, delays, retention, rate limits, deduplication ids and receive attempts. A
+// partition's chores are always due.
 
 #include <algorithm>
 
@@ -12,7 +13,7 @@ Instant retention_end(const Partition& partition, Instant retained_from) {
 }
 
 Instant next_deadline_of(const Partition& partition, Instant now) {
-  if (partition.needs_sweeping() || partition.dropped) return now;
+  if (partition.has_chores() || partition.dropped) return now;
   Instant next = std::min(
       {partition.rate_limiter.next_due(), partition.deduplication.next_expiry(), partition.attempts.next_expiry()});
   if (const auto hidden = partition.first_hidden()) next = std::min(next, hidden->first);
@@ -30,10 +31,10 @@ void Engine::advance(Instant now, int steps_max) {
     Partition& partition = *state_.find(id);
     partition.scheduled_at = never;
     while (steps < steps_max && do_one_due(partition)) ++steps;
-    if (partition.dropped && !partition.needs_sweeping()) {
+    if (partition.dropped && !partition.has_chores()) {
       state_.partitions.erase(id);
     } else {
-      schedule_deadline(partition);
+      follow_up(partition);
     }
   }
 }
@@ -45,6 +46,12 @@ void Engine::schedule_deadline(Partition& partition) {
   deadlines_.erase({partition.scheduled_at, partition.id()});
   deadlines_.emplace(next, partition.id());
   partition.scheduled_at = next;
+}
+
+// Completes a small change at once. It takes few steps, since one change may come to many partitions together.
+void Engine::do_first_chores(Partition& partition) {
+  constexpr int steps_max = 100;
+  for (int steps = 0; steps < steps_max && partition.has_chores(); ++steps) partition.do_chore();
 }
 
 bool Engine::do_one_due(Partition& partition) {
@@ -65,8 +72,8 @@ bool Engine::do_one_due(Partition& partition) {
     partition.deduplication.expire_one();
   } else if (partition.attempts.next_expiry() <= now_) {
     partition.attempts.expire_one();
-  } else if (partition.needs_sweeping()) {
-    partition.sweep_one();
+  } else if (partition.has_chores()) {
+    partition.do_chore();
   } else {
     return false;
   }
@@ -77,6 +84,7 @@ bool Engine::do_one_due(Partition& partition) {
 void Engine::reveal(Partition& partition, Sequence sequence) {
   Message* message = partition.find(sequence);
   if (!message) return partition.erase(sequence);
+  if (partition.apply_redelays(sequence, *message)) return;
   if (partition.settings().dead_letter().on_lapse() && dead_letter_if_due(partition, sequence, *message)) return;
   partition.reschedule(sequence, *message, {}, message->receives);
 }

@@ -3,17 +3,29 @@
 #include "engine/commands/inspection.h"
 
 namespace sluice {
+namespace {
 
-Engine::Engine(Journal& journal, const Directory& directory, std::uint64_t seed)
-    : journal_(journal), directory_(directory), state_(seed) {}
+// A FIFO queue's new delay applies to its delayed messages too, unless they would then expire before they are due.
+bool redelays(const pb::Settings& before, const pb::Settings& after) {
+  return after.fifo() && after.delay_seconds() != before.delay_seconds() &&
+         after.delay_seconds() < after.retention_seconds();
+}
 
-void Engine::replay(const pb::Facts& facts, SegmentId segment) { state_.replay(facts, segment); }
+}  // namespace
+
+Engine::Engine(Journal& journal, const Directory& directory, MemoryBudget& memory, std::uint64_t seed)
+    : journal_(journal), directory_(directory), memory_(memory), state_(seed) {}
+
+void Engine::replay(const pb::Facts& facts, SegmentId segment) {
+  state_.replay(facts, segment);
+  forget_replayed_ids(facts);
+}
 
 void Engine::start(Instant now) {
   now_ = now;
   for (const auto& [id, partition] : state_.partitions) {
     refresh(id, {});
-    schedule_deadline(*partition);
+    follow_up(*partition);
   }
   advance(now);
 }
@@ -35,7 +47,7 @@ Answer Engine::execute(const pb::Command& command) {
   dispatch(*partition, command, answer);
   // A purge also waits for earlier moves, so that a later purge of their target queue finds those messages there.
   answer.started_moves = state_.moves.leaving_count() > (command.has_purge() ? 0 : leaving);
-  schedule_deadline(*partition);
+  follow_up(*partition);
   answer.reply.set_ready_channels(partition->scheduler.ready_channels());
   answer.reply.set_bytes(partition->totals().bytes);
   if (partition->settings().partitions() > 1) {
@@ -61,11 +73,10 @@ void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& 
   switch (command.kind_case()) {
     case pb::Command::kSend: return send(partition, command.send(), reply);
     case pb::Command::kReceive: return receive(partition, command.receive(), answer);
-    case pb::Command::kWatch: return reply.set_deliverable(partition.scheduler.has_match(command.watch().selector()));
+    case pb::Command::kWatch: return reply.set_deliverable(has_deliverable(partition, command.watch().selector()));
     case pb::Command::kSettle: return settle(partition, command.settle(), reply);
-    case pb::Command::kPurge: return purge(partition, command.purge());
-    case pb::Command::kCount:
-      return count(partition, state_.moves, command.count().selector(), now_, *reply.add_counts());
+    case pb::Command::kPurge: return purge(partition, command.purge(), reply);
+    case pb::Command::kCount: return count(partition, state_.moves, command.count(), now_, reply);
     case pb::Command::kListChannels: return list_channels(partition, command.list_channels(), now_, reply);
     case pb::Command::kRankChannels: return rank_channels(partition, command.rank_channels(), now_, reply);
     case pb::Command::kPeek: return peek(partition, command.peek(), answer);
@@ -94,12 +105,13 @@ void Engine::refresh(PartitionId id, const pb::Refresh& request) {
   const std::optional<pb::Settings> settings = directory_.settings(queue);
   if (!settings) {
     record(id, [](pb::Fact& fact) { fact.mutable_dropped(); });
-    return schedule_deadline(*partition);
+    return follow_up(*partition);
   }
 
   if (!partition->configured()) {
+    partition->queue_memory = directory_.memory_of(queue);
     for (const pb::RuleChange& rule : directory_.rules(queue)) partition->set_rule(rule.selector(), rule.rule());
-  } else if (settings->fifo() && settings->delay_seconds() != partition->settings().delay_seconds()) {
+  } else if (redelays(partition->settings(), *settings)) {
     record(id, [&](pb::Fact& fact) {
       fact.mutable_redelayed()->set_delay_seconds(settings->delay_seconds());
       fact.mutable_redelayed()->set_at(to_millis(now_));
@@ -107,12 +119,15 @@ void Engine::refresh(PartitionId id, const pb::Refresh& request) {
   }
   for (const Selector& selector : request.rules()) partition->set_rule(selector, directory_.rule(queue, selector));
   partition->configure(*settings);
+  do_first_chores(*partition);
 }
 
-void Engine::purge(Partition& partition, const pb::Purge& request) {
+void Engine::purge(Partition& partition, const pb::Purge& request, pb::Reply& reply) {
   for (const Selector& selector : request.selectors()) {
     record(partition.id(), [&](pb::Fact& fact) { *fact.mutable_purged()->mutable_selector() = selector; });
   }
+  if (!request.selectors().empty()) do_first_chores(partition);
+  reply.set_purging(partition.purging());
 }
 
 void Engine::remove(Partition& partition, Sequence sequence) {
@@ -121,7 +136,9 @@ void Engine::remove(Partition& partition, Sequence sequence) {
 
 void Engine::discard(PartitionId id, Sequence sequence) {
   Partition* partition = state_.find(id);
-  if (partition && partition->find(sequence)) remove(*partition, sequence);
+  if (!partition || !partition->find(sequence)) return;
+  remove(*partition, sequence);
+  follow_up(*partition);
 }
 
 void Engine::reschedule(Partition& partition, Sequence sequence, Instant until) {

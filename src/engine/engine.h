@@ -26,7 +26,7 @@ struct Answer {
 // It belongs to one thread, and has no I/O or clock: its time is whatever advance was last given.
 class Engine {
  public:
-  Engine(Journal& journal, const Directory& directory, std::uint64_t seed);
+  Engine(Journal& journal, const Directory& directory, MemoryBudget& memory, std::uint64_t seed);
 
   // Recovery: replay every frame kept, then start.
   void replay(const pb::Facts& facts, SegmentId segment);
@@ -63,13 +63,22 @@ class Engine {
   [[nodiscard]] const State& state() const { return state_; }
 
  private:
+  // How long a FIFO queue remembers a deduplication id or a receive attempt.
+  static constexpr Seconds id_window{5 * 60};
+
   // engine.cpp
   Partition* find_live(PartitionId id);
   void dispatch(Partition& partition, const pb::Command& command, Answer& answer);
   void refresh(PartitionId id, const pb::Refresh& request);
-  void purge(Partition& partition, const pb::Purge& request);
+  void purge(Partition& partition, const pb::Purge& request, pb::Reply& reply);
   void remove(Partition& partition, Sequence sequence);
   void reschedule(Partition& partition, Sequence sequence, Instant until);
+
+  // Call after any change to the partition.
+  void follow_up(Partition& partition) {
+    schedule_deadline(partition);
+    charge_memory(partition);
+  }
 
   template <class Fill>
   void record(PartitionId partition, Fill fill) {
@@ -81,9 +90,15 @@ class Engine {
 
   // deadlines.cpp
   void schedule_deadline(Partition& partition);
+  static void do_first_chores(Partition& partition);
   bool do_one_due(Partition& partition);
   void reveal(Partition& partition, Sequence sequence);
   [[nodiscard]] bool expired(const Partition& partition, const Message& message) const;
+
+  // memory.cpp
+  void forget_replayed_ids(const pb::Facts& facts);
+  void charge_memory(Partition& partition);
+  [[nodiscard]] bool has_memory_for_more(const Partition& partition) const;
 
   // sending.cpp
   struct Intake;
@@ -97,9 +112,10 @@ class Engine {
 
   // receiving.cpp
   struct Taken;
+  static bool has_deliverable(Partition& partition, const Selector& selector);
   void receive(Partition& partition, const pb::Receive& request, Answer& answer);
   bool take_from(Partition& partition, Channel& channel, const pb::Receive& request, Taken& taken);
-  bool discard_if_spent(Partition& partition, Sequence sequence);
+  bool discard_if_spent(Partition& partition, Sequence sequence, Taken& taken);
   bool repeat_attempt(Partition& partition, const pb::Receive& request, Instant lease_end, Answer& answer);
   void remember_attempt(Partition& partition, const pb::Receive& request, const pb::Reply& reply);
 
@@ -109,7 +125,7 @@ class Engine {
                          pb::Result& result);
 
   // moving.cpp
-  bool dead_letter_if_due(Partition& partition, Sequence sequence, const Message& message);
+  bool dead_letter_if_due(Partition& partition, Sequence sequence, Message& message);
   void start_move(Partition& partition, Sequence sequence, Destination destination, bool dead_letter);
   void redrive(Partition& partition, const pb::Redrive& request, pb::Reply& reply);
   void import(const pb::Import& request, pb::Reply& reply);
@@ -117,6 +133,8 @@ class Engine {
 
   Journal& journal_;
   const Directory& directory_;
+  MemoryBudget& memory_;
+  MemoryCharge moves_charge_{memory_.index};
   State state_;
   Instant now_;
   std::set<std::pair<Instant, PartitionId>> deadlines_;  // Each partition's next deadline, or a time before it.

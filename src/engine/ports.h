@@ -1,10 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string_view>
 #include <vector>
 
 #include "base/ids.h"
+#include "base/memory_budget.h"
 #include "model/selector.h"
 #include "schema/stored/facts.pb.h"
 
@@ -37,6 +39,9 @@ class Directory {
   [[nodiscard]] virtual std::optional<pb::Settings> settings(QueueId queue) const = 0;
   [[nodiscard]] virtual std::vector<pb::RuleChange> rules(QueueId queue) const = 0;
   [[nodiscard]] virtual std::optional<pb::Rule> rule(QueueId queue, const Selector& selector) const = 0;
+
+  // What the queue holds of the index's memory, in all its partitions and hidden queues. Null if it was deleted.
+  [[nodiscard]] virtual std::shared_ptr<MemoryAccount> memory_of(QueueId queue) const = 0;
 
   // Where the named queue would keep this message. `sequence` picks the partition if there is no channel.
   [[nodiscard]] virtual std::optional<Destination> locate(std::string_view queue_name, std::string_view channel,

@@ -41,6 +41,15 @@ constexpr auto counter_table = std::to_array<Counter>({
 });
 // clang-format on
 
+// A time of 0 means that there is no such message.
+std::int64_t earlier_of(std::int64_t one, std::int64_t other) {
+  return one == 0 || other == 0 ? one + other : std::min(one, other);
+}
+
+Millis age_of(std::int64_t sent_at, Instant now) {
+  return sent_at == 0 ? Millis{0} : std::max(now - from_millis(sent_at), Millis{0});
+}
+
 }  // namespace
 
 std::span<const Counter> all_counters() { return counter_table; }
@@ -49,13 +58,12 @@ void add_counts(Counts& sum, const Counts& part) {
   for (const Counter& counter : counter_table) (sum.*counter.field.write)(counter.in(sum) + counter.in(part));
   sum.set_processing_millis(std::max(sum.processing_millis(), part.processing_millis()));
   sum.set_consumer_millis(sum.consumer_millis() + part.consumer_millis());
-  const bool older = sum.oldest_sent_at() == 0 || part.oldest_sent_at() < sum.oldest_sent_at();
-  if (part.oldest_sent_at() != 0 && older) sum.set_oldest_sent_at(part.oldest_sent_at());
+  sum.set_oldest_sent_at(earlier_of(sum.oldest_sent_at(), part.oldest_sent_at()));
+  sum.set_oldest_ready_sent_at(earlier_of(sum.oldest_ready_sent_at(), part.oldest_ready_sent_at()));
 }
 
-Millis oldest_age(const Counts& counts, Instant now) {
-  return counts.oldest_sent_at() == 0 ? Millis{0} : std::max(now - from_millis(counts.oldest_sent_at()), Millis{0});
-}
+Millis oldest_age(const Counts& counts, Instant now) { return age_of(counts.oldest_sent_at(), now); }
+Millis oldest_ready_age(const Counts& counts, Instant now) { return age_of(counts.oldest_ready_sent_at(), now); }
 
 double rank_of(const pb::Counts& counts, pb::RankChannels::Order order) {
   if (order == pb::RankChannels::BACKLOG) return static_cast<double>(counts.ready());

@@ -43,6 +43,7 @@ void add_counts(pb::Counts& sum, const pb::Counts& part);
 
 // The age of the oldest message, or 0 if there is none.
 Millis oldest_age(const pb::Counts& counts, Instant now);
+Millis oldest_ready_age(const pb::Counts& counts, Instant now);
 
 // The sort key for `order`. Higher values rank first.
 double rank_of(const pb::Counts& counts, pb::RankChannels::Order order);

@@ -26,16 +26,31 @@ class SelectorMap {
     if (--prefix_lengths_[selector.text().size()] == 0) prefix_lengths_.erase(selector.text().size());
   }
 
+  // The value under exactly this selector, or null.
+  Value* find(const Selector& selector) {
+    const auto entry = table_for(selector).find(selector.text());
+    return entry == table_for(selector).end() ? nullptr : &entry->second;
+  }
+
   // Returns the value of the best matching selector: exact, else longest prefix, else ANY. Null if none matches.
-  Value* most_specific(std::string_view channel) {
+  [[nodiscard]] const Value* most_specific(std::string_view channel) const {
+    return first_match(channel, [](const Value&) { return true; });
+  }
+
+  // The same, among the values that `accept` takes.
+  template <class Accept>
+  [[nodiscard]] const Value* first_match(std::string_view channel, Accept accept) const {
+    const auto look_in = [&](const Table& table, std::string_view text) {
+      const auto entry = table.find(text);
+      return entry != table.end() && accept(entry->second) ? &entry->second : nullptr;
+    };
     if (!channel.empty()) {
-      if (const auto entry = exact_.find(channel); entry != exact_.end()) return &entry->second;
+      if (const Value* value = look_in(exact_, channel)) return value;
       for (auto length = prefix_lengths_.lower_bound(channel.size()); length != prefix_lengths_.end(); ++length) {
-        const auto entry = prefixes_.find(channel.substr(0, length->first));
-        if (entry != prefixes_.end()) return &entry->second;
+        if (const Value* value = look_in(prefixes_, channel.substr(0, length->first))) return value;
       }
     }
-    return any_.empty() ? nullptr : &any_.begin()->second;
+    return look_in(any_, {});
   }
 
  private:

@@ -1,5 +1,6 @@
 #include "server/serve.h"
 
+#include <algorithm>
 #include <csignal>
 #include <deque>
 #include <memory>
@@ -26,7 +27,21 @@ namespace sluice {
 namespace {
 
 // Enough cold reads at once to keep a solid-state disk busy.
-constexpr unsigned reader_threads = 16;
+constexpr std::uint64_t reader_threads_max = 16;
+
+// Each thread has a heap of its own, so a small bound has fewer readers.
+unsigned reader_threads(std::uint64_t memory_bound) {
+  return std::clamp<std::uint64_t>(memory_bound / (128 << 20), 2, reader_threads_max);
+}
+
+// A stack counts in full toward a limit on data, used or not. This applies to the threads that start after it.
+void use_small_stacks() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, 1 << 20);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
 
 // Call it before any thread starts, so that all inherit the mask and only sigwait sees these signals.
 sigset_t hold_signals() {
@@ -57,9 +72,11 @@ void check_exposure(const net::Listener& listener, const std::string& address, b
 // The loops and pools. Each may post to the others, so all stop before any is destroyed.
 class Threads {
  public:
-  explicit Threads(unsigned loops) {
+  Threads(unsigned loops, unsigned readers)
+      : readers_("reader", readers), recoverers_("recoverer", std::max(loops, readers), ThreadPool::IdleThreads::end) {
     for (unsigned index = 0; index < loops; ++index)
       pointers_.push_back(&loops_.emplace_back(fmt::format("loop-{}", index)));
+    use_small_stacks();
   }
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
@@ -75,14 +92,16 @@ class Threads {
             .readers = &readers_,
             .limits = limits,
             .seed = secure_random_number(),
-            .memory = std::move(memory)};
+            .memory = std::move(memory),
+            .recoverers = &recoverers_};
   }
 
  private:
   std::deque<EventLoop> loops_;
   std::vector<EventLoop*> pointers_;
   ThreadPool writers_{"writer", shards_max + 1};
-  ThreadPool readers_{"reader", reader_threads};
+  ThreadPool readers_;
+  ThreadPool recoverers_;
 };
 
 }  // namespace
@@ -103,7 +122,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   admission.buffer_bytes_max = memory->buffers.limit() / (options.stomp_listen.empty() ? 1 : 2);
   admission.tls = &tls;
 
-  Threads threads(options.threads);
+  Threads threads(options.threads, reader_threads(memory->bound));
   http::Server server(threads.loops(), {.listen = options.listen, .admission = admission});
   check_exposure(server, options.listen, guarded);
   std::optional<stomp::Server> stomp_server;
@@ -132,6 +151,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   const std::string url = fmt::format("{}://{}", tls.certificate() ? "https" : "http", server.address());
   log_info(fmt::format("Keys are {}, encryption is {}, and the console is at {}/console",
                        gate.enforcing() ? "on" : "off", broker.encrypts() ? "on" : "off", url));
+  log_info(fmt::format("Memory is bounded at {} MiB", memory->bound >> 20));
   log_info(fmt::format("Serving on {} with queues in {}", url,
                        !options.store.empty() ? "PostgreSQL"
                        : options.memory       ? "memory"

@@ -21,6 +21,7 @@ class BodyCache {
   void trim(const Usage& usage, std::size_t bytes_max, std::uint64_t durable_through);
 
   [[nodiscard]] std::optional<std::string_view> find(BodyPlace place) const;
+  [[nodiscard]] std::size_t bytes() const { return bytes_; }
 
  private:
   using Place = std::pair<SegmentId, std::uint32_t>;

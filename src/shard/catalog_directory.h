@@ -20,6 +20,12 @@ class CatalogDirectory final : public Directory {
     return catalog_.rule(queue, selector);
   }
 
+  [[nodiscard]] std::shared_ptr<MemoryAccount> memory_of(QueueId id) const override {
+    const QueuePtr queue = catalog_.find(id);
+    if (!queue) return nullptr;
+    return queue->hidden() ? memory_of(queue->definition().parent()) : queue->index_memory();
+  }
+
   [[nodiscard]] std::optional<Destination> locate(std::string_view queue_name, std::string_view channel,
                                                   Sequence sequence) const override {
     const QueuePtr queue = catalog_.find(queue_name);

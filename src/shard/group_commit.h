@@ -52,6 +52,7 @@ class GroupCommit final : public Journal {
   void abandon();
 
   [[nodiscard]] std::size_t unwritten_bytes() const { return unwritten_bytes_; }
+  [[nodiscard]] std::size_t cached_bytes() const { return cache_.bytes(); }
 
   // Marks the open frame as holding new messages, so that it may be refused on a full disk.
   void note_intake() { intake_ = facts_ != nullptr; }

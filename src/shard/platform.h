@@ -28,6 +28,7 @@ struct Platform {
   StorageLimits limits;
   std::uint64_t seed = 0;  // Seeds all randomness except secrets. A real server passes an unpredictable one.
   std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
+  Executor* recoverers = nullptr;  // For replaying logs. If null, the writers do it.
 };
 
 }  // namespace sluice

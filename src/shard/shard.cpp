@@ -80,7 +80,7 @@ Task<> Shard::serve_one_session(Job serving) {
   std::exception_ptr error;
   try {
     Job recover = [&session, again = has_served_] { session->recover(again); };
-    co_await run_on(*platform_.writers, std::move(recover));
+    co_await run_on(platform_.recoverers ? *platform_.recoverers : *platform_.writers, std::move(recover));
   } catch (const StoreError&) {
     error = std::current_exception();
   }

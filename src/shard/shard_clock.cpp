@@ -19,7 +19,10 @@ std::optional<Millis> credible_downtime(Instant wall, Instant logged_time, Milli
 
 void shift_times(pb::Reply& reply, Millis by) {
   for (pb::Result& result : *reply.mutable_results()) result.set_time(shifted(result.time(), by));
-  for (pb::Counts& counts : *reply.mutable_counts()) counts.set_oldest_sent_at(shifted(counts.oldest_sent_at(), by));
+  for (pb::Counts& counts : *reply.mutable_counts()) {
+    counts.set_oldest_sent_at(shifted(counts.oldest_sent_at(), by));
+    counts.set_oldest_ready_sent_at(shifted(counts.oldest_ready_sent_at(), by));
+  }
   for (pb::Message& message : *reply.mutable_messages()) {
     message.set_retained_from(shifted(message.retained_from(), by));
     message.set_first_received_at(shifted(message.first_received_at(), by));

@@ -19,6 +19,10 @@ constexpr std::size_t waiting_for_room_max = 10'000;
 
 constexpr Millis pause_between_probes{500};
 
+std::size_t cache_bytes_of(const Platform& platform) {
+  return std::min(platform.limits.cache_bytes, platform.memory->cache.limit());
+}
+
 bool brings_messages(const pb::Command& command) { return command.has_send() || command.has_import(); }
 
 }  // namespace
@@ -33,11 +37,11 @@ ShardSession::ShardSession(const ShardHome& home, Job on_gone)
                .writers = *home.platform.writers,
                .engine = engine_,
                .limits = {home.platform.limits.segment_bytes_max,
-                          home.platform.limits.cache_bytes / home.host.catalog().shard_count()},
+                          cache_bytes_of(home.platform) / home.host.catalog().shard_count()},
                .on_committed = [this] { on_committed(); },
                .on_failure = [this](const std::string& cause) { fail(cause); }},
               home.host.draw()),
-      engine_(commit_, directory_, home.host.draw()) {}
+      engine_(commit_, directory_, *home.platform.memory, home.host.draw()) {}
 
 ShardSession::~ShardSession() { loop_.post(std::move(on_gone_)); }
 
@@ -94,6 +98,7 @@ void ShardSession::submit(pb::Command command, ReplyHandler handler) {
   const bool overloaded = command.has_send() && commit_.unwritten_bytes() > unwritten_bytes_max;
   if (ended_ || !knows_queues_of(command)) return handler(reply_unstarted(std::move(command)));
   if (overloaded) return handler(reply_with(pb::UNAVAILABLE));
+  if (command.has_send() && memory_.writes.room() == 0) return handler(reply_with(pb::MEMORY_FULL));
   if (commit_.disk_budget().disk_full() && brings_messages(command)) return handler(reply_with(pb::STORE_FULL));
   if (must_wait_for_room() || !waiting_for_room_.empty()) {
     // A refresh is never sent again, so it is never turned away.
@@ -152,6 +157,7 @@ void ShardSession::follow_up() {
   polls_.serve_awakened();
   move_sender_.poke();
   commit_.flush_soon();
+  charge_memory();
 
   const Instant deadline = engine_.next_deadline();
   if (deadline == never || deadline - clock_lead_ >= timer_.first) return;
@@ -161,6 +167,16 @@ void ShardSession::follow_up() {
     engine_.advance(now());
     run([&] { cleaner_.poke(); });
   });
+}
+
+void ShardSession::charge_memory() {
+  writes_charge_.set(commit_.unwritten_bytes());
+  if (memory_.holds_logs) {
+    // The cache only points into the log.
+    log_charge_.set(std::max(commit_.log_bytes(), memory_of_log(engine_.state().shared.usage.live_bytes())));
+  } else {
+    cache_charge_.set(commit_.cached_bytes());
+  }
 }
 
 void ShardSession::reply(Answer answer, ReplyHandler handler) {

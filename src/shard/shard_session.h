@@ -57,6 +57,7 @@ class ShardSession final : public SessionScope {
   void set_clock();
   [[nodiscard]] bool must_wait_for_room() const;
   void follow_up();
+  void charge_memory();
   Task<> watch_for_room(std::shared_ptr<SessionScope> alive);
   void discard_damaged(const Answer& answer);
   void on_committed();
@@ -72,6 +73,11 @@ class ShardSession final : public SessionScope {
   ParkedPolls polls_{*this, engine_, std::bind_front(&ShardSession::reply, this)};
   Cleaner cleaner_{*this, engine_, commit_, bodies_, home_.log, *home_.platform.readers};
   MoveSender move_sender_{*this, engine_, home_.host, std::bind_front(&ShardSession::reply, this)};
+
+  MemoryBudget& memory_ = *home_.platform.memory;
+  MemoryCharge writes_charge_{memory_.writes};
+  MemoryCharge cache_charge_{memory_.cache};
+  MemoryCharge log_charge_{memory_.index};
 
   Instant logged_time_;
   std::deque<std::pair<pb::Command, ReplyHandler>> waiting_for_room_;

@@ -97,4 +97,9 @@ export interface Redrive {
 export interface Layout {
   nodes: { address: string; state: string }[];
   shards: { id: number; partitions: number; node?: string }[];
+  memory: {
+    boundBytes: number;
+    residentBytes: number;
+    uses: { name: string; usedBytes: number; limitBytes: number }[];
+  };
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/admin/operations.h"
+#include "base/process_limits.h"
 
 namespace sluice::admin {
 namespace {
@@ -14,6 +15,14 @@ cluster::ClusterStatus read_layout(const Call& call) {
   const std::uint32_t shard_count = call.broker.catalog().shard_count();
   for (ShardId shard = 0; shard < shard_count; ++shard) alone.shards.push_back(shard);
   return {.nodes = {alone}, .shard_count = shard_count};
+}
+
+json::object describe_memory(const MemoryBudget& memory) {
+  json::array uses;
+  for (const auto& [name, account] : memory.accounts()) {
+    uses.push_back({{"name", name}, {"usedBytes", account->used()}, {"limitBytes", account->limit()}});
+  }
+  return {{"boundBytes", memory.bound}, {"residentBytes", resident_bytes()}, {"uses", std::move(uses)}};
 }
 
 }  // namespace
@@ -47,6 +56,7 @@ Task<json::object> list_nodes(const Call& call) {
     }
   }
   json::object output{{"nodes", std::move(nodes)}, {"shards", std::move(shards)}};
+  output.emplace("memory", describe_memory(call.broker.memory()));
   co_return output;
 }
 

@@ -50,6 +50,9 @@ Error Error::from(Outcome outcome) {
     case pb::CHANNEL_FULL:
       return {errors::over_limit,
               "The channel is full: the message would exceed its MaxBytes or the queue's ChannelConsumptionLimit."};
+    case pb::DELAY_TOO_LONG:
+      return {errors::invalid_parameter_value,
+              "DelaySeconds must be less than the queue's MessageRetentionPeriod, or the message would expire unseen."};
     case pb::RECEIPT_INVALID:
       return {errors::receipt_handle_is_invalid, "The receipt handle is not one that this queue gave out."};
     case pb::RECEIPT_EXPIRED:

@@ -39,6 +39,9 @@ Error Error::from(Outcome outcome) {
     case pb::MEMORY_FULL: return limit_exceeded(std::string(memory_full_message));
     case pb::QUEUE_FULL: return limit_exceeded("The queue is full.");
     case pb::CHANNEL_FULL: return limit_exceeded("The channel has used its share of the queue.");
+    case pb::DELAY_TOO_LONG:
+      return invalid_parameter("The queue's DelaySeconds",
+                               "is not less than its retention, so messages would expire unseen");
     case pb::RECEIPT_INVALID: return invalid_parameter("The receipt", "is not one that this queue gave out");
     case pb::RECEIPT_EXPIRED: return invalid_parameter("The receipt", "has expired");
     case pb::RECEIPT_SUPERSEDED: return invalid_parameter("The receipt", "is stale: the message was delivered again");

@@ -18,6 +18,7 @@ void Engine::copy_forward(const pb::Facts& facts, SegmentId segment, const BodyL
     last_from = from;
     Message copy = *live;
     copy.body = last_to;
+    if (!leaving) copy.hidden_until = partition->redelays().hidden_until(old.sequence(), copy);
     record(id, [&](pb::Fact& fact) {
       describe(*fact.mutable_stored(), old.sequence(), old.channel(), copy);
       if (leaving) *fact.mutable_stored()->mutable_move() = leaving->move;

@@ -7,10 +7,10 @@
 namespace sluice {
 namespace {
 
-// The most messages that one Peek visits, and channels that one RankChannels visits. The reply says where to resume.
+// The most messages that one Peek visits, and channels that one Count or RankChannels visits. The reply says where to
+// resume.
 constexpr int peek_steps_max = 20'000;
-
-constexpr std::size_t rank_steps_max = 2000;
+constexpr std::size_t channel_steps_max = 2000;
 
 void note_age(pb::Counts& counts, Instant sent_at) {
   if (counts.oldest_sent_at() == 0 || to_millis(sent_at) < counts.oldest_sent_at()) {
@@ -39,7 +39,7 @@ void add_channel(pb::Counts& counts, const Partition& partition, const Channel& 
   counts.set_channels(counts.channels() + 1);
   counts.set_processing_millis(std::max<double>(counts.processing_millis(), channel.processing_millis));
   counts.set_consumer_millis(counts.consumer_millis() + channel.consumer_millis.at(now));
-  note_age(counts, partition.find(next_in(channel, 0))->retained_from);
+  note_age(counts, partition.retained_from(next_in(channel, 0)));
 }
 
 void add_totals(pb::Counts& counts, const Partition& partition) {
@@ -50,6 +50,8 @@ void add_totals(pb::Counts& counts, const Partition& partition) {
   counts.set_bytes(totals.bytes);
   counts.set_channels(partition.channels().size() - (partition.find_channel({}) ? 1 : 0));
   if (!partition.channels().empty()) note_age(counts, partition.first_retained()->first);
+  if (const auto first = partition.first_ready())
+    counts.set_oldest_ready_sent_at(to_millis(partition.retained_from(*first)));
 }
 
 // Gives the same order as rank_of within one partition, without the cost of building each channel's Counts.
@@ -58,7 +60,12 @@ double rank_in_place(const Partition& partition, const Channel& channel, pb::Ran
   if (order == pb::RankChannels::CONSUMER_TIME) return channel.consumer_millis.at(now);
   const Sequence oldest = next_in(channel, 0);
   if (partition.ages_follow_sequences()) return -static_cast<double>(oldest);  // Finding the message costs far more.
-  return -static_cast<double>(to_millis(partition.find(oldest)->retained_from));
+  return -static_cast<double>(to_millis(partition.retained_from(oldest)));
+}
+
+Partition::Channels::const_iterator resume(Partition& partition, const Selector& selector, std::string_view from) {
+  if (from.empty()) return partition.first_match(selector);
+  return partition.channels().lower_bound(from);
 }
 
 bool in_state(const Message& message, pb::Peek::State state) {
@@ -69,15 +76,18 @@ bool in_state(const Message& message, pb::Peek::State state) {
 
 }  // namespace
 
-void count(Partition& partition, const Moves& moves, const Selector& selector, Instant now, pb::Counts& counts) {
+void count(Partition& partition, const Moves& moves, const pb::Count& request, Instant now, pb::Reply& reply) {
+  const Selector& selector = request.selector();
+  pb::Counts& counts = *reply.add_counts();
   if (selector.kind() == Selector::ANY) {
     counts = partition.traffic.counts;
     counts.set_consumer_millis(partition.traffic.consumer_millis.at(now));
     add_totals(counts, partition);
   } else {
-    const auto end = partition.channels().end();
-    for (Partition::Channels::const_iterator entry = partition.first_match(selector);
-         entry != end && matches(selector, entry->first); ++entry) {
+    for (auto entry = resume(partition, selector, request.from());
+         entry != partition.channels().end() && matches(selector, entry->first); ++entry) {
+      if (request.in_steps() && counts.channels() == channel_steps_max)
+        return reply.set_next_channel(entry->second->name);
       add_channel(counts, partition, *entry->second, now);
     }
   }
@@ -104,11 +114,10 @@ void list_channels(Partition& partition, const pb::ListChannels& request, Instan
 
 void rank_channels(Partition& partition, const pb::RankChannels& request, Instant now, pb::Reply& reply) {
   const Partition::Channels& channels = partition.channels();
-  Partition::Channels::const_iterator entry = partition.first_match(request.selector());
-  if (!request.from().empty()) entry = channels.lower_bound(request.from());
+  auto entry = resume(partition, request.selector(), request.from());
   std::vector<std::pair<double, const Channel*>> ranked;
   for (; entry != channels.end() && matches(request.selector(), entry->first); ++entry) {
-    if (ranked.size() == rank_steps_max) {
+    if (ranked.size() == channel_steps_max) {
       reply.set_next_channel(entry->second->name);
       break;
     }

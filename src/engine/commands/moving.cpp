@@ -4,13 +4,27 @@
 #include "engine/engine.h"
 
 namespace sluice {
+namespace {
 
-bool Engine::dead_letter_if_due(Partition& partition, Sequence sequence, const Message& message) {
+// A move takes more memory than a message at rest, so only this many wait for one shard. The other dead letters stay
+// hidden for a while, and return at about the pace at which moves are made.
+constexpr std::size_t unsettled_moves_max = 4096;
+constexpr Millis postponement_min{100};
+constexpr std::uint64_t moves_per_milli = 50;
+
+}  // namespace
+
+bool Engine::dead_letter_if_due(Partition& partition, Sequence sequence, Message& message) {
   const pb::DeadLetterPolicy& policy = partition.settings().dead_letter();
-  if (policy.receives_max() == 0 || message.receives < policy.receives_max()) return false;
+  if (policy.receives_max() == 0 || message.receives_here < policy.receives_max()) return false;
   const std::optional<Destination> target = directory_.locate(policy.queue_name(), message.channel->name, sequence);
   if (!target || queue_of(target->partition) == queue_of(partition.id())) return false;
-  start_move(partition, sequence, *target, true);
+  if (state_.moves.unsettled_count(target->shard) < unsettled_moves_max) {
+    start_move(partition, sequence, *target, true);
+  } else {
+    const Millis spread{state_.shared.random.below(partition.totals().hidden / moves_per_milli + 1)};
+    partition.reschedule(sequence, message, now_ + postponement_min + spread, message.receives);
+  }
   return true;
 }
 
@@ -70,7 +84,7 @@ void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entr
                         .backdated = backdated};
   record(target->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
   target->traffic.counts.set_sent(target->traffic.counts.sent() + 1);
-  schedule_deadline(*target);
+  follow_up(*target);
 }
 
 void Engine::settle_move(ShardId target, bool refused) {
@@ -85,7 +99,8 @@ void Engine::settle_move(ShardId target, bool refused) {
     settled.set_number(number);
     settled.set_returned(home != nullptr);
   });
-  if (home) schedule_deadline(*home);
+  moves_charge_.set(state_.moves.leaving_count() * move_memory);
+  if (home) follow_up(*home);
 }
 
 }  // namespace sluice

@@ -8,10 +8,11 @@
 namespace sluice {
 namespace {
 
-constexpr Seconds attempt_window{5 * 60};
-
 // One receive expires or dead-letters at most this many messages on its way to a deliverable one.
 constexpr int discards_per_receive_max = 1000;
+
+// While a large change is under way, one poll brings it to at most this many channels.
+constexpr int reviews_per_poll_max = 100;
 
 void add_delivery(Answer& answer, Sequence sequence, const Message& message, Instant received_at,
                   Instant first_lease_end) {
@@ -27,9 +28,16 @@ struct Engine::Taken {
   Answer& answer;
   Instant lease_end;
   std::uint64_t bytes = 0;
+  int discards = 0;
 
   [[nodiscard]] std::size_t count() const { return answer.bodies.size(); }
 };
+
+bool Engine::has_deliverable(Partition& partition, const Selector& selector) {
+  if (partition.scheduler.has_match(selector)) return true;
+  partition.review_first(selector, reviews_per_poll_max);
+  return partition.scheduler.has_match(selector);
+}
 
 void Engine::receive(Partition& partition, const pb::Receive& request, Answer& answer) {
   const Seconds visibility{request.has_visibility_seconds() ? request.visibility_seconds()
@@ -40,17 +48,22 @@ void Engine::receive(Partition& partition, const pb::Receive& request, Answer& a
   const auto expected = static_cast<int>(std::min<std::uint64_t>(request.limit(), partition.totals().ready));
   answer.bodies.reserve(expected);
   answer.reply.mutable_messages()->Reserve(expected);
-  for (int discards = 0; taken.count() < request.limit() && discards < discards_per_receive_max;) {
+  if (request.selector().kind() != Selector::ANY) partition.review_first(request.selector(), reviews_per_poll_max);
+  for (int reviews = 0; taken.count() < request.limit() && taken.discards < discards_per_receive_max;) {
     Channel* channel = partition.scheduler.pick(request.selector());
     if (!channel) break;
-    if (discard_if_spent(partition, *channel->ready.begin())) {
-      ++discards;
-    } else if (!take_from(partition, *channel, request, taken) || request.one_channel()) {
-      break;
+    partition.review(*channel);
+    if (!channel->scheduled()) {
+      if (++reviews == reviews_per_poll_max) break;
+      continue;
     }
+    if (discard_if_spent(partition, *channel->ready.begin(), taken)) continue;
+    if (!take_from(partition, *channel, request, taken) || request.one_channel()) break;
   }
   if (taken.count() == 0) answer.reply.set_deliverable(partition.scheduler.has_match(request.selector()));
-  if (!request.attempt_key().empty() && taken.count() != 0) remember_attempt(partition, request, answer.reply);
+  // Receives go on when memory is full, so they must not fill it further.
+  if (!request.attempt_key().empty() && taken.count() != 0 && memory_.index.room() != 0)
+    remember_attempt(partition, request, answer.reply);
 }
 
 // Returns false once the reply has no room for more.
@@ -65,7 +78,9 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
   bool room = true;
   for (auto next = channel.ready.begin(); run.size() < wanted && next != channel.ready.end() && *next < run_end;) {
     const Sequence sequence = *next;
-    if (!run.empty() && discard_if_spent(partition, sequence)) {
+    if (!run.empty() && discard_if_spent(partition, sequence, taken)) {
+      const bool postponed = partition.find(sequence) != nullptr;
+      if ((fifo && postponed) || taken.discards >= discards_per_receive_max) break;
       next = channel.ready.upper_bound(sequence);
       continue;
     }
@@ -95,10 +110,14 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
   return room;
 }
 
-bool Engine::discard_if_spent(Partition& partition, Sequence sequence) {
-  const Message& message = *partition.find(sequence);
-  if (!expired(partition, message)) return dead_letter_if_due(partition, sequence, message);
-  remove(partition, sequence);
+bool Engine::discard_if_spent(Partition& partition, Sequence sequence, Taken& taken) {
+  Message& message = *partition.find(sequence);
+  if (expired(partition, message)) {
+    remove(partition, sequence);
+  } else if (!dead_letter_if_due(partition, sequence, message)) {
+    return false;
+  }
+  ++taken.discards;
   return true;
 }
 
@@ -128,7 +147,7 @@ void Engine::remember_attempt(Partition& partition, const pb::Receive& request, 
   record(partition.id(), [&](pb::Fact& fact) {
     pb::Attempted& attempt = *fact.mutable_attempted();
     attempt.set_key(request.attempt_key());
-    attempt.set_until(to_millis(now_ + attempt_window));
+    attempt.set_until(to_millis(now_ + id_window));
     attempt.set_received_at(to_millis(now_));
     attempt.set_first_lease_end(reply.messages(0).first_lease_end());
     attempt.set_lease_end(attempt.first_lease_end());

@@ -3,11 +3,6 @@
 #include "engine/engine.h"
 
 namespace sluice {
-namespace {
-
-constexpr Seconds deduplication_window{5 * 60};
-
-}  // namespace
 
 // The bytes that earlier entries of an all-or-nothing send would add to one partition.
 struct Engine::Intake {
@@ -16,6 +11,7 @@ struct Engine::Intake {
 };
 
 void Engine::send(Partition& partition, const pb::Send& request, pb::Reply& reply) {
+  if (!has_memory_for_more(partition)) return reply.set_outcome(pb::MEMORY_FULL);
   reply.mutable_results()->Reserve(request.entries_size());
   if (request.all_or_nothing() && refuse_unless_all_fit(partition, request, reply)) return;
   for (const pb::Send::Entry& entry : request.entries()) send_one(partition, request, entry, *reply.add_results());
@@ -111,13 +107,13 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
   for (Partition* taker : takers) {
     record(taker->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
     taker->traffic.counts.set_sent(taker->traffic.counts.sent() + 1);
-    if (taker != &partition) schedule_deadline(*taker);
+    if (taker != &partition) follow_up(*taker);
   }
   if (key.empty()) return;
   record(partition.id(), [&](pb::Fact& fact) {
     pb::Deduplicating& remembered = *fact.mutable_deduplicating();
     remembered.set_key(key);
-    remembered.set_until(to_millis(now_ + deduplication_window));
+    remembered.set_until(to_millis(now_ + id_window));
     remembered.set_sequence(sequence);
   });
 }

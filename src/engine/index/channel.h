@@ -9,6 +9,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
+#include "engine/index/reviews.h"
 #include "engine/index/traffic.h"
 #include "schema/stored/settings.pb.h"
 
@@ -27,7 +28,8 @@ struct Message {
   BodyPlace body;
   std::uint32_t size = 0;
   std::uint32_t receives = 0;
-  bool backdated = false;  // A dead letter whose retention began before it arrived here.
+  std::uint16_t receives_here = 0;  // Without those of the queues that a dead letter came through. It stops at 65,535.
+  bool backdated = false;           // A dead letter whose retention began before it arrived here.
 
   [[nodiscard]] bool ready() const { return hidden_until == Instant{}; }
   [[nodiscard]] bool delayed() const { return !ready() && receives == 0; }
@@ -63,9 +65,10 @@ struct Channel {
   absl::btree_set<Sequence> hidden;
   std::uint64_t bytes = 0;
   std::uint32_t delayed = 0;
-  bool purged = false;  // Its messages are gone, though their memory is not yet freed.
+  Version version = 0;  // The partition's, when this channel last caught up with it. If older, `rule` may dangle.
   const pb::Rule* rule = &pb::Rule::default_instance();
   FadingSum consumer_millis;
+  bool purged = false;  // Its messages are gone, though their memory is not yet freed.
 
   // Scheduler state. None of it is logged.
   TreeNode node;

@@ -39,6 +39,7 @@ class Moves {
 
   [[nodiscard]] const std::map<ShardId, Outbound>& outbound() const { return outbound_; }
   [[nodiscard]] std::uint64_t next_number(ShardId target) { return outbound_[target].last_started + 1; }
+  [[nodiscard]] std::size_t unsettled_count(ShardId target) { return outbound_[target].unsettled.size(); }
   [[nodiscard]] std::size_t leaving_count() const { return by_message_.size(); }
   [[nodiscard]] const Inbound& inbound(ShardId source) { return inbound_[source]; }
 

@@ -5,56 +5,18 @@
 #include "base/check.h"
 
 namespace sluice {
-namespace {
-
-Scheduler::Policy policy_of(const pb::Settings& settings) {
-  if (settings.scheduling() == pb::Settings::RANDOM) return Scheduler::Policy::random;
-  if (settings.scheduling() == pb::Settings::DEFAULT && settings.fifo()) return Scheduler::Policy::in_turn;
-  return Scheduler::Policy::fair;
-}
-
-}  // namespace
 
 Partition::Partition(PartitionId id, SharedState& shared)
     : scheduler(shared.random), deduplication(shared.usage), attempts(shared.usage), id_(id), shared_(shared) {}
 
-void Partition::configure(const pb::Settings& settings) {
-  const bool same_policy = settings_ && policy_of(*settings_) == policy_of(settings);
-  settings_ = settings;
-  if (same_policy) return;
-
-  // The policy has changed, so admit the channels again, starting with the one that has the oldest ready message.
-  scheduler.set_policy(policy_of(settings));
-  std::vector<std::pair<Sequence, Channel*>> waiting;
-  for (const auto& [name, channel] : channels_) {
-    if (channel->scheduled()) scheduler.dismiss(*channel);
-    if (!channel->ready.empty()) waiting.emplace_back(*channel->ready.begin(), channel.get());
-  }
-  std::sort(waiting.begin(), waiting.end());
-  for (const auto& [sequence, channel] : waiting) update_scheduling(*channel);
-}
-
-void Partition::set_rule(const Selector& selector, const std::optional<pb::Rule>& rule) {
-  if (rule) {
-    rules_[selector] = *rule;
-  } else {
-    rules_.erase(selector);
-  }
-  rate_limiter.forget(selector);
-  for (auto entry = first_match(selector); entry != channels_.end() && matches(selector, entry->first); ++entry) {
-    entry->second->rule = &rule_for(entry->first);
-    update_scheduling(*entry->second);
-  }
-}
-
-const pb::Rule& Partition::rule_for(std::string_view channel) {
+const pb::Rule& Partition::rule_for(std::string_view channel) const {
   const pb::Rule* rule = rules_.most_specific(channel);
   return rule ? *rule : pb::Rule::default_instance();
 }
 
 Channel* Partition::find_channel(std::string_view name) const {
   const auto entry = channels_.find(name);
-  return entry == channels_.end() ? nullptr : entry->second.get();
+  return entry == channels_.end() || gone(*entry->second) ? nullptr : entry->second.get();
 }
 
 Partition::Channels::iterator Partition::first_match(const Selector& selector) {
@@ -65,7 +27,7 @@ Partition::Channels::iterator Partition::first_match(const Selector& selector) {
 
 Message* Partition::find(Sequence sequence) const {
   const auto entry = locate(sequence);
-  return entry == messages_.end() || entry->second->channel->purged ? nullptr : entry->second.get();
+  return entry == messages_.end() || gone(*entry->second->channel) ? nullptr : entry->second.get();
 }
 
 void Partition::insert(Sequence sequence, std::string_view channel, const Message& message) {
@@ -87,6 +49,7 @@ void Partition::erase(Sequence sequence) {
   require(entry != messages_.end());
   const Message message = *entry->second;
   Channel& channel = *message.channel;
+  if (!channel.purged && gone(channel)) retire(channel);
   const auto next = messages_.erase(entry);
   last_located_ = next == messages_.end() ? std::nullopt : std::optional<Messages::const_iterator>(next);
   if (message.backdated) backdated_.erase({message.retained_from, sequence});
@@ -97,7 +60,9 @@ void Partition::erase(Sequence sequence) {
   channel.bytes -= message.size;
   totals_.bytes -= message.size;
   update_scheduling(channel);
-  if (channel.empty()) channels_.erase(channels_.find(channel.name));
+  if (!channel.empty()) return;
+  channel_memory_ -= memory_of_channel(channel.name);
+  channels_.erase(channels_.find(channel.name));
 }
 
 void Partition::reschedule(Sequence sequence, Message& message, Instant hidden_until, std::uint32_t receives) {
@@ -114,42 +79,6 @@ void Partition::relocate(Message& message, BodyPlace body) {
   message.body = body;
 }
 
-void Partition::redelay(Seconds delay, Instant at) {
-  const std::vector<Deadline> hidden(hidden_.lower_bound({at + Millis{1}, 0}), hidden_.end());
-  for (const auto& [until, sequence] : hidden) {
-    Message* message = find(sequence);
-    if (message && message->delayed()) reschedule(sequence, *message, message->retained_from + delay, 0);
-  }
-}
-
-void Partition::purge(const Selector& selector) {
-  const bool everything = selector.kind() == Selector::ANY;
-  if (everything) {
-    scheduler.abandon_all();
-    deduplication.clear();
-    attempts.clear();
-  }
-  const auto begin = first_match(selector);
-  auto end = begin;
-  for (; end != channels_.end() && matches(selector, end->first); ++end) {
-    Channel& channel = *purged_.emplace_back(std::move(end->second));
-    if (!everything && channel.scheduled()) scheduler.dismiss(channel);
-    channel.purged = true;
-    totals_.ready -= channel.ready.size();
-    totals_.hidden -= channel.hidden.size();
-    totals_.delayed -= channel.delayed;
-    totals_.bytes -= channel.bytes;
-  }
-  channels_.erase(begin, end);
-}
-
-void Partition::sweep_one() {
-  const Channel& channel = *purged_.back();
-  if (!channel.empty()) erase(channel.ready.empty() ? *channel.hidden.begin() : *channel.ready.begin());
-  if (channel.empty()) purged_.pop_back();
-  if (purged_.empty()) purged_.shrink_to_fit();
-}
-
 std::optional<Partition::Deadline> Partition::first_hidden() const {
   if (hidden_.empty()) return std::nullopt;
   return *hidden_.begin();
@@ -161,11 +90,25 @@ std::optional<Partition::Deadline> Partition::first_retained() const {
   return backdated_.empty() ? lowest : std::min(lowest, *backdated_.begin());
 }
 
+std::optional<Sequence> Partition::first_ready() const {
+  if (first_ready_.empty()) return std::nullopt;
+  return *first_ready_.begin();
+}
+
+std::uint64_t Partition::memory_bytes() const {
+  return messages_.size() * message_memory + channel_memory_ + deduplication.size() * deduplication_id_memory +
+         attempts.size() * receive_attempt_memory + rate_limiter.memory_bytes();
+}
+
 void Partition::update_scheduling(Channel& channel) {
+  const bool new_policy = channel.version < policy_version_;
+  if (std::exchange(channel.version, version_) != version_) channel.rule = &rule_for(channel.name);
+  if (new_policy && channel.scheduled()) scheduler.dismiss(channel);
+
   const bool wanted = deliverable(channel);
   if (wanted == channel.scheduled()) return;
   if (wanted) {
-    scheduler.admit(channel);
+    scheduler.admit(channel, new_policy ? std::optional(*channel.ready.begin()) : std::nullopt);
     shared_.awakened.push_back({id_, channel.name});
   } else {
     scheduler.dismiss(channel);
@@ -186,7 +129,7 @@ bool Partition::deliverable(const Channel& channel) const {
   if (!settings_ || channel.ready.empty() || rule.paused()) return false;
   if (settings_->fifo() && !channel.hidden.empty() && *channel.hidden.begin() < *channel.ready.begin()) return false;
   if (rule.has_in_flight_max() && channel.in_flight() >= rule.in_flight_max()) return false;
-  return !rule.has_receives_per_second_max() || !rate_limiter.holds(channel.name);
+  return !rule.has_receives_per_second_max() || !rate_limiter.holds(channel.name, rule.receives_per_second_max());
 }
 
 // Caches the last position: a command looks up each of its messages several times, and they tend to be adjacent.
@@ -199,10 +142,16 @@ Partition::Messages::const_iterator Partition::locate(Sequence sequence) const {
 }
 
 Channel& Partition::open_channel(std::string_view name) {
-  const auto next = channels_.lower_bound(name);
-  if (next != channels_.end() && next->first == name) return *next->second;
+  auto next = channels_.lower_bound(name);
+  if (next != channels_.end() && next->first == name) {
+    if (!gone(*next->second)) return *next->second;
+    retire(*next->second);
+    next = channels_.lower_bound(name);
+  }
+  channel_memory_ += memory_of_channel(name);
   auto channel = std::make_unique<Channel>();
   channel->name = name;
+  channel->version = version_;
   channel->rule = &rule_for(name);
   const std::string_view key = channel->name;
   return *channels_.try_emplace(next, key, std::move(channel))->second;
@@ -211,6 +160,10 @@ Channel& Partition::open_channel(std::string_view name) {
 void Partition::index(Sequence sequence, const Message& message) {
   Channel& channel = *message.channel;
   if (message.ready()) {
+    if (channel.ready.empty() || sequence < *channel.ready.begin()) {
+      first_ready_.insert(first_ready_.end(), sequence);
+      if (!channel.ready.empty()) first_ready_.erase(*channel.ready.begin());
+    }
     channel.ready.insert(channel.ready.end(), sequence);
     ++totals_.ready;
     return;
@@ -227,6 +180,10 @@ void Partition::unindex(Sequence sequence, const Message& message) {
   (message.ready() ? channel.ready : channel.hidden).erase(sequence);
   if (!message.ready()) hidden_.erase({message.hidden_until, sequence});
   if (channel.purged) return;  // The purge took it out of the totals.
+  if (message.ready() && (channel.ready.empty() || sequence < *channel.ready.begin())) {
+    if (!channel.ready.empty()) first_ready_.insert(*channel.ready.begin());
+    first_ready_.erase(sequence);
+  }
   --(message.ready() ? totals_.ready : totals_.hidden);
   channel.delayed -= message.delayed();
   totals_.delayed -= message.delayed();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <forward_list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -10,8 +11,12 @@
 #include <absl/container/btree_map.h>
 #include <absl/container/btree_set.h>
 
+#include "base/memory_budget.h"
 #include "engine/index/channel.h"
 #include "engine/index/expiring_map.h"
+#include "engine/index/memory_costs.h"
+#include "engine/index/redelays.h"
+#include "engine/index/reviews.h"
 #include "engine/scheduler/rate_limiter.h"
 #include "engine/scheduler/scheduler.h"
 #include "model/selector_map.h"
@@ -55,10 +60,13 @@ class Partition {
   [[nodiscard]] const pb::Settings& settings() const { return *settings_; }
   void configure(const pb::Settings& settings);
   void set_rule(const Selector& selector, const std::optional<pb::Rule>& rule);
-  const pb::Rule& rule_for(std::string_view channel);
+  [[nodiscard]] const pb::Rule& rule_for(std::string_view channel) const;
 
+  // While a purge is under way, these two still include the channels that it has not reached.
   [[nodiscard]] const Totals& totals() const { return totals_; }
   [[nodiscard]] const Channels& channels() const { return channels_; }
+  [[nodiscard]] bool purging() const { return reviews_.purging(); }
+
   [[nodiscard]] Channel* find_channel(std::string_view name) const;
   [[nodiscard]] Channels::iterator first_match(const Selector& selector);
 
@@ -70,16 +78,26 @@ class Partition {
   void erase(Sequence sequence);
   void reschedule(Sequence sequence, Message& message, Instant hidden_until, std::uint32_t receives);
   void relocate(Message& message, BodyPlace body);
-  void redelay(Seconds delay, Instant at);
 
-  // Takes effect at once. The memory is freed by sweep_one, a little at a time, so that a large purge stalls nobody.
+  // These two, like configure and set_rule, take effect at once and leave chores, each of which takes a microsecond.
   void purge(const Selector& selector);
-  [[nodiscard]] bool needs_sweeping() const { return !purged_.empty(); }
-  void sweep_one();
+  void redelay(const Redelays::Change& change);
+  [[nodiscard]] bool has_chores() const;
+  void do_chore();
+
+  // Brings a channel up to date ahead of the chores, which may take it out of sight but does not free it.
+  void review(Channel& channel);
+  void review_first(const Selector& selector, int channels_max);
+
+  // The same for a message's delay. Returns whether that changed.
+  bool apply_redelays(Sequence sequence, Message& message);
+  [[nodiscard]] const Redelays& redelays() const { return redelays_; }
 
   // The first lease or delay to end, and the earliest start of retention. Either may name a purged message.
   [[nodiscard]] std::optional<Deadline> first_hidden() const;
   [[nodiscard]] std::optional<Deadline> first_retained() const;
+  [[nodiscard]] std::optional<Sequence> first_ready() const;
+  [[nodiscard]] Instant retained_from(Sequence sequence) const { return locate(sequence)->second->retained_from; }
   [[nodiscard]] bool ages_follow_sequences() const { return backdated_.empty(); }
 
   // Adds the channel to the scheduler or removes it, according to whether it has a deliverable message.
@@ -87,6 +105,14 @@ class Partition {
 
   // How many messages the channel's rule allows to be delivered now, up to `wanted`.
   [[nodiscard]] std::size_t allowance(const Channel& channel, std::size_t wanted, Instant now) const;
+
+  // What its messages, channels and ids take, by an estimate. The catalog pays for the partition itself and its rules.
+  [[nodiscard]] std::uint64_t memory_bytes() const;
+
+  // Its shares of the index's memory, and of its queue's. The engine keeps them up to date.
+  std::optional<MemoryCharge> index_charge;
+  std::shared_ptr<MemoryAccount> queue_memory;
+  std::optional<MemoryCharge> queue_charge;
 
   Scheduler scheduler;
   RateLimiter rate_limiter;
@@ -103,6 +129,17 @@ class Partition {
   void index(Sequence sequence, const Message& message);
   void unindex(Sequence sequence, const Message& message);
 
+  [[nodiscard]] bool gone(const Channel& channel) const {
+    return channel.purged || (channel.version != version_ && reviews_.purged(channel.name, channel.version));
+  }
+
+  // partition_changes.cpp
+  void begin_review(const Selector& selector, Version purged_at);
+  bool review_next(const Selector& selector, std::string& next);
+  void retire(Channel& channel);
+  void redelay_next();
+  void sweep_next();
+
   PartitionId id_;
   SharedState& shared_;
   std::optional<pb::Settings> settings_;
@@ -112,8 +149,15 @@ class Partition {
   mutable std::optional<Messages::const_iterator> last_located_;  // A cache for locate. Never end().
   Channels channels_;
   absl::btree_set<Deadline> hidden_;
-  absl::btree_set<Deadline> backdated_;  // Every other message's retention ends in the order of its sequence.
-  std::vector<std::unique_ptr<Channel>> purged_;
+  absl::btree_set<Deadline> backdated_;    // Every other message's retention ends in the order of its sequence.
+  absl::btree_set<Sequence> first_ready_;  // Of each channel.
+  std::uint64_t channel_memory_ = 0;
+
+  Version version_ = 0;
+  Version policy_version_ = 0;
+  Reviews reviews_;
+  Redelays redelays_;
+  std::forward_list<std::unique_ptr<Channel>> purged_;
 };
 
 }  // namespace sluice

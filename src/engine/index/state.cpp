@@ -1,16 +1,25 @@
 #include "engine/index/state.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "base/check.h"
 
 namespace sluice {
 namespace {
 
+constexpr std::uint32_t receives_here_max = std::numeric_limits<decltype(Message::receives_here)>::max();
+
+// What a Stored fact means when it has no receives_here. Release 1 wrote none, so its dead letters start afresh.
+std::uint32_t usual_receives_here(bool backdated, std::uint32_t receives) {
+  return backdated ? 0 : std::min(receives, receives_here_max);
+}
+
 void apply_leased(Partition& partition, const pb::Leased& fact) {
   Message* message = partition.find(fact.sequence());
   if (!message) return;
   if (message->receives == 0) message->first_received_at = from_millis(fact.at());
+  if (message->receives_here < receives_here_max) ++message->receives_here;
   partition.reschedule(fact.sequence(), *message, from_millis(fact.until()), message->receives + 1);
 }
 
@@ -23,6 +32,7 @@ void apply_unleased(Partition& partition, const pb::Unleased& fact) {
   Message* message = partition.find(fact.sequence());
   if (!message || message->receives == 0) return;  // A salvaged log may lack the lease.
   partition.reschedule(fact.sequence(), *message, {}, message->receives - 1);
+  if (message->receives_here != 0) --message->receives_here;
   if (message->receives == 0) message->first_received_at = {};
 }
 
@@ -48,7 +58,8 @@ void State::apply(const pb::Fact& fact, SegmentId segment) {
     case pb::Fact::kPurged: return open(id).purge(fact.purged().selector());
     case pb::Fact::kDropped: return apply_dropped(open(id));
     case pb::Fact::kRedelayed:
-      return open(id).redelay(Seconds{fact.redelayed().delay_seconds()}, from_millis(fact.redelayed().at()));
+      return open(id).redelay(
+          {Seconds{fact.redelayed().delay_seconds()}, from_millis(fact.redelayed().at()), last_sequence});
     case pb::Fact::kDeduplicating: {
       const pb::Deduplicating& remembered = fact.deduplicating();
       return open(id).deduplication.put(remembered.key(),
@@ -69,8 +80,8 @@ void State::apply(const pb::Fact& fact, SegmentId segment) {
 void State::replay(const pb::Facts& facts, SegmentId segment) {
   for (const pb::Fact& fact : facts.facts()) {
     apply(fact, segment);
-    if (!fact.has_purged() && !fact.has_dropped()) continue;
-    for (Partition& partition = open(fact.partition()); partition.needs_sweeping();) partition.sweep_one();
+    if (!fact.has_purged() && !fact.has_dropped() && !fact.has_redelayed()) continue;
+    for (Partition& partition = open(fact.partition()); partition.has_chores();) partition.do_chore();
   }
 }
 
@@ -91,12 +102,15 @@ void State::save(pb::Counters& counters) const {
 }
 
 void State::apply_stored(PartitionId id, const pb::Stored& fact, SegmentId segment) {
+  const std::uint32_t receives_here =
+      fact.has_receives_here() ? fact.receives_here() : usual_receives_here(fact.backdated(), fact.receives());
   const Message message{.retained_from = from_millis(fact.retained_from()),
                         .hidden_until = from_millis(fact.hidden_until()),
                         .first_received_at = from_millis(fact.first_received_at()),
                         .body = {segment, fact.body_offset(), fact.body_bytes()},
                         .size = fact.size(),
                         .receives = fact.receives(),
+                        .receives_here = static_cast<std::uint16_t>(receives_here),
                         .backdated = fact.backdated()};
   if (fact.has_move()) {
     // A log that is being salvaged may lack the start of the move.
@@ -141,6 +155,8 @@ void describe(pb::Stored& fact, Sequence sequence, std::string_view channel, con
   fact.set_receives(message.receives);
   fact.set_first_received_at(to_millis(message.first_received_at));
   fact.set_backdated(message.backdated);
+  if (message.receives_here != usual_receives_here(message.backdated, message.receives))
+    fact.set_receives_here(message.receives_here);
 }
 
 }  // namespace sluice

@@ -19,7 +19,7 @@ class State {
   // `segment` holds the fact. A fact records a decision already made, so this cannot fail.
   void apply(const pb::Fact& fact, SegmentId segment);
 
-  // Applies a frame of the log, and frees at once whatever it purges.
+  // Applies a frame of the log, and does at once the chores that it leaves.
   void replay(const pb::Facts& facts, SegmentId segment);
 
   // Null if the partition holds nothing and has not been used.

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "engine/index/memory_costs.h"
 
 namespace sluice {
 namespace {
@@ -13,29 +16,30 @@ double millis_of(Instant instant) { return static_cast<double>(to_millis(instant
 
 }  // namespace
 
-std::uint64_t RateLimiter::allowance(std::string_view channel, double per_second, Instant now) const {
+const RateLimiter::Debt* RateLimiter::debt_of(std::string_view channel, double per_second) const {
   const auto debt = debts_.find(channel);
-  const double owed = debt == debts_.end() ? 0 : std::max(0.0, debt->second.paid_at_millis - millis_of(now));
+  return debt != debts_.end() && debt->second.per_second == per_second ? &debt->second : nullptr;
+}
+
+std::uint64_t RateLimiter::allowance(std::string_view channel, double per_second, Instant now) const {
+  const Debt* debt = debt_of(channel, per_second);
+  const double owed = debt ? std::max(0.0, debt->paid_at_millis - millis_of(now)) : 0;
   return 1 + static_cast<std::uint64_t>(std::max(0.0, burst_millis - owed) * per_second / 1000);
 }
 
-bool RateLimiter::holds(std::string_view channel) const {
-  const auto debt = debts_.find(channel);
-  return debt != debts_.end() && debt->second.held;
+bool RateLimiter::holds(std::string_view channel, double per_second) const {
+  const Debt* debt = debt_of(channel, per_second);
+  return debt && debt->held;
 }
 
 void RateLimiter::spend(const std::string& channel, double per_second, std::size_t deliveries, Instant now) {
-  Debt& debt = debts_[channel];
+  const auto [entry, is_new] = debts_.try_emplace(channel);
+  if (is_new) memory_bytes_ += memory_of_debt(channel);
+  Debt& debt = entry->second;
+  if (std::exchange(debt.per_second, per_second) != per_second) debt.paid_at_millis = 0;
   debt.paid_at_millis =
       std::max(debt.paid_at_millis, millis_of(now)) + static_cast<double>(deliveries) * 1000 / per_second;
   schedule(channel, debt, debt.paid_at_millis - burst_millis > millis_of(now));
-}
-
-void RateLimiter::forget(const Selector& selector) {
-  for (auto debt = debts_.lower_bound(selector.text()); debt != debts_.end() && matches(selector, debt->first);) {
-    due_.erase({debt->second.due, debt->first});
-    debt = debts_.erase(debt);
-  }
 }
 
 std::string RateLimiter::advance_one() {
@@ -45,6 +49,7 @@ std::string RateLimiter::advance_one() {
     schedule(channel, debt->second, false);
   } else {
     debts_.erase(debt);
+    memory_bytes_ -= memory_of_debt(channel);
   }
   return channel;
 }

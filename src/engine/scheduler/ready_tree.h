@@ -22,9 +22,6 @@ class ReadyTree {
   // Call after a change to the node's line or rank, or to picked_at.
   static void reranked(Channel& channel);
 
-  // Empties the tree without resetting the nodes. Only for channels that are about to be freed.
-  void abandon_all() { root_ = nullptr; }
-
   [[nodiscard]] Matches find(const Selector& selector) const;
 
   // Returns the match at `index` in name order. `index` must be below find(selector).count.

@@ -22,17 +22,21 @@ constexpr double typical_smoothing = 1.0 / 32;
 constexpr double nudge_millis_max = 1e-4;
 constexpr std::uint64_t nudge_steps = 1 << 16;
 
+// Above every sequence, and still exact in a double.
+constexpr double sequences_below = 0x1p52;
+
 double weight_of(const Channel& channel) { return channel.rule->has_weight() ? channel.rule->weight() : 1; }
 
 }  // namespace
 
-void Scheduler::admit(Channel& channel) {
+void Scheduler::admit(Channel& channel, std::optional<Sequence> waiting_with) {
   channel.node.priority = static_cast<std::uint32_t>(random_.next());
   if (policy_ == Policy::fair && channel.virtual_time > clock_) {
     rank_as_regular(channel);
   } else {
     channel.node.line = newcomers;
-    channel.node.rank = static_cast<double>(++arrivals_);
+    channel.node.rank =
+        waiting_with ? static_cast<double>(*waiting_with) - sequences_below : static_cast<double>(++arrivals_);
   }
   tree_.insert(channel);
   add_demand(channel);
@@ -44,19 +48,14 @@ void Scheduler::dismiss(Channel& channel) {
   if (tree_.size() == 0) pick_share_ = 0;  // Resets accumulated rounding error.
 }
 
-void Scheduler::abandon_all() {
-  tree_.abandon_all();
-  waiting_newcomers_ = 0;
-  pick_share_ = 0;
-}
-
 Channel* Scheduler::pick(const Selector& selector) {
   const ReadyTree::Matches matches = tree_.find(selector);
   if (matches.count == 0) return nullptr;
   switch (policy_) {
     case Policy::random: return &tree_.at(selector, static_cast<std::uint32_t>(random_.below(matches.count)));
     case Policy::fair: return pick_fairly(matches);
-    case Policy::in_turn: return matches.first[newcomers];
+    // There are regulars only until a change of policy has reached every channel.
+    case Policy::in_turn: return matches.first[newcomers] ? matches.first[newcomers] : matches.first[regulars];
   }
   return nullptr;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "base/random.h"
 #include "engine/scheduler/ready_tree.h"
@@ -20,10 +21,10 @@ class Scheduler {
 
   void set_policy(Policy policy) { policy_ = policy; }
 
-  // Call when the channel gains its first deliverable message, or loses its last.
-  void admit(Channel& channel);
+  // Call when the channel gains its first deliverable message, or loses its last. The channels that were waiting when
+  // the policy was set go before the later ones, in the order of the message that each is `waiting_with`.
+  void admit(Channel& channel, std::optional<Sequence> waiting_with = {});
   void dismiss(Channel& channel);
-  void abandon_all();
 
   [[nodiscard]] std::uint32_t ready_channels() const { return tree_.size(); }
   [[nodiscard]] std::uint32_t waiting_newcomers() const { return waiting_newcomers_; }

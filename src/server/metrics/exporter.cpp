@@ -47,7 +47,7 @@ class ScrapeExchange : public api::Exchange {
     std::string text;
     // These series cover the whole server, so they need a grant on *, the only one that matches the empty name.
     if (call.caller.may(call.access, std::string_view())) {
-      text = process_series(exporter_.version);
+      text = process_series(exporter_.version) + memory_series(call.broker.memory());
       Job measure = [&] { text += disk_series(exporter_.data_directory); };
       if (!exporter_.data_directory.empty()) co_await run_on(exporter_.disk_reader, std::move(measure));
     }

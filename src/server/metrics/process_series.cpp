@@ -1,9 +1,10 @@
-// Latencies, errors and the disk.
+// Latencies, errors, memory and the disk.
 
 #include <filesystem>
 
 #include <sys/stat.h>
 
+#include "base/process_limits.h"
 #include "server/metrics/series.h"
 #include "telemetry/timings.h"
 
@@ -37,6 +38,10 @@ std::uint64_t bytes_allocated_under(const std::string& directory) {
   return bytes;
 }
 
+std::string gauge(std::string_view name, std::string_view help, std::uint64_t bytes) {
+  return Family(name, "gauge", help).add("", bytes).text();
+}
+
 }  // namespace
 
 std::string process_series(std::string_view version) {
@@ -61,13 +66,23 @@ std::string process_series(std::string_view version) {
   return build.text() + commits.text() + requests.text() + errors.text();
 }
 
+std::string memory_series(const MemoryBudget& memory) {
+  Family used("sluice_memory_used_bytes", "gauge", "Memory charged to one use.");
+  Family limits("sluice_memory_limit_bytes", "gauge", "That use's share of the bound.");
+  for (const auto& [name, account] : memory.accounts()) {
+    const std::string labels = label("use", std::string(name));
+    used.add(labels, account->used());
+    limits.add(labels, account->limit());
+  }
+  return gauge("sluice_memory_bound_bytes", "The bound on the whole process.", memory.bound) +
+         gauge("sluice_memory_resident_bytes", "Memory that the process occupies.", resident_bytes()) + used.text() +
+         limits.text();
+}
+
 std::string disk_series(const std::string& directory) {
   std::error_code error;
   const std::filesystem::space_info space = std::filesystem::space(directory, error);
   if (error) return {};
-  const auto gauge = [](std::string_view name, std::string_view help, std::uint64_t bytes) {
-    return Family(name, "gauge", help).add("", bytes).text();
-  };
   return gauge("sluice_disk_used_bytes", "Space that the data directory takes.", bytes_allocated_under(directory)) +
          gauge("sluice_disk_available_bytes", "Space left on its file system.", space.available) +
          gauge("sluice_disk_size_bytes", "The size of its file system.", space.capacity);

@@ -85,6 +85,7 @@ class QueueScrape {
   [[nodiscard]] std::string text() const {
     std::string text = up_.text() + dead_letters_.text();
     queues_.append_to(text);
+    text += ready_age_.text();
     channels_.append_to(text);
     return text;
   }
@@ -103,6 +104,8 @@ class QueueScrape {
     }
     up_.add(sample.labels, 1);
     queues_.add(sample.labels, sample.counts);
+    ready_age_.add(sample.labels,
+                   std::chrono::duration<double>(oldest_ready_age(sample.counts, Loop::current().now())).count());
     add_dead_letter_link(*queue, name);
     keep_if_among_fullest(std::move(sample));
   }
@@ -126,6 +129,8 @@ class QueueScrape {
   Cancellation& cancellation_;
   Family up_{"sluice_queue_up", "gauge", "Whether the queue's shards answered."};
   Family dead_letters_{"sluice_dead_letter_queue_info", "gauge", "The queue takes the dead letters of the source."};
+  Family ready_age_{"sluice_queue_oldest_ready_message_age_seconds", "gauge",
+                    "The age of the oldest ready message, or 0 without one."};
   Figures queues_{"sluice_queue_", false};
   Figures channels_{"sluice_channel_", true};
   std::vector<Sample> fullest_;

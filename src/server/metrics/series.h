@@ -39,6 +39,7 @@ class Family {
 
 // The parts of a scrape, from process_series.cpp and queue_series.cpp.
 std::string process_series(std::string_view version);
+std::string memory_series(const MemoryBudget& memory);
 
 // Blocks on disk I/O.
 std::string disk_series(const std::string& directory);

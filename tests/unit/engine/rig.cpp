@@ -54,7 +54,7 @@ void EngineRig::set_rule(QueueId queue, const std::string& selector, const std::
 
 Answer EngineRig::execute(QueueId queue, pb::Command command) {
   command.set_partition(partition_id(queue, 0));
-  engine_->advance(now_);
+  engine_->advance(now_, steps_before_a_command);
   return engine_->execute(command);
 }
 
@@ -162,11 +162,15 @@ void EngineRig::clean_oldest_segment() {
   segments_.erase(segments_.begin());
 }
 
-void EngineRig::restart() {
+void EngineRig::replay() {
   Journal& journal = *this;
   const Directory& directory = *this;
-  engine_ = std::make_unique<Engine>(journal, directory, seed_++);
+  engine_ = std::make_unique<Engine>(journal, directory, memory_, seed_++);
   for (const auto& [id, kept] : segments_) engine_->replay(kept.facts, id);
+}
+
+void EngineRig::restart() {
+  replay();
   engine_->start(now_);
   wait(0s);
 }
@@ -198,6 +202,11 @@ std::vector<pb::RuleChange> EngineRig::rules(QueueId queue) const {
 std::optional<pb::Rule> EngineRig::rule(QueueId queue, const Selector& selector) const {
   const auto entry = rules_.find({queue, to_string(selector)});
   return entry == rules_.end() ? std::nullopt : std::optional(entry->second);
+}
+
+// Each queue has one partition, so nothing else shares its account.
+std::shared_ptr<MemoryAccount> EngineRig::memory_of(QueueId /*queue*/) const {
+  return std::make_shared<MemoryAccount>();
 }
 
 std::optional<Destination> EngineRig::locate(std::string_view queue_name, std::string_view /*channel*/,

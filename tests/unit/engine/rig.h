@@ -37,8 +37,12 @@ class EngineRig final : Journal, Directory {
   static pb::Settings fifo();
 
   Engine& engine() { return *engine_; }
+  MemoryBudget& memory() { return memory_; }
   [[nodiscard]] Instant now() const { return now_; }
   void wait(Millis duration);
+
+  // How much due work the engine may do before each command. With 0, a large change stays under way until `wait`.
+  int steps_before_a_command = Engine::steps_in_a_slice;
 
   void set_queue(QueueId queue, const pb::Settings& settings);
   void delete_queue(QueueId queue);
@@ -62,7 +66,8 @@ class EngineRig final : Journal, Directory {
   void clean_oldest_segment();
   [[nodiscard]] std::size_t segment_count() const { return segments_.size(); }
 
-  // Replaces the engine with one replayed from the log.
+  // Replaces the engine with one replayed from the log. Only restart also starts it.
+  void replay();
   void restart();
 
   [[nodiscard]] const std::string& body_at(BodyPlace place) const;
@@ -80,6 +85,7 @@ class EngineRig final : Journal, Directory {
   [[nodiscard]] std::optional<pb::Settings> settings(QueueId queue) const override;
   [[nodiscard]] std::vector<pb::RuleChange> rules(QueueId queue) const override;
   [[nodiscard]] std::optional<pb::Rule> rule(QueueId queue, const Selector& selector) const override;
+  [[nodiscard]] std::shared_ptr<MemoryAccount> memory_of(QueueId queue) const override;
   [[nodiscard]] std::optional<Destination> locate(std::string_view queue_name, std::string_view channel,
                                                   Sequence sequence) const override;
 
@@ -91,6 +97,7 @@ class EngineRig final : Journal, Directory {
   std::map<SegmentId, Segment> segments_;
   std::map<QueueId, pb::Settings> queues_;
   std::map<std::pair<QueueId, std::string>, pb::Rule> rules_;
+  MemoryBudget memory_;
   std::unique_ptr<Engine> engine_;
 };
 

@@ -78,7 +78,8 @@ class Parts : public testing::Test {
                       .on_committed = [] {},
                       .on_failure = [this](const std::string& cause) { failure = cause; }},
                      1};
-  Engine engine{commit, directory, 1};
+  MemoryBudget memory;
+  Engine engine{commit, directory, memory, 1};
   BodyReader bodies{*scope, commit, *log, disk};
 };
 
