@@ -3,6 +3,7 @@
 import mmap
 import os
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import cycle
@@ -29,3 +30,16 @@ def committing(directory: Path) -> Iterator[Callable[[], None]]:
             yield commit
         finally:
             os.close(direct)
+
+
+def slowest_sync_ms(directory: Path, seconds: float) -> float:
+    """Of a bystander that syncs a block every 5 ms. A stall that it shares is the machine's, not the server's."""
+    slowest = 0.0
+    with committing(directory) as commit:
+        began = due = time.monotonic()
+        while due < began + seconds:
+            due = time.monotonic() + 0.005
+            time.sleep(0.005)
+            commit()
+            slowest = max(slowest, time.monotonic() - due)
+    return slowest * 1000

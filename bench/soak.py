@@ -2,28 +2,14 @@
 
 import argparse
 import asyncio
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 from client import Client
-from disk import committing
+from disk import slowest_sync_ms
 from load import run_load
 from servers import Failure, Running, option_parser, run, serving, sluice
 
 STAGES = 10
-
-
-def slowest_sync_ms(options: argparse.Namespace, seconds: float) -> float:
-    """Of a bystander that syncs a block every 5 ms. A stall that it shares is the machine's, not the server's."""
-    slowest = 0.0
-    with committing(options.directory) as commit:
-        began = due = time.monotonic()
-        while due < began + seconds:
-            due = time.monotonic() + 0.005
-            time.sleep(0.005)
-            commit()
-            slowest = max(slowest, time.monotonic() - due)
-    return slowest * 1000
 
 
 async def soak(server: Running, options: argparse.Namespace, threads: ThreadPoolExecutor) -> None:
@@ -38,7 +24,7 @@ async def soak(server: Running, options: argparse.Namespace, threads: ThreadPool
     print("|---|---|---|---|---|---|")
     for stage in range(1, STAGES + 1):
         load = threads.submit(run_load, options.binary, server.endpoint, **steady)
-        bystander = threads.submit(slowest_sync_ms, options, seconds)
+        bystander = threads.submit(slowest_sync_ms, options.directory, seconds)
         backlog = {"fill": int(options.rate * seconds / 10), "rate": options.rate / 4, "channels": 1000}
         run_load(options.binary, server.endpoint, queue="purged", batch=10, **backlog)
         await client.call("PurgeQueue", QueueUrl="purged")

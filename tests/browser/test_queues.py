@@ -105,6 +105,8 @@ def test_one_server_shows_its_shards(page, visit, server, orders):
     node = page.get_by_role("region", name=f"127.0.0.1:{server.port}")
     expect(node.get_by_role("listitem")).to_contain_text(["Shard 0", "Shard 1"])
     expect(node.get_by_text("1 partition", exact=True)).to_be_visible()
+    memory = page.get_by_role("region", name="Memory")
+    expect(memory.get_by_role("meter", name="Messages and channels")).to_have_attribute("max", re.compile(r"\d{8}"))
 
 
 def test_a_cluster_shows_its_shards_moving(page, tmp_path):

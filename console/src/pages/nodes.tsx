@@ -1,7 +1,7 @@
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
 import type { Layout, Server } from "../api/types";
-import { counted } from "../format";
+import { counted, size } from "../format";
 import { Problem, Waiting } from "../ui/notices";
 
 function NodeCard({ title, state, shards }: { title: string; state: string; shards: Layout["shards"] }) {
@@ -17,6 +17,39 @@ function NodeCard({ title, state, shards }: { title: string; state: string; shar
           </li>
         ))}
         {!shards.length && <li class="muted">No shards</li>}
+      </ul>
+    </section>
+  );
+}
+
+const memoryUses: Record<string, string> = {
+  index: "Messages and channels",
+  catalog: "Queues and rules",
+  cache: "Recent bodies",
+  writes: "Unfinished writes",
+  buffers: "Requests and answers",
+  connections: "Connections and polls",
+};
+
+function MemoryCard({ memory }: { memory: Layout["memory"] }) {
+  return (
+    <section class="card padded" aria-label="Memory">
+      <h2>
+        Memory of this node{" "}
+        <small class="muted">
+          {size(memory.residentBytes)} of {size(memory.boundBytes)}
+        </small>
+      </h2>
+      <ul class="shards memory">
+        {memory.uses.map(({ name, usedBytes, limitBytes }) => (
+          <li key={name}>
+            <strong>{memoryUses[name] ?? name}</strong>
+            <meter aria-label={memoryUses[name] ?? name} value={usedBytes} max={limitBytes} />
+            <small>
+              {size(usedBytes)} of {size(limitBytes)}
+            </small>
+          </li>
+        ))}
       </ul>
     </section>
   );
@@ -39,6 +72,7 @@ export function NodesPage({ server }: { server: Server }) {
       {data?.nodes.map(({ address, state }) => (
         <NodeCard key={address} title={address} state={state} shards={shardsOf(address)} />
       ))}
+      {data && <MemoryCard memory={data.memory} />}
     </>
   );
 }

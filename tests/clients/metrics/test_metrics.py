@@ -10,7 +10,7 @@ import urllib.request
 
 import pytest
 from harness.guarded import SECRET, GuardedServer
-from harness.queues import NO_SUCH_QUEUE, Queue, redrive_policy, refused
+from harness.queues import NO_SUCH_QUEUE, Queue, redrive_policy, refused, wait_for
 from harness.sdk import sqs_as, sqs_client
 from harness.server import ROOT, Server
 
@@ -65,6 +65,37 @@ def test_the_figures_follow_the_traffic_and_promtool_accepts_them(tmp_path):
         assert set(re.findall(r"sluice_\w+", example.read_text())) <= served
     manual = (ROOT / "docs/operations.md").read_text()
     assert [name for name in re.findall(r"# TYPE sluice_(?:queue_|channel_)?(\w+)", text) if name not in manual] == []
+
+
+def test_the_ready_age_leaves_out_delayed_and_leased_messages(tmp_path):
+    with Server(tmp_path) as server:
+        jobs = Queue.create(sqs_client(server.url), "jobs")
+
+        def ages():
+            values = values_in(scrape(server))
+            return [values[f'sluice_queue_oldest_{kind}message_age_seconds{{queue="jobs"}}'] for kind in ("", "ready_")]
+
+        jobs.send(DelaySeconds=900)
+        jobs.send()
+        jobs.receive_one()
+        assert wait_for(lambda: ages()[0] > 0.2)
+        assert ages()[1] == 0
+        jobs.send()
+        assert wait_for(lambda: ages()[1] > 0)
+        assert ages()[1] < ages()[0] - 0.1
+
+
+def test_memory_is_shared_out_within_the_bound_and_follows_the_messages(tmp_path):
+    with Server(tmp_path, "--memory-bytes", "200MiB", "--cache-bytes", "50MiB") as server:
+        jobs = Queue.create(sqs_client(server.url), "jobs")
+        jobs.send_all(range(10))
+        values = values_in(scrape(server))
+        limits = [value for series, value in values.items() if series.startswith("sluice_memory_limit_bytes")]
+        assert 150 << 20 < sum(limits) < values["sluice_memory_bound_bytes"] == 200 << 20
+        assert values['sluice_memory_limit_bytes{use="cache"}'] == 50 << 20
+        assert values['sluice_memory_used_bytes{use="index"}'] > 1000
+        jobs.sqs.purge_queue(QueueUrl=jobs.url)
+        assert values_in(scrape(server))['sluice_memory_used_bytes{use="index"}'] == 0
 
 
 def test_every_queue_is_listed_but_only_the_top_channels(tmp_path):

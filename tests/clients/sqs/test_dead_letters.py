@@ -119,3 +119,28 @@ def test_the_present_sources_are_listed_in_pages(sqs, create, dead):
     assert sqs.list_dead_letter_source_queues(QueueUrl=dead.url)["queueUrls"] == [a.url, c.url, d.url]
     pages = sqs.get_paginator("list_dead_letter_source_queues").paginate(QueueUrl=dead.url, MaxResults=2)
     assert [page["queueUrls"] for page in pages] == [[a.url, c.url], [d.url]]
+
+
+def counts_until_it_moves(queue):
+    counts = []
+    while len(counts) < 5 and (messages := queue.receive(VisibilityTimeout=0)):
+        counts.append(int(messages[0]["Attributes"]["ApproximateReceiveCount"]))
+    return counts
+
+
+@pytest.mark.parametrize("kind", ["", ".fifo"])
+def test_each_queue_of_a_chain_delivers_its_own_number_of_times(create, kind):
+    final = create(f"-final{kind}")
+    retry = create(f"-retry{kind}", RedrivePolicy=redrive_policy(final, 3))
+    main = create(f"-main{kind}", RedrivePolicy=redrive_policy(retry, 3))
+    main.send(MessageGroupId="g")
+    assert counts_until_it_moves(main) == [1, 2, 3]
+    assert counts_until_it_moves(retry) == [4, 5, 6]
+    assert final.receive_one()["Attributes"]["ApproximateReceiveCount"] == "7"
+
+
+def test_mutual_dead_letter_queues_deliver_between_moves(jobs, dead):
+    jobs.set(RedrivePolicy=redrive_policy(dead))
+    dead.set(RedrivePolicy=redrive_policy(jobs))
+    jobs.send()
+    assert [counts_until_it_moves(queue) for queue in (jobs, dead, jobs, dead)] == [[1], [2], [3], [4]]

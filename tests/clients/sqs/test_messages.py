@@ -3,7 +3,7 @@ import time
 import uuid
 
 import pytest
-from harness.queues import Queue, bodies, channel_of, refused
+from harness.queues import Queue, bodies, channel_of, outcomes, refused
 from harness.sdk import sqs_client
 
 MIB = 1 << 20
@@ -172,3 +172,12 @@ def test_two_installations_give_different_message_ids(own_server, tmp_path):
     own_server.data.rename(tmp_path / "old")
     own_server.start()
     assert first_id() != first
+
+
+def test_a_message_that_would_expire_before_it_is_due_is_refused(make_queue):
+    jobs = make_queue(MessageRetentionPeriod=60, DelaySeconds=60)
+    with refused("InvalidParameterValue", "MessageRetentionPeriod"):
+        jobs.send()
+    batch = jobs.send_batch([{"MessageBody": "x", "DelaySeconds": delay} for delay in (60, 59, 900, 0)])
+    assert outcomes(batch) == ["InvalidParameterValue", "ok", "InvalidParameterValue", "ok"]
+    assert jobs.counts() == (1, 0, 1)
