@@ -63,7 +63,8 @@ class MemoryCharge {
 
 // The memory bound, divided among its uses. The shares are fixed, so a flood of one kind never starves another: with
 // the index full, there is still room for the receives and deletes that empty it.
-struct MemoryBudget {
+class MemoryBudget {
+ public:
   std::uint64_t bound = MemoryAccount::unlimited;  // For the whole process, so more than the accounts together.
 
   // Whether the logs are in memory, and so count toward the index.
@@ -71,7 +72,16 @@ struct MemoryBudget {
 
   // The most that the index may take. A node with peers keeps to half, so as to have room for the shards of one.
   std::uint64_t index_bytes_max = MemoryAccount::unlimited;
-  void leave_room_for_a_peer(bool has_peers) { index.set_limit(index_bytes_max / (has_peers ? 2 : 1)); }
+  void leave_room_for_a_peer(bool has_peers) {
+    has_peers_ = has_peers;
+    hold_index_at(index_ceiling_);
+  }
+
+  // Lowers the index's limit for now, or with `unlimited` restores it.
+  void hold_index_at(std::uint64_t ceiling) {
+    index_ceiling_ = ceiling;
+    index.set_limit(std::min(ceiling, index_bytes_max / (has_peers_ ? 2 : 1)));
+  }
 
   MemoryAccount index;        // Messages, channels and deduplication ids. Without a disk, the bodies too.
   MemoryAccount catalog;      // Queues, tags, policies, rules and records, with the copies that a snapshot makes.
@@ -89,6 +99,10 @@ struct MemoryBudget {
                                                                              {"buffers", &buffers},
                                                                              {"connections", &connections}});
   }
+
+ private:
+  std::atomic<bool> has_peers_ = false;
+  std::atomic<std::uint64_t> index_ceiling_ = MemoryAccount::unlimited;
 };
 
 }  // namespace sluice

@@ -41,6 +41,28 @@ void lower_to_limits_in(const std::filesystem::path& folder, CgroupLimits& limit
 
 std::uint64_t page_bytes() { return static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE)); }
 
+std::uint64_t usable_part_of(std::uint64_t limit) { return limit / 4 * 3; }
+
+std::uint64_t limit_on(int resource) {
+  rlimit limit{};
+  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+struct Footprint {
+  std::uint64_t address_space = 0;
+  std::uint64_t resident = 0;
+  std::uint64_t data = 0;
+};
+
+// All zero if it cannot be read.
+Footprint read_footprint() {
+  Footprint pages;
+  std::uint64_t skipped = 0;
+  std::ifstream("/proc/self/statm") >> pages.address_space >> pages.resident >> skipped >> skipped >> skipped >>
+      pages.data;
+  return {pages.address_space * page_bytes(), pages.resident * page_bytes(), pages.data * page_bytes()};
+}
+
 }  // namespace
 
 // Each line is "id:controllers:path". A container may see its own cgroup as the top folder, so every level is read.
@@ -60,12 +82,9 @@ CgroupLimits read_cgroup_limits(const std::filesystem::path& root) {
 }
 
 std::uint64_t usable_memory_bytes() {
-  std::uint64_t bytes = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes();
-  for (const auto resource : {RLIMIT_DATA, RLIMIT_AS}) {
-    rlimit limit{};
-    if (getrlimit(resource, &limit) == 0) bytes = std::min<std::uint64_t>(bytes, limit.rlim_cur);
-  }
-  return std::min(bytes, read_cgroup_limits().memory_bytes.value_or(bytes));
+  const std::uint64_t machine = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes();
+  return usable_part_of(std::min(
+      {machine, read_cgroup_limits().memory_bytes.value_or(machine), limit_on(RLIMIT_DATA), limit_on(RLIMIT_AS)}));
 }
 
 unsigned usable_cores() {
@@ -74,6 +93,14 @@ unsigned usable_cores() {
   return std::min(cores, read_cgroup_limits().cores.value_or(cores));
 }
 
-std::uint64_t resident_bytes() { return number_in("/proc/self/statm", 1).value_or(0) * page_bytes(); }
+std::uint64_t resident_bytes() { return read_footprint().resident; }
+
+std::uint64_t bytes_beyond(std::uint64_t resident_bytes_max) {
+  const Footprint footprint = read_footprint();
+  const auto beyond = [](std::uint64_t bytes, std::uint64_t most) { return bytes - std::min(bytes, most); };
+  return std::max({beyond(footprint.resident, resident_bytes_max),
+                   beyond(footprint.data, usable_part_of(limit_on(RLIMIT_DATA))),
+                   beyond(footprint.address_space, usable_part_of(limit_on(RLIMIT_AS)))});
+}
 
 }  // namespace sluice

@@ -16,7 +16,7 @@ struct CgroupLimits {
 // The tightest limits of this process's cgroups and their ancestors, in version 1 or 2. Tests pass another `root`.
 CgroupLimits read_cgroup_limits(const std::filesystem::path& root = "/");
 
-// The least of the machine's memory, the cgroup's limit, and the limits on data and address space.
+// Three quarters of the least of the machine's memory, the cgroup's limit, and the limits on data and address space.
 std::uint64_t usable_memory_bytes();
 
 // The cores that the process may run on, or its cgroup's quota if that is less.
@@ -24,5 +24,8 @@ unsigned usable_cores();
 
 // The memory that the process really occupies.
 std::uint64_t resident_bytes();
+
+// How far the process is past `resident_bytes_max`, or past three quarters of its limit on data or address space.
+std::uint64_t bytes_beyond(std::uint64_t resident_bytes_max);
 
 }  // namespace sluice

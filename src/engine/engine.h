@@ -62,6 +62,9 @@ class Engine {
 
   [[nodiscard]] const State& state() const { return state_; }
 
+  // For the caller to destroy, on any thread. The engine must not be used again.
+  auto abandon_partitions() { return std::move(state_.partitions); }
+
  private:
   // How long a FIFO queue remembers a deduplication id or a receive attempt.
   static constexpr Seconds id_window{5 * 60};

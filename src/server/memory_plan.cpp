@@ -29,7 +29,7 @@ std::uint64_t within(std::uint64_t chosen, std::uint64_t most, std::string_view 
 }  // namespace
 
 void fit_to_memory(ServeOptions& options, ChosenSizes chosen) {
-  if (options.memory_bytes == 0) options.memory_bytes = usable_memory_bytes() / 4 * 3;
+  if (options.memory_bytes == 0) options.memory_bytes = usable_memory_bytes();
   const std::uint64_t bound = options.memory_bytes;
   if (!chosen.threads) options.threads = std::clamp<std::uint64_t>(bound / bound_per_thread, 1, options.threads);
   if (!chosen.cache) options.storage.cache_bytes = std::min(options.storage.cache_bytes, bound / 16);

@@ -18,6 +18,7 @@
 #include "http/server.h"
 #include "server/config/declared_queues.h"
 #include "server/core.h"
+#include "server/footprint_watch.h"
 #include "server/memory_plan.h"
 #include "server/router.h"
 #include "server/secrets.h"
@@ -86,14 +87,15 @@ class Threads {
 
   [[nodiscard]] const std::vector<EventLoop*>& loops() const { return pointers_; }
 
-  Platform platform(const StorageLimits& limits, std::shared_ptr<MemoryBudget> memory) {
+  Platform platform(const StorageLimits& limits, std::shared_ptr<MemoryBudget> memory, MemoryWatch& watch) {
     return {.loops = {pointers_.begin(), pointers_.end()},
             .writers = &writers_,
             .readers = &readers_,
             .limits = limits,
             .seed = secure_random_number(),
             .memory = std::move(memory),
-            .recoverers = &recoverers_};
+            .recoverers = &recoverers_,
+            .memory_watch = &watch};
   }
 
  private:
@@ -118,6 +120,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   net::Tls tls;
   tls.use(secrets.certificate);
   const std::shared_ptr<MemoryBudget> memory = plan_memory(options);
+  FootprintWatch memory_watch(*memory);
   net::Admission admission = options.admission;
   admission.buffer_bytes_max = memory->buffers.limit() / (options.stomp_listen.empty() ? 1 : 2);
   admission.tls = &tls;
@@ -131,8 +134,8 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
     check_exposure(*stomp_server, options.stomp_listen, guarded);
   }
 
-  const std::unique_ptr<Core> core =
-      start_core(options, threads.loops(), threads.platform(options.storage, memory), tls, server.address());
+  const std::unique_ptr<Core> core = start_core(
+      options, threads.loops(), threads.platform(options.storage, memory, memory_watch), tls, server.address());
   Backend& node = core->backend();
   Loop& main_loop = *threads.loops().front();
 
@@ -149,9 +152,8 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
     log_info(fmt::format("STOMP is on {}", stomp_server->address()));
   }
   const std::string url = fmt::format("{}://{}", tls.certificate() ? "https" : "http", server.address());
-  log_info(fmt::format("Keys are {}, encryption is {}, and the console is at {}/console",
-                       gate.enforcing() ? "on" : "off", broker.encrypts() ? "on" : "off", url));
-  log_info(fmt::format("Memory is bounded at {} MiB", memory->bound >> 20));
+  log_info(fmt::format("Keys are {}, encryption is {}, memory is bounded at {} MiB, and the console is at {}/console",
+                       gate.enforcing() ? "on" : "off", broker.encrypts() ? "on" : "off", memory->bound >> 20, url));
   log_info(fmt::format("Serving on {} with queues in {}", url,
                        !options.store.empty() ? "PostgreSQL"
                        : options.memory       ? "memory"

@@ -7,6 +7,7 @@
 
 #include "async/loop.h"
 #include "base/memory_budget.h"
+#include "shard/memory_watch.h"
 #include "store/log.h"
 
 namespace sluice {
@@ -29,6 +30,7 @@ struct Platform {
   std::uint64_t seed = 0;  // Seeds all randomness except secrets. A real server passes an unpredictable one.
   std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
   Executor* recoverers = nullptr;  // For replaying logs. If null, the writers do it.
+  MemoryWatch* memory_watch = nullptr;
 };
 
 }  // namespace sluice

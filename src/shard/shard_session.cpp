@@ -19,6 +19,8 @@ constexpr std::size_t waiting_for_room_max = 10'000;
 
 constexpr Millis pause_between_probes{500};
 
+constexpr Millis memory_watch_interval{10};
+
 std::size_t cache_bytes_of(const Platform& platform) {
   return std::min(platform.limits.cache_bytes, platform.memory->cache.limit());
 }
@@ -43,7 +45,14 @@ ShardSession::ShardSession(const ShardHome& home, Job on_gone)
               home.host.draw()),
       engine_(commit_, directory_, *home.platform.memory, home.host.draw()) {}
 
-ShardSession::~ShardSession() { loop_.post(std::move(on_gone_)); }
+// Freeing a large index takes long, and other shards share this loop.
+ShardSession::~ShardSession() {
+  home_.platform.writers->post(
+      [&loop = loop_, partitions = engine_.abandon_partitions(), on_gone = std::move(on_gone_)]() mutable {
+        partitions.clear();
+        loop.post(std::move(on_gone));
+      });
+}
 
 void ShardSession::recover(bool after_failure) {
   const LogState recovered = home_.log.recover([&](SegmentId segment, std::string_view facts) {
@@ -98,6 +107,7 @@ void ShardSession::submit(pb::Command command, ReplyHandler handler) {
   const bool overloaded = command.has_send() && commit_.unwritten_bytes() > unwritten_bytes_max;
   if (ended_ || !knows_queues_of(command)) return handler(reply_unstarted(std::move(command)));
   if (overloaded) return handler(reply_with(pb::UNAVAILABLE));
+  if (command.has_send()) watch_memory_for_send();
   if (command.has_send() && memory_.writes.room() == 0) return handler(reply_with(pb::MEMORY_FULL));
   if (commit_.disk_budget().disk_full() && brings_messages(command)) return handler(reply_with(pb::STORE_FULL));
   if (must_wait_for_room() || !waiting_for_room_.empty()) {
@@ -177,6 +187,15 @@ void ShardSession::charge_memory() {
   } else {
     cache_charge_.set(commit_.cached_bytes());
   }
+
+  if (home_.platform.memory_watch && shrinking_.notice(memory_.index.used()))
+    home_.platform.memory_watch->after_shrinking();
+}
+
+void ShardSession::watch_memory_for_send() {
+  if (!home_.platform.memory_watch || loop_.now() < memory_watched_at_ + memory_watch_interval) return;
+  memory_watched_at_ = loop_.now();
+  home_.platform.memory_watch->before_growth();
 }
 
 void ShardSession::reply(Answer answer, ReplyHandler handler) {

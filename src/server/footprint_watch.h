@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+#include "base/memory_budget.h"
+#include "shard/memory_watch.h"
+
+namespace sluice {
+
+// The accounts add up what is in use, but the allocator also keeps freed memory that only one thread, or one size of
+// block, can use again. This compares the real figures with the limits, and holds the index back when they are reached.
+class FootprintWatch final : public MemoryWatch {
+ public:
+  explicit FootprintWatch(MemoryBudget& budget) : budget_(budget) {}
+
+  void before_growth() override;
+  void after_shrinking() override;
+
+ private:
+  MemoryBudget& budget_;
+  std::mutex mutex_;
+  std::uint64_t ceiling_ = MemoryAccount::unlimited;
+  std::uint64_t worst_excess_ = 0;
+};
+
+}  // namespace sluice
