@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include <absl/container/btree_map.h>
 
@@ -15,15 +16,30 @@ class Usage {
   // Roughly a fact's size in the log, without body or channel name. If far too low, the cleaner would never stop.
   static constexpr std::uint32_t fact_bytes = 64;
 
+  // Messages that share a body are added one after another, as their facts are logged. The body then counts once.
   void add(BodyPlace place, std::string_view channel = {}) {
     ++survivors_[extent_of(place.segment, place.offset)];
-    live_bytes_ += fact_bytes + place.bytes + channel.size();
+    live_bytes_ += fact_bytes + channel.size();
+    if (place.bytes == 0) return;
+    if (const auto shared = sharers_.find(key_of(place)); shared != sharers_.end()) {
+      ++shared->second;
+    } else if (std::exchange(last_added_, place) == place) {
+      sharers_.emplace(key_of(place), 2);
+    } else {
+      live_bytes_ += place.bytes;
+    }
   }
 
   void remove(BodyPlace place, std::string_view channel = {}) {
     const auto entry = survivors_.find(extent_of(place.segment, place.offset));
     if (--entry->second == 0) survivors_.erase(entry);
-    live_bytes_ -= fact_bytes + place.bytes + channel.size();
+    live_bytes_ -= fact_bytes + channel.size();
+    if (const auto shared = sharers_.find(key_of(place)); shared != sharers_.end()) {
+      if (--shared->second > 0) return;
+      sharers_.erase(shared);
+    }
+    if (last_added_ == place) last_added_ = {};
+    live_bytes_ -= place.bytes;
   }
 
   // A fact that has no body, and is needed for only a few minutes.
@@ -49,12 +65,16 @@ class Usage {
  private:
   static constexpr BodyPlace end_of(SegmentId segment) { return {segment, ~std::uint32_t{0}, 0}; }
 
+  static constexpr std::uint64_t key_of(BodyPlace place) { return std::uint64_t{place.segment} << 32 | place.offset; }
+
   static constexpr int extent_bits = 18;
   static constexpr std::uint64_t extent_of(SegmentId segment, std::uint32_t offset) {
-    return (std::uint64_t{segment} << 32 | offset) >> extent_bits;
+    return key_of({segment, offset}) >> extent_bits;
   }
 
   absl::btree_map<std::uint64_t, std::uint32_t> survivors_;
+  absl::btree_map<std::uint64_t, std::uint32_t> sharers_;  // Only for bodies that several messages have had.
+  BodyPlace last_added_;
   std::uint64_t live_bytes_ = 0;
   std::uint64_t expiring_ = 0;
 };

@@ -74,6 +74,19 @@ TEST_F(Fault, AFullDiskDrainsPastAMessageThatNobodyTakes) {
   EXPECT_EQ(world.count(queue).delayed(), 1U);
 }
 
+TEST_F(Fault, AFullDiskDrainsPastBodiesThatManyGroupsShare) {
+  world.edit([&](CatalogEdit& edit) { edit.delete_queue(queue->id()); });
+  queue = world.create_grouped("events", 31);
+  const QueuePtr group = world.broker().catalog().find(queue->definition().groups(31).queue());
+  for (int sent = 0; sent < 20; ++sent) world.send(queue, "", std::string(4096, 'g'));
+  queue = world.broker().catalog().dead_letter_queue_of(queue->id());  // Any other queue of that shard.
+  const std::uint64_t sent = fill_disk();
+  EXPECT_EQ(drain(), sent);
+  world.loops.wait(1s);
+  EXPECT_EQ(try_send("", "more"), pb::OK);
+  EXPECT_EQ(world.receive(group, {.limit = 20}).size(), 20U);
+}
+
 TEST_F(Fault, AFullDiskStillDeletesAQueue) {
   fill_disk();
   world.edit([&](CatalogEdit& edit) { edit.delete_queue(queue->id()); });

@@ -89,6 +89,20 @@ class SimulatedBroker {
     return broker_->catalog().find(name);
   }
 
+  // A queue with this many consumer groups besides its primary one.
+  QueuePtr create_grouped(const std::string& name, int groups) {
+    const QueueId id = create(name)->id();
+    for (int added = 0; added <= groups; ++added) {
+      edit([&](CatalogEdit& steps) {
+        pb::QueueDefinition definition = steps.catalog().find(id)->definition();
+        definition.set_dead_letter_deliveries(0);
+        definition.add_groups()->set_queue(added == 0 ? id : steps.next_queue_id());
+        steps.update_queue(definition);
+      });
+    }
+    return broker_->catalog().find(id);
+  }
+
   void edit(CatalogEditor steps) { finish(broker_->change_catalog(std::move(steps))); }
 
   Sent send(const QueuePtr& queue, const std::string& channel, const std::string& text,
