@@ -70,6 +70,19 @@ void PostgresLog::release_before(SegmentId oldest) {
   }
 }
 
+// No node reads the table, so it can be made when first needed, at any format level.
+void PostgresLog::set_aside(MessageId message, std::string_view stored) {
+  const std::string damaged = fmt::format("sluice.\"{}/damaged\"", name_);
+  writes_.run(fmt::format(R"(DO $$ BEGIN
+PERFORM {};
+CREATE TABLE IF NOT EXISTS {} (message bigint PRIMARY KEY, stored bytea, found_at timestamptz NOT NULL DEFAULT now());
+EXCEPTION WHEN unique_violation OR duplicate_table OR duplicate_object THEN NULL;  -- Another thread made it first.
+END $$)",
+                          declaring_level(), damaged));
+  writes_.run(fmt::format("INSERT INTO {} SELECT $1, $2 WHERE {} ON CONFLICT DO NOTHING", damaged, declaring_level()),
+              {message, Bytes{stored}});
+}
+
 std::string PostgresLog::read_body(BodyPlace place) {
   const Rows found =
       reads_.run(fmt::format("SELECT substring(bodies FROM ($1 - start - {} + 1)::int FOR $2::int) FROM {} "

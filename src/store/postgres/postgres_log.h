@@ -27,6 +27,7 @@ class PostgresLog final : public Log {
   void confirm() override { trim(row_.oldest_segment); }
   void append(const Frame& frame) override;
   void release_before(SegmentId oldest) override;
+  void set_aside(MessageId message, std::string_view stored) override;
   std::string read_body(BodyPlace place) override;
   std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
                                        std::uint32_t bytes_wanted) override;
