@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/catalog_log.h"
 #include "store/file/file_store.h"
+#include "store/file/newest_mark.h"
 
 namespace sluice {
 namespace {
@@ -59,7 +60,14 @@ Image::Image(FileSystem& file_system, std::string directory, const Progress& pro
     damage_.insert(damage_.end(), shard.log().damage().begin(), shard.log().damage().end());
   }
   damage_.insert(damage_.end(), disagreements.begin(), disagreements.end());
-  adopt_orphans(read_catalog());
+  bool catalog_whole = read_catalog();
+  for (const NewestMark& mark : list_newest_marks(file_system_, directory_)) {
+    const std::optional<std::string> loss = find_lost_end(file_system_, directory_, mark);
+    if (!loss) continue;
+    damage_.push_back(*loss);
+    if (mark.log == "catalog") catalog_whole = false;
+  }
+  adopt_orphans(catalog_whole);
   format_level_ = check_data_directory(file_system_, directory_);  // Again, as a server may have raised it meanwhile.
   progress(reading_stage, bytes_read_, bytes_read_);
 }
@@ -139,7 +147,7 @@ bool Image::read_catalog() {
   for (log.refresh(); const LogScanner::Entry* frame = log.peek(); log.pop()) {
     pb::CatalogChange change;
     require(change.ParseFromString(frame->facts));
-    catalog_.apply(change);
+    catalog_.apply(std::move(change));
   }
   refuse_unfinished_restore(catalog_);
   damage_.insert(damage_.end(), log.damage().begin(), log.damage().end());

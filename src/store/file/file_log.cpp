@@ -11,6 +11,7 @@
 #include "base/check.h"
 #include "store/file/file_recovery.h"
 #include "store/file/file_store.h"
+#include "store/file/newest_mark.h"
 #include "store/file/reserve.h"
 #include "store/file/segment_file.h"
 
@@ -29,6 +30,7 @@ class FileLog final : public Log {
       : file_system_(file_system),
         store_directory_(store_directory),
         directory_(fmt::format("{}/{}", store_directory, name)),
+        mark_{std::string(name)},
         reserve_(file_system, directory_) {}
 
   [[nodiscard]] std::uint32_t alignment() const override { return block_bytes; }
@@ -36,6 +38,7 @@ class FileLog final : public Log {
   LogState recover(const Replay& replay) override {
     tail_.reset();
     writer_.reset();
+    check_mark();
     RecoveredFiles files = recover_files(file_system_, directory_, replay);
     {
       const std::lock_guard lock(mutex_);
@@ -126,6 +129,26 @@ class FileLog final : public Log {
 
   [[nodiscard]] bool short_of_room() const { return reserve_.bytes() < reserve_wanted_; }
 
+  void check_mark() {
+    mark_.segment = 0;
+    for (const NewestMark& found : list_newest_marks(file_system_, store_directory_)) {
+      if (found.log == mark_.log) mark_ = found;
+    }
+    const auto loss = mark_.segment == 0 ? std::nullopt : find_lost_end(file_system_, store_directory_, mark_);
+    if (!loss) return;
+    throw StoreDamaged(fmt::format("{}: put it back, or save the rest with sluice check --salvage", *loss));
+  }
+
+  // Needs no sync, since a mark that lags does no harm.
+  void move_mark(SegmentId segment) {
+    const NewestMark next{mark_.log, segment};
+    reserve_.spend_on(0, [&] {
+      if (mark_.segment != 0) return file_system_.rename(mark_.path(store_directory_), next.path(store_directory_));
+      file_system_.open_for_writing(next.path(store_directory_));
+    });
+    mark_ = next;
+  }
+
   // The rename is durable before the first write, so a power cut leaves an untouched spare or an empty segment.
   void open_segment(const SegmentName& name) {
     if (!writer_) {
@@ -145,6 +168,7 @@ class FileLog final : public Log {
     });
     reserve_.spend_on(0, [&] { writer_.emplace(file_system_, path); });
     file_system_.sync_directory(directory_);
+    move_mark(name.id);
 
     const std::lock_guard lock(mutex_);
     segments_.emplace(name.id, name);
@@ -181,6 +205,7 @@ class FileLog final : public Log {
   const std::string directory_;
 
   // Used only by the appending thread.
+  NewestMark mark_;           // Its segment is 0 if there is no such file.
   std::optional<Tail> tail_;  // Absent until recovery, and after a failed append.
   std::optional<SegmentWriter> writer_;
   std::vector<SegmentName> spares_;  // Oldest first.

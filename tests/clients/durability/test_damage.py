@@ -110,6 +110,34 @@ def test_messages_outlive_the_catalog(data, lose):
     assert found == set(TEXTS)
 
 
+def remove_newest_file(log):
+    max(log.glob("*.log")).unlink()
+
+
+@pytest.mark.parametrize(
+    ("log", "lose", "saved"),
+    [
+        ("shard-0", remove_newest_file, TEXTS),
+        ("shard-0", shutil.rmtree, []),
+        ("catalog", remove_newest_file, [*TEXTS, "later"]),
+    ],
+    ids=["shard", "whole-shard", "catalog"],
+)
+def test_the_loss_of_a_logs_newest_file_stops_the_start(data, tmp_path, log, lose, saved):
+    with Server(tmp_path) as server:  # Each start writes on in new files.
+        jobs = Queue(sqs_client(server.url), "jobs")
+        jobs.set(VisibilityTimeout=60)
+        jobs.send("later")
+    lose(data / log)
+    loss = f"{data / log} has lost its newest file, 0000000002-*.log"
+    assert loss in run_sluice("check", "--data", data, status=1).stdout
+    refusal = run_sluice("serve", "--listen", "127.0.0.1:0", "--data", data, status=1).stderr
+    assert f"{loss}: put it back, or save the rest with sluice check --salvage" in refusal
+    report, found = salvage(data)
+    assert loss in report
+    assert found == set(saved)
+
+
 def test_a_salvage_needs_a_new_directory(data):
     assert "used already" in run_sluice("check", "--data", data, "--salvage", data, status=1).stderr
     assert "4 messages" in run_sluice("check", "--data", data).stdout

@@ -47,7 +47,7 @@ TEST_F(DataDirectory, HoldsNothingForALogUntilItsFirstAppend) {
   driver.recover();
   EXPECT_THAT(names(), UnorderedElementsAre("format", "lock"));
   driver.append("facts");
-  EXPECT_THAT(names(), UnorderedElementsAre("format", "lock", "shard-7"));
+  EXPECT_THAT(names(), UnorderedElementsAre("format", "lock", "shard-7", "newest.shard-7.1"));
 }
 
 TEST_F(DataDirectory, ServesOneStoreAtATime) {
