@@ -11,6 +11,7 @@ namespace sluice::admin {
 namespace {
 
 constexpr std::uint32_t queues_listed_max = 1000;
+constexpr std::size_t page_entries_full = 4000;  // With the hidden queues, of which one queue may have dozens.
 constexpr std::size_t sources_listed_max = 100;
 
 struct Listed {
@@ -100,7 +101,7 @@ class Listing {
     ++total_;
     if (!order_) {
       if (queue->name() <= call_.text("after")) return;
-      more_ = taken_ == limit_;
+      more_ = taken_ == limit_ || kept_.size() + wanted.size() >= page_entries_full;
       if (more_) return;
       ++taken_;
       last_taken_ = queue->name();

@@ -8,6 +8,7 @@
 
 #include "api/oci/call.h"
 #include "base/time.h"
+#include "http/json_writer.h"
 
 namespace sluice::oci {
 
@@ -32,10 +33,14 @@ class Paging {
   }
 
  private:
+  static constexpr std::size_t page_bytes_full = 2 << 20;  // Tags can make one item 64 KiB.
+
   template <class Iterator, class Describe>
   [[nodiscard]] http::Response respond_from(Iterator next, Iterator end, Describe describe) const {
     json::array page;
-    for (; next != end && page.size() < limit_; ++next) page.emplace_back(describe(next->second));
+    for (std::size_t bytes = 0; next != end && page.size() < limit_ && bytes < page_bytes_full; ++next) {
+      bytes += http::to_json_text(page.emplace_back(describe(next->second))).size();
+    }
     return page_response(std::move(page), next == end ? "" : std::prev(next)->first);
   }
 

@@ -75,8 +75,11 @@ void Listing::offer(const Item& item, Describe describe) {
   if (state_ && state_ != state_name(item.state)) return;
   if (display_name_ && display_name_ != item.display_name) return;
   if (ocid_ && !same_resource(*ocid_, item.ocid)) return;
-  items_.insert_or_assign(by_name_ ? sort_key(item.display_name, item.number) : sort_key(item.created_at, item.number),
-                          std::move(describe));
+  std::string key = by_name_ ? sort_key(item.display_name, item.number) : sort_key(item.created_at, item.number);
+  if (!paging_.after().empty() && (descending_ ? key >= paging_.after() : key <= paging_.after())) return;
+  items_.insert_or_assign(std::move(key), std::move(describe));
+  // One more than the page shows whether another follows.
+  if (items_.size() > paging_.limit() + 1) items_.erase(descending_ ? items_.begin() : std::prev(items_.end()));
 }
 
 http::Response Listing::respond() const {

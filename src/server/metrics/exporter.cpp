@@ -6,6 +6,7 @@
 #include "api/common/exchange.h"
 #include "async/await.h"
 #include "base/text.h"
+#include "http/query.h"
 #include "http/response_head.h"
 #include "server/metrics/series.h"
 
@@ -26,6 +27,13 @@ auth::Caller identify_scraper(const auth::Gate& gate, const http::Request& reque
   const std::string pair = from_base64(header.substr(scheme.size())).value_or("");
   const std::size_t colon = pair.find(':');
   return gate.log_in(pair.substr(0, colon), colon == std::string::npos ? "" : pair.substr(colon + 1), request.peer);
+}
+
+std::string queue_prefix_of(const http::Request& request) {
+  for (const auto& [name, value] : http::split_query(request.query)) {
+    if (name == "prefix") return http::decode_query_text(value).value_or(std::string(value));
+  }
+  return {};
 }
 
 class ScrapeExchange : public api::Exchange {
@@ -51,8 +59,10 @@ class ScrapeExchange : public api::Exchange {
       Job measure = [&] { text += disk_series(exporter_.data_directory); };
       if (!exporter_.data_directory.empty()) co_await run_on(exporter_.disk_reader, std::move(measure));
     }
-    const std::string of_queues = co_await queue_series(call.broker, call.caller, call.request.cancellation);
-    co_return text + of_queues;
+    std::string prefix = queue_prefix_of(call.request);
+    std::string of_queues =
+        co_await queue_series(call.broker, call.caller, std::move(prefix), call.request.cancellation);
+    co_return text + std::move(of_queues);
   }
 
   static http::Response answer(std::string text) {
@@ -61,7 +71,7 @@ class ScrapeExchange : public api::Exchange {
             .body = std::move(text)};
   }
 
-  // A scrape's only input is its credentials, so every client error is reported as 401.
+  // Only a scrape's credentials can be wrong, so every client error is reported as 401.
   static http::Response refuse(const Error& error) {
     if (!error.kind().sender_fault())
       return http::plain_response(error.kind().status, "The server cannot answer just now.");

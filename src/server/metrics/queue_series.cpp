@@ -1,5 +1,7 @@
 // Metrics for queues, and for their channels with the largest backlogs.
 
+#include <map>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -10,6 +12,9 @@
 
 namespace sluice::metrics {
 namespace {
+
+// Each queue takes about 1 KiB of an answer.
+constexpr std::size_t queues_reported_max = 5000;
 
 // Users can create any number of channels, so these limit both the number of series and the cost of ranking.
 constexpr std::size_t ranked_queues_max = 20;
@@ -45,19 +50,25 @@ class Figures {
 
 struct Sample {
   QueuePtr queue;
-  std::string labels;
-  pb::Counts counts;
+  std::string name;
+  std::optional<pb::Counts> counts;  // Empty if its shard did not answer.
+
+  // Lower for a queue that an operator would sooner see: one that is down, then the fuller, then the older.
+  [[nodiscard]] auto precedence() const {
+    const std::uint64_t held = counts ? counts->ready() + counts->in_flight() + counts->delayed() : UINT64_MAX;
+    return std::pair(UINT64_MAX - held, queue->id());
+  }
 };
 
 class QueueScrape {
  public:
-  QueueScrape(Broker& broker, const auth::Caller& caller, Cancellation& cancellation)
-      : broker_(broker), caller_(caller), cancellation_(cancellation) {}
+  QueueScrape(Broker& broker, const auth::Caller& caller, std::string_view prefix, Cancellation& cancellation)
+      : broker_(broker), caller_(caller), prefix_(prefix), cancellation_(cancellation) {}
 
   Task<> add_queues(const std::vector<QueuePtr>& owners) {
     std::vector<Task<>> calls;
     for (const QueuePtr& owner : owners) {
-      if (!caller_.may(auth::inspecting, *owner)) continue;
+      if (!owner->name().starts_with(prefix_) || !caller_.may(auth::inspecting, *owner)) continue;
       for (QueuePtr& member : family_of(broker_.catalog(), owner)) calls.push_back(add_queue(std::move(member)));
     }
     if (!calls.empty()) co_await when_all(std::move(calls));
@@ -69,12 +80,12 @@ class QueueScrape {
     request.set_limit(channels_per_queue);
     std::uint64_t visits_left = channels_visited_max;
     for (const Sample& sample : fullest_) {
-      if (sample.counts.channels() > visits_left) continue;
-      visits_left -= sample.counts.channels();
+      if (sample.counts->channels() > visits_left) continue;
+      visits_left -= sample.counts->channels();
       try {
         const std::vector<pb::Counts> ranked = co_await broker_.rank_channels(sample.queue, request, cancellation_);
         for (const pb::Counts& counts : ranked) {
-          channels_.add(sample.labels + "," + label("channel", counts.channel()), counts);
+          channels_.add(label("queue", sample.name) + "," + label("channel", counts.channel()), counts);
         }
       } catch (const Refusal&) {
         if (cancellation_.cancelled()) throw;
@@ -83,58 +94,87 @@ class QueueScrape {
   }
 
   [[nodiscard]] std::string text() const {
-    std::string text = up_.text() + dead_letters_.text();
-    queues_.append_to(text);
+    Family up{"sluice_queue_up", "gauge", "Whether the queue's shards answered."};
+    Figures queues{"sluice_queue_", false};
+    for (const auto& [precedence, sample] : reported_) {
+      const std::string labels = label("queue", sample.name);
+      up.add(labels, sample.counts ? 1 : 0);
+      if (sample.counts) queues.add(labels, *sample.counts);
+    }
+    std::string text = up.text() + dead_letter_links().text();
+    if (omitted_ > 0) {
+      text +=
+          Family("sluice_omitted_queues", "gauge", "Queues that this scrape had no room for.").add("", omitted_).text();
+    }
+    queues.append_to(text);
     channels_.append_to(text);
     return text;
   }
 
  private:
   Task<> add_queue(QueuePtr queue) {
-    const std::string name = public_name(broker_.catalog(), *queue);
-    if (name.empty()) co_return;
-    Sample sample{queue, label("queue", name)};
+    Sample sample{queue, public_name(broker_.catalog(), *queue)};
+    if (sample.name.empty()) co_return;
     try {
       Selector everything;
       sample.counts = co_await broker_.count(queue, std::move(everything));
     } catch (const Refusal& refusal) {
-      if (refusal.outcome() != pb::NO_SUCH_QUEUE) up_.add(sample.labels, 0);
-      co_return;
+      if (refusal.outcome() == pb::NO_SUCH_QUEUE) co_return;
     }
-    up_.add(sample.labels, 1);
-    queues_.add(sample.labels, sample.counts);
-    add_dead_letter_link(*queue, name);
-    keep_if_among_fullest(std::move(sample));
+    keep_if_among_fullest(sample);
+    const auto precedence = sample.precedence();
+    reported_.emplace(precedence, std::move(sample));
+    if (reported_.size() > queues_reported_max) omit(reported_.extract(std::prev(reported_.end())).mapped());
   }
 
-  void add_dead_letter_link(const Queue& source, const std::string& name) {
-    const QueuePtr target = broker_.catalog().find(source.settings().dead_letter().queue_name());
-    if (!target || !caller_.may(auth::inspecting, *target)) return;
-    dead_letters_.add(label("queue", public_name(broker_.catalog(), *target)) + "," + label("source", name), 1);
+  void omit(const Sample& sample) {
+    ++omitted_;
+    if (const QueuePtr target = dead_letter_queue_of(sample)) omitted_sources_.try_emplace(target->id(), sample.queue);
   }
 
-  void keep_if_among_fullest(Sample sample) {
-    if (sample.counts.channels() == 0) return;
-    const auto backlog = [](const Sample& one) { return one.counts.ready(); };
-    const auto place = std::ranges::upper_bound(fullest_, backlog(sample), std::greater<>(), backlog);
-    fullest_.insert(place, std::move(sample));
+  [[nodiscard]] QueuePtr dead_letter_queue_of(const Sample& source) const {
+    QueuePtr target = broker_.catalog().find(source.queue->settings().dead_letter().queue_name());
+    return source.counts && target && caller_.may(auth::inspecting, *target) ? target : nullptr;
+  }
+
+  // Alerts know a dead-letter queue by its links, so one that is reported keeps a link to a source that is not.
+  [[nodiscard]] Family dead_letter_links() const {
+    Family links{"sluice_dead_letter_queue_info", "gauge", "The queue takes the dead letters of the source."};
+    const auto link = [&](const Queue& target, const std::string& source) {
+      const std::string name = public_name(broker_.catalog(), target);
+      if (!name.empty() && !source.empty()) links.add(label("queue", name) + "," + label("source", source), 1);
+    };
+    for (const auto& [precedence, sample] : reported_) {
+      if (const QueuePtr target = dead_letter_queue_of(sample)) link(*target, sample.name);
+      const auto source = omitted_sources_.find(sample.queue->id());
+      if (source != omitted_sources_.end()) link(*sample.queue, public_name(broker_.catalog(), *source->second));
+    }
+    return links;
+  }
+
+  void keep_if_among_fullest(const Sample& sample) {
+    if (!sample.counts || sample.counts->channels() == 0) return;
+    const auto backlog = [](const Sample& one) { return one.counts->ready(); };
+    fullest_.insert(std::ranges::upper_bound(fullest_, backlog(sample), std::greater<>(), backlog), sample);
     if (fullest_.size() > ranked_queues_max) fullest_.pop_back();
   }
 
   Broker& broker_;
   const auth::Caller& caller_;
+  std::string_view prefix_;
   Cancellation& cancellation_;
-  Family up_{"sluice_queue_up", "gauge", "Whether the queue's shards answered."};
-  Family dead_letters_{"sluice_dead_letter_queue_info", "gauge", "The queue takes the dead letters of the source."};
-  Figures queues_{"sluice_queue_", false};
+  std::map<std::pair<std::uint64_t, QueueId>, Sample> reported_;  // By precedence.
+  std::uint64_t omitted_ = 0;
+  std::map<QueueId, QueuePtr> omitted_sources_;  // One for each dead-letter queue that has any.
   Figures channels_{"sluice_channel_", true};
   std::vector<Sample> fullest_;
 };
 
 }  // namespace
 
-Task<std::string> queue_series(Broker& broker, const auth::Caller& caller, Cancellation& cancellation) {
-  QueueScrape scrape(broker, caller, cancellation);
+Task<std::string> queue_series(Broker& broker, const auth::Caller& caller, std::string prefix,
+                               Cancellation& cancellation) {
+  QueueScrape scrape(broker, caller, prefix, cancellation);
   co_await broker.walk_queues(std::bind_front(&QueueScrape::add_queues, &scrape), cancellation);
   co_await scrape.add_top_channels();
   co_return scrape.text();

@@ -43,7 +43,9 @@ std::string process_series(std::string_view version);
 // Blocks on disk I/O.
 std::string disk_series(const std::string& directory);
 
-// The series of the queues that the caller may inspect, and of their top channels. Throws Refusal if cancelled.
-Task<std::string> queue_series(Broker& broker, const auth::Caller& caller, Cancellation& cancellation);
+// The series of the queues that the caller may inspect and whose names start with `prefix`, and of their top channels.
+// Throws Refusal if cancelled.
+Task<std::string> queue_series(Broker& broker, const auth::Caller& caller, std::string prefix,
+                               Cancellation& cancellation);
 
 }  // namespace sluice::metrics
