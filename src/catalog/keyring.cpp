@@ -9,6 +9,7 @@
 #include "crypto/cipher.h"
 #include "crypto/primitives.h"
 #include "model/refusal.h"
+#include "schema/serialize.h"
 #include "telemetry/log.h"
 
 namespace sluice {
@@ -65,7 +66,7 @@ std::string QueueKey::seal_body(std::string_view body) const {
   pb::Body stored;
   stored.set_key_owner(owner);
   stored.set_sealed(seal(secret, body));
-  return stored.SerializeAsString();
+  return serialize(stored);
 }
 
 Task<std::size_t> Keyring::adopt(MasterKeys masters) {
@@ -107,6 +108,13 @@ bool Keyring::read_body(const std::string& stored, pb::Body& body) {
   const std::optional<std::string> opened = key ? unseal(key->secret, body.sealed()) : std::nullopt;
   if (!opened) log_error(fmt::format("A message sealed by the key of queue {} cannot be decrypted", body.key_owner()));
   return opened && body.ParseFromString(*opened);
+}
+
+bool Keyring::lacks_master_key_for(const std::string& stored) const {
+  pb::Body body;
+  if (!body.ParseFromString(stored) || body.key_owner() == 0) return false;
+  const std::optional<std::string> wrapped = wrapped_key(catalog_, body.key_owner());
+  return wrapped && !masters()->unwrap(*wrapped);
 }
 
 std::shared_ptr<const MasterKeys> Keyring::masters() const {

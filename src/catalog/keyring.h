@@ -45,6 +45,9 @@ class Keyring {
   // Parses a stored body, encrypted or not. Returns false if it is damaged, or its key is unavailable.
   [[nodiscard]] bool read_body(const std::string& stored, pb::Body& body);
 
+  // Whether the body's key is in the catalog, under a master key that this node has not been given.
+  [[nodiscard]] bool lacks_master_key_for(const std::string& stored) const;
+
  private:
   [[nodiscard]] std::shared_ptr<const MasterKeys> masters() const;
   [[nodiscard]] QueueKeyPtr cached(QueueId owner) const;

@@ -4,6 +4,7 @@
 
 #include <fmt/format.h>
 
+#include "schema/serialize.h"
 #include "telemetry/log.h"
 #include "telemetry/timings.h"
 
@@ -111,7 +112,8 @@ void GroupCommit::open_frame() {
 
 void GroupCommit::seal() {
   facts_->set_clock_lead(parts_.session.clock_lead().count());
-  facts_->SerializeToString(&fact_bytes_);
+  fact_bytes_.clear();
+  append_serialized(fact_bytes_, *facts_);
   facts_ = nullptr;
   arena_.Reset();
   const bool has_bodies = framer_.builder().has_bodies();

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
+
 #include "async/await.h"
 #include "catalog/keyring.h"
 #include "model/refusal.h"
+#include "schema/serialize.h"
 #include "schema/stored/body.pb.h"
 #include "shard/shard_clock.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
@@ -14,6 +18,7 @@ namespace {
 constexpr std::size_t load_messages_max = 256;
 constexpr std::size_t load_bytes_max = 2 << 20;
 constexpr Millis pause_before_retry{100};
+constexpr Millis pause_without_key{2000};
 constexpr Millis arrival_wait_max{2000};
 
 // A dead letter keeps its origin and receive count. A redriven message loses both.
@@ -102,12 +107,22 @@ Task<pb::Reply> MoveSender::carry_next(ShardId target) {
   for (const OutgoingMove& leaving : load) {
     const QueuePtr source = host_.catalog().find(queue_of(leaving.partition));
     const std::string& stored = read.messages(import.entries_size()).body();
+    // A body that is damaged, or whose key is lost, goes on as it is. One that a master key could still open waits,
+    // since its id and origin go inside it. The second read is for master keys that were reloaded just now.
     pb::Body body;
-    const bool intact = keyring.read_body(stored, body);
+    bool intact = keyring.read_body(stored, body);
+    if (!intact && keyring.lacks_master_key_for(stored)) break;
+    intact = intact || keyring.read_body(stored, body);
     pb::Import::Entry& entry = *import.add_entries();
     pack(entry, leaving, body, session_.shard(), source.get(), session_.clock_lead());
-    entry.set_body(intact ? body.SerializeAsString() : stored);
+    entry.set_body(intact ? serialize(body) : stored);
     if (intact && keyring.enabled()) unsealed.push_back(&entry);
+  }
+  if (import.entries().empty()) {
+    log_error(fmt::format("Moves from shard {} to shard {} wait for a master key that this server lacks",
+                          session_.shard(), target));
+    co_await session_.pause(pause_without_key);
+    co_return reply_with(pb::UNAVAILABLE);
   }
   try {
     co_await seal_for_targets(host_, std::move(unsealed));
