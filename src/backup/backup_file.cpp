@@ -9,6 +9,7 @@
 
 #include "base/ids.h"
 #include "base/text.h"
+#include "schema/serialize.h"
 #include "store/facts.h"
 #include "store/log.h"
 #include "telemetry/log.h"
@@ -81,7 +82,8 @@ BackupWriter::~BackupWriter() {
 void BackupWriter::begin(FormatLevel level) { append(heading_of(level)); }
 
 void BackupWriter::write(const pb::BackupPart& part) {
-  const std::string bytes = part.SerializeAsString();
+  if (part.ByteSizeLong() > serialized_bytes_max) throw StoreError("the catalog is too large for a backup");
+  const std::string bytes = serialize(part);
   PartHeader header{};
   header.bytes = static_cast<std::uint32_t>(bytes.size());
   header.checksum = part_checksum(bytes, bytes_);

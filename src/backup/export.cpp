@@ -4,6 +4,8 @@
 #include <fmt/format.h>
 
 #include "backup/image.h"
+#include "base/check.h"
+#include "schema/serialize.h"
 
 namespace sluice {
 namespace {
@@ -19,6 +21,7 @@ struct Held {
   Sequence sequence = 0;
   const Message* message = nullptr;
   const OutgoingMove* leaving = nullptr;
+  std::uint64_t move_number = 0;  // In the export. It stays 0 if the body is damaged.
 };
 
 class Exporter {
@@ -29,7 +32,7 @@ class Exporter {
   Exported run() {
     for (const auto& [id, shard] : image_.shards()) bytes_ += shard.state().shared.usage.live_bytes();
     for (auto& [id, shard] : image_.shards()) export_shard(id, shard);
-    *part_.mutable_catalog() = image_.catalog().snapshot({});
+    add_catalog();
     sink_(part_);
     progress_(bodies_stage, bytes_read_, bytes_read_);
     result_.queues = image_.catalog().visible_queue_count();
@@ -73,22 +76,33 @@ class Exporter {
   }
 
   void add_messages(ShardId id, ShardImage& shard) {
-    const std::vector<Held> all = held_by(id, shard.state());
-    std::vector<const Held*> leaving;
+    std::vector<Held> all = held_by(id, shard.state());
+    number_moves(shard, all);
     BodyPlace place;
     bool sound = false;
     for (const Held& held : all) {
-      if (held.leaving) {
-        leaving.push_back(&held);
-        continue;
-      }
       // The copies of a message in consumer groups share one body.
       if (std::exchange(place, held.message->body) != held.message->body) sound = add_body(shard, held);
+      if (held.leaving && sound != (held.move_number != 0)) {
+        throw StoreError(
+            fmt::format("the body of message {} reads differently each time", message_id(id, held.sequence)));
+      }
       add_message(id, held, sound);
     }
-    // Unsettled moves are renumbered from 1 in the same order, so that a lost message leaves no gap in the numbers.
+  }
+
+  // Unsettled moves are renumbered from 1 in the same order, so that a lost message leaves no gap in the numbers.
+  void number_moves(ShardImage& shard, std::vector<Held>& all) {
+    std::vector<Held*> leaving;
+    for (Held& held : all) {
+      if (held.leaving) leaving.push_back(&held);
+    }
     std::ranges::sort(leaving, {}, [](const Held* held) { return held->leaving->move.number(); });
-    for (const Held* held : leaving) add_message(id, *held, add_body(shard, *held));
+    for (Held* held : leaving) {
+      const std::string stored = shard.log().read_body(held->message->body);
+      if (open_body(stored, held->sequence).value_or("").empty()) continue;
+      held->move_number = ++moves_[held->leaving->move.target_shard()];
+    }
   }
 
   // Returns false if the body is damaged.
@@ -118,7 +132,7 @@ class Exporter {
     fact.set_body_offset(part_.shard().bodies_size() - 1);
     if (!held.leaving) return;
     *fact.mutable_move() = held.leaving->move;
-    fact.mutable_move()->set_number(++moves_[fact.move().target_shard()]);
+    fact.mutable_move()->set_number(held.move_number);
   }
 
   void add_fifo_ids(const ShardImage& shard) {
@@ -137,6 +151,12 @@ class Exporter {
         *add_fact(id).mutable_attempted() = remembered.value;
       });
     }
+  }
+
+  void add_catalog() {
+    const std::string snapshot = image_.catalog().snapshot({});
+    if (snapshot.size() > serialized_bytes_max) throw StoreError("the catalog is too large for a snapshot");
+    require(part_.mutable_catalog()->ParseFromString(snapshot));
   }
 
   pb::Fact& add_fact(PartitionId partition) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "crypto/primitives.h"
+#include "schema/serialize.h"
 #include "shard/platform.h"
 
 namespace sluice {
@@ -30,7 +31,7 @@ LogState recover_unused(Log& log) {
 Loader::Loader(Store& store, FormatLevel level)
     : store_(store), catalog_log_(catalog_, store.open_log("catalog"), secure_random_number()) {
   catalog_log_.catch_up();
-  if (catalog_.snapshot({}).records_size() > 0 || catalog_.shard_count() > 0) refuse_used_store();
+  if (!catalog_.records("", {}).empty() || catalog_.shard_count() > 0) refuse_used_store();
   for (ShardId shard = 0; shard < shards_max; ++shard) recover_unused(*open_shard_log(store, shard));
   store.raise_format_level(level);
   CatalogEdit edit(catalog_, {});
@@ -74,7 +75,7 @@ void Loader::load_shard(const pb::ShardPart& part) {
     stored.set_body_offset(place.offset);
     stored.set_body_bytes(place.bytes);
   }
-  log_->append(framer_->seal(facts.SerializeAsString(), from_millis(part.time())));
+  log_->append(framer_->seal(serialize(facts), from_millis(part.time())));
 }
 
 }  // namespace sluice

@@ -11,7 +11,7 @@ namespace sluice {
 LocalBackend::LocalBackend(Platform platform)
     : platform_(std::move(platform)),
       draws_(platform_.seed),
-      writer_(platform_.store->open_log("catalog"), *platform_.writers, draw(),
+      writer_(platform_.store->open_log("catalog"), *platform_.writers, platform_.memory->catalog, draw(),
               std::bind_front(send_refreshes, Submit(std::bind_front(&LocalBackend::submit, this)))) {}
 
 Task<> LocalBackend::open() {

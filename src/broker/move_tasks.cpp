@@ -8,6 +8,7 @@
 #include "async/await.h"
 #include "base/check.h"
 #include "broker/redrive_pass.h"
+#include "schema/serialize.h"
 
 namespace sluice {
 namespace {
@@ -46,7 +47,7 @@ bool is_cancelling(const Catalog& catalog, const std::string& key, Instant now) 
 
 void put_move_task(CatalogEdit& edit, const pb::MoveTask& task) {
   const Instant expiry = is_active(task) ? never : edit.now() + finished_task_lifetime;
-  edit.put_record(move_key(task), task.SerializeAsString(), expiry);
+  edit.put_record(move_key(task), serialize(task), expiry);
 }
 
 MoveTasks::Start add_move_task(CatalogEdit& edit, pb::MoveTask task) {

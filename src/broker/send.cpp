@@ -8,6 +8,7 @@
 #include "catalog/keyring.h"
 #include "crypto/md5_lanes.h"
 #include "crypto/primitives.h"
+#include "schema/serialize.h"
 
 namespace sluice {
 namespace {
@@ -52,7 +53,7 @@ void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message, c
     if (taker.filter.matches(body)) entry.add_takers(partition_id(taker.queue, 0));
   }
   entry.set_size(static_cast<std::uint32_t>(size_of(body)));
-  body.SerializeToString(entry.mutable_body());
+  append_serialized(*entry.mutable_body(), body);
   if (key) entry.set_body(key->seal_body(entry.body()));
 }
 

@@ -13,6 +13,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <boost/json/object.hpp>
 
+#include "catalog/footprint.h"
 #include "catalog/queue.h"
 #include "model/limits.h"
 #include "model/selector.h"
@@ -49,30 +50,57 @@ class Catalog {
   [[nodiscard]] QueueId next_queue_id() const;
   [[nodiscard]] std::uint32_t shard_count() const;
 
+  // How many partitions each shard holds, those of hidden queues included.
+  [[nodiscard]] std::vector<std::uint64_t> partitions_by_shard() const;
+
+  [[nodiscard]] CatalogSize size() const;
+  [[nodiscard]] CatalogSize growth_from(const pb::CatalogChange& change) const;
+
   // The highest level that may be stored or sent. It is below the newest only in a cluster that is not yet upgraded.
   [[nodiscard]] FormatLevel format_level() const { return format_level_; }
   void set_format_level(FormatLevel level) { format_level_ = level; }
 
-  void apply(const pb::CatalogChange& change);
-  [[nodiscard]] pb::CatalogChange snapshot(Instant now) const;
+  void apply(pb::CatalogChange change);
+  void forget_expired(Instant now);
+
+  // Takes all that `other` holds, in one step, and leaves it what this one held.
+  void swap_contents(Catalog& other);
+
+  // Gives the bytes of a CatalogChange that holds everything but the expired records.
+  [[nodiscard]] std::string snapshot(Instant now) const;
 
  private:
   using RuleKey = std::pair<Selector::Kind, std::string>;
 
+  struct Contents {
+    std::map<QueueId, QueuePtr> by_id;
+    std::map<std::string, QueuePtr, std::less<>> by_name;
+    absl::flat_hash_map<std::string_view, QueuePtr> by_name_hashed;  // For fast lookup. Keys point into the queues.
+    std::set<std::pair<QueueId, QueueId>> hidden_by_parent;
+    std::map<QueueId, std::map<RuleKey, pb::RuleChange>> rules;
+    std::map<std::string, pb::Record, std::less<>> records;
+    Instant first_expiry = never;  // No record expires earlier.
+    std::vector<std::uint64_t> partitions_by_shard = std::vector<std::uint64_t>(shards_max);
+    CatalogSize size;
+  };
+
+  [[nodiscard]] const pb::RuleChange* find_rule(QueueId queue, const Selector& selector) const;
+  [[nodiscard]] Footprint footprint_of_rules(QueueId queue) const;
+
+  void put_queue(pb::QueueDefinition definition);
+  void unlist_queue(const Queue& queue);
   void erase_queue(QueueId id);
   void erase_name(const std::string& name);
+  void put_rule(pb::RuleChange rule);
+  void put_record(pb::Record record);
+  void erase_record(const std::string& key);
 
   std::atomic<FormatLevel> format_level_ = newest_format_level;
   mutable std::shared_mutex mutex_;
   pb::Installation installation_;  // Set before the server takes requests, and never again.
   QueueId next_queue_id_ = 1;
   std::uint32_t shard_count_ = 0;
-  std::map<QueueId, QueuePtr> by_id_;
-  std::map<std::string, QueuePtr, std::less<>> by_name_;
-  absl::flat_hash_map<std::string_view, QueuePtr> by_name_hashed_;  // For fast lookup. Keys point into the queues.
-  std::set<std::pair<QueueId, QueueId>> hidden_by_parent_;
-  std::map<QueueId, std::map<RuleKey, pb::RuleChange>> rules_;
-  std::map<std::string, pb::Record, std::less<>> records_;
+  Contents held_;
 };
 
 // Builds one atomic change. catalog() shows the committed state, without this edit's own steps. A step throws
@@ -110,18 +138,25 @@ class CatalogEdit {
   // Creates the Installation if there is none, and raises the number of shards to at least `shard_count`.
   void provision(std::uint32_t shard_count);
 
+  // For the config file's queues, which must be set up however little memory is left.
+  void waive_memory_limit() { memory_limit_waived_ = true; }
+  [[nodiscard]] bool memory_limit_waived() const { return memory_limit_waived_; }
+
   [[nodiscard]] const pb::CatalogChange& change() const { return change_; }
   [[nodiscard]] bool empty() const;
 
  private:
   void put_with_hidden_queues(pb::QueueDefinition definition);
   QueueId put_hidden_queue(pb::QueueDefinition wanted);
+  void place(pb::QueueDefinition& definition);
   [[nodiscard]] ShardId shard_of_parent(QueueId parent) const;
 
   const Catalog& catalog_;
   Instant now_;
   pb::CatalogChange change_;
   std::map<QueueId, std::size_t> rules_added_;
+  std::vector<std::uint64_t> partitions_by_shard_;  // With this edit's new queues. Empty until the first of them.
+  bool memory_limit_waived_ = false;
 };
 
 using CatalogEditor = std::function<void(CatalogEdit&)>;

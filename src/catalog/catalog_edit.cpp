@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "base/check.h"
 #include "catalog/catalog.h"
@@ -6,6 +7,7 @@
 #include "crypto/primitives.h"
 #include "model/format_gate.h"
 #include "model/rule_attributes.h"
+#include "schema/serialize.h"
 
 namespace sluice {
 
@@ -22,17 +24,7 @@ QueueId CatalogEdit::create_queue(pb::QueueDefinition definition) {
   definition.set_modified_at(to_millis(now_));
   definition.set_revision(1);
 
-  definition.clear_shards();
-  if (definition.parent() != 0) {
-    definition.add_shards(shard_of_parent(definition.parent()));
-  } else {
-    // Round-robin by count, not by id: hidden queues use ids too, so a regular stride could skip some shards.
-    const std::size_t first = catalog_.visible_queue_count() + change_.queues_size();
-    const std::uint32_t partitions = std::max(definition.settings().partitions(), 1U);
-    for (std::uint32_t index = 0; index < partitions; ++index) {
-      definition.add_shards(static_cast<ShardId>((first + index) % catalog_.shard_count()));
-    }
-  }
+  place(definition);
   put_with_hidden_queues(std::move(definition));
   return id;
 }
@@ -62,9 +54,9 @@ void CatalogEdit::set_rule(QueueId queue, const Selector& selector, const pb::Ru
 void CatalogEdit::change_rule(QueueId queue, const Selector& selector, const json::object& attributes) {
   const std::optional<pb::Rule> before = catalog_.rule(queue, selector);
   pb::Rule rule = before.value_or(pb::Rule());
-  const std::string unchanged = rule.SerializeAsString();
+  const std::string unchanged = serialize(rule);
   write_rule(rule, attributes);
-  if (rule.SerializeAsString() == unchanged) return;
+  if (serialize(rule) == unchanged) return;
   if (!before && catalog_.rule_count(queue) + rules_added_[queue]++ >= rules_per_queue_max) {
     throw InvalidInput(InvalidInput::over_limit,
                        "A queue has at most {} channel rules. One rule on a prefix covers any number of channels.",
@@ -94,6 +86,22 @@ void CatalogEdit::provision(std::uint32_t shard_count) {
 bool CatalogEdit::empty() const {
   return change_.queues().empty() && change_.deleted_queues().empty() && change_.rules().empty() &&
          change_.records().empty() && change_.erased_records().empty() && change_.shard_count() == 0;
+}
+
+// A queue's partitions take the shards in turn, from the one that holds the fewest.
+void CatalogEdit::place(pb::QueueDefinition& definition) {
+  if (partitions_by_shard_.empty()) partitions_by_shard_ = catalog_.partitions_by_shard();
+  definition.clear_shards();
+  if (definition.parent() != 0) {
+    definition.add_shards(shard_of_parent(definition.parent()));
+  } else {
+    std::vector<ShardId> shards(partitions_by_shard_.size());
+    std::iota(shards.begin(), shards.end(), 0);
+    std::ranges::sort(shards, {}, [&](ShardId shard) { return std::pair(partitions_by_shard_[shard], shard); });
+    const std::uint32_t partitions = std::max(definition.settings().partitions(), 1U);
+    for (std::uint32_t index = 0; index < partitions; ++index) definition.add_shards(shards[index % shards.size()]);
+  }
+  for (const ShardId shard : definition.shards()) ++partitions_by_shard_.at(shard);
 }
 
 ShardId CatalogEdit::shard_of_parent(QueueId parent) const {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "base/check.h"
+#include "schema/serialize.h"
 #include "telemetry/log.h"
 
 namespace sluice {
@@ -20,11 +21,11 @@ using RefreshByQueue = std::map<QueueId, pb::Refresh>;
 
 // A snapshot does not say what changed, so this compares the settings and rules, which are all that shards read.
 void note_differences(RefreshByQueue& touched, const Catalog& before, const Catalog& after) {
-  const auto bytes = [](const std::optional<pb::Rule>& rule) { return rule ? rule->SerializeAsString() : ""; };
+  const auto bytes = [](const std::optional<pb::Rule>& rule) { return rule ? serialize(*rule) : ""; };
   for (const QueuePtr& queue : before.all_queues()) {
     const QueueId id = queue->id();
     const QueuePtr later = after.find(id);
-    if (!later || later->settings().SerializeAsString() != queue->settings().SerializeAsString()) touched[id];
+    if (!later || serialize(later->settings()) != serialize(queue->settings())) touched[id];
     for (const pb::RuleChange& old : before.rules(id)) {
       if (!after.rule(id, old.selector())) *touched[id].add_rules() = old.selector();
     }
@@ -66,34 +67,42 @@ Refreshes CatalogLog::catch_up() {
     require(change.ParseFromArray(facts.data(), static_cast<int>(facts.size())));
     if (change.snapshot()) snapshot_bytes_ = facts.size();
     if (change.snapshot() && !rebuilt) rebuilt.emplace();
-    rebuilt ? rebuilt->apply(change) : steps.push_back(std::move(change));
+    rebuilt ? rebuilt->apply(std::move(change)) : steps.push_back(std::move(change));
   });
   RefreshByQueue touched;
   if (rebuilt) {
     note_differences(touched, catalog_, *rebuilt);
     steps.clear();
-    steps.push_back(rebuilt->snapshot(state.time));
+    rebuilt->forget_expired(state.time);
   } else {
     for (const pb::CatalogChange& change : steps) note_steps(touched, change);
   }
   Refreshes refreshes;
   add_refreshes(refreshes, touched, catalog_);
-  for (const pb::CatalogChange& change : steps) catalog_.apply(change);
+  if (rebuilt) catalog_.swap_contents(*rebuilt);
+  for (pb::CatalogChange& change : steps) catalog_.apply(std::move(change));
   framer_.resume(state);
   in_doubt_ = false;
   return refreshes;
 }
 
 Refreshes CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
+  // What cannot be read back, such as text that is not UTF-8, would stop every later start.
+  pb::CatalogChange read_back;
+  const std::string change_bytes = serialize(change);
+  if (!read_back.ParseFromString(change_bytes)) throw StoreError("a change to the catalog cannot be read back");
+
   in_doubt_ = true;
-  pb::CatalogChange facts;
-  if (framer_.begin(framer_.last_segment_bytes() >= catalog_segment_slack_bytes + 2 * snapshot_bytes_)) {
-    facts = catalog_.snapshot(now);
-    snapshot_bytes_ = facts.ByteSizeLong();
+  std::string facts;
+  const bool opens = framer_.begin(framer_.last_segment_bytes() >= catalog_segment_slack_bytes + 2 * snapshot_bytes_);
+  if (opens) {
+    if (!change.snapshot()) facts = catalog_.snapshot(now);
+    snapshot_bytes_ = facts.size();
     while (framer_.segments().size() > 1) framer_.drop_oldest();
   }
-  facts.MergeFrom(change);
-  const Frame frame = framer_.seal(facts.SerializeAsString(), now);
+  facts += change_bytes;
+  if (facts.size() > serialized_bytes_max) throw StoreError("the catalog is too large for a snapshot");
+  const Frame frame = framer_.seal(facts, now);
   const std::uint64_t reserve = catalog_reserve_bytes + 2 * snapshot_bytes_;
   if (log_->reserved() < reserve) log_->reserve(reserve);
   log_->append(frame);
@@ -103,7 +112,8 @@ Refreshes CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
   note_steps(touched, change);
   Refreshes refreshes;
   add_refreshes(refreshes, touched, catalog_);
-  catalog_.apply(facts);
+  if (opens) catalog_.forget_expired(now);
+  catalog_.apply(std::move(read_back));
   try {
     log_->release_before(frame.header().oldest_segment);
   } catch (const StoreError& error) {

@@ -8,6 +8,7 @@
 #include "base/check.h"
 #include "catalog/catalog.h"
 #include "model/format_gate.h"
+#include "schema/serialize.h"
 
 namespace sluice {
 namespace {
@@ -82,7 +83,7 @@ void CatalogEdit::put_with_hidden_queues(pb::QueueDefinition definition) {
 QueueId CatalogEdit::put_hidden_queue(pb::QueueDefinition wanted) {
   const QueuePtr committed = catalog_.find(wanted.name());
   if (!committed) return create_queue(std::move(wanted));
-  if (committed->settings().SerializeAsString() != wanted.settings().SerializeAsString()) {
+  if (serialize(committed->settings()) != serialize(wanted.settings())) {
     pb::QueueDefinition updated = committed->definition();
     *updated.mutable_settings() = wanted.settings();
     update_queue(std::move(updated));

@@ -30,11 +30,8 @@ Task<json::object> get_server(const Call& call) {
 Task<json::object> list_nodes(const Call& call) {
   call.caller.require_administrator();
   const cluster::ClusterStatus status = read_layout(call);
-  const std::vector<QueuePtr> queues = call.broker.catalog().all_queues();
-  std::vector<std::uint64_t> partitions(shards_max);
-  for (const QueuePtr& queue : queues) {
-    for (const ShardId shard : queue->definition().shards()) ++partitions.at(shard);
-  }
+  std::vector<std::uint64_t> partitions = call.broker.catalog().partitions_by_shard();
+  partitions.resize(shards_max);
   json::array shards;
   for (ShardId shard = 0; shard < status.shard_count; ++shard) {
     shards.push_back({{"id", shard}, {"partitions", partitions.at(shard)}});

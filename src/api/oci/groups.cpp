@@ -12,6 +12,7 @@
 #include "api/oci/work_requests.h"
 #include "async/loop.h"
 #include "base/check.h"
+#include "schema/serialize.h"
 
 namespace sluice::oci {
 namespace {
@@ -133,7 +134,7 @@ Task<http::Response> delete_consumer_group(Call& call) {
     last.mutable_oci()->set_modified_at(to_millis(edit.now()));
     target.queue.mutable_groups()->erase(target.group);
     WorkDone done = commit_group(call, edit, target.queue, last.queue());
-    done.remembered.emplace(deleted_group_key(last.queue()), last.SerializeAsString());
+    done.remembered.emplace(deleted_group_key(last.queue()), serialize(last));
     return done;
   };
   co_return co_await do_work(call, pb::OciWorkRequest::DELETE_CONSUMER_GROUP, work);

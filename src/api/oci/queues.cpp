@@ -10,6 +10,7 @@
 #include "async/loop.h"
 #include "base/check.h"
 #include "model/characters.h"
+#include "schema/serialize.h"
 
 namespace sluice::oci {
 namespace {
@@ -145,7 +146,7 @@ Task<http::Response> delete_queue(Call& call) {
     if (last.groups_size() > 1) last.mutable_groups()->DeleteSubrange(1, last.groups_size() - 1);
     edit.delete_queue(last.id());
     WorkDone done{last.id(), compartment_of(last, call.ids())};
-    done.remembered.emplace(deleted_queue_key(last.id()), last.SerializeAsString());
+    done.remembered.emplace(deleted_queue_key(last.id()), serialize(last));
     return done;
   };
   co_return co_await do_work(call, pb::OciWorkRequest::DELETE_QUEUE, work);

@@ -11,6 +11,7 @@
 #include "base/check.h"
 #include "base/text.h"
 #include "crypto/primitives.h"
+#include "schema/serialize.h"
 
 namespace sluice::oci {
 namespace {
@@ -84,7 +85,7 @@ void record_work(CatalogEdit& edit, pb::OciWorkRequest work, const WorkDone& don
     edit.put_record(key, value, edit.now() + history_retention);
     work.add_other_records(key);
   }
-  edit.put_record(work_key(work.id()), work.SerializeAsString(), edit.now() + history_retention);
+  edit.put_record(work_key(work.id()), serialize(work), edit.now() + history_retention);
   edit.put_record(std::string(last_work_key), std::to_string(work.id()));
 }
 
@@ -140,7 +141,7 @@ Task<http::Response> do_work(Call& call, pb::OciWorkRequest::Operation operation
     }
     WorkDone done = work(edit);
     const pb::OciWorkRequest request = new_work_request(edit, operation, done);
-    if (token_key) done.remembered.emplace(*token_key, request.SerializeAsString());
+    if (token_key) done.remembered.emplace(*token_key, serialize(request));
     record_work(edit, request, done);
     id = request.id();
   };

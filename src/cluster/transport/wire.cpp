@@ -7,6 +7,7 @@
 
 #include "crypto/primitives.h"
 #include "net/socket.h"
+#include "schema/serialize.h"
 
 namespace sluice::cluster {
 namespace {
@@ -53,7 +54,7 @@ void Wire::send(const google::protobuf::MessageLite& message) {
   std::array<unsigned char, length_bytes> length{};
   const std::size_t start = unsent_.size();
   unsent_.append(length_bytes, '\0');
-  message.AppendToString(&unsent_);
+  append_serialized(unsent_, message);
   boost::endian::store_little_u32(length.data(), static_cast<std::uint32_t>(unsent_.size() - start - length_bytes));
   std::ranges::copy(length, &unsent_[start]);
   if (!std::exchange(writing_, true)) loop_.post([self = shared_from_this()] { self->write(); });

@@ -127,6 +127,7 @@ Task<> reconcile(Declarations declarations, Broker& broker) {
   int queues = 0;
   int rules = 0;
   CatalogEditor change = [&](CatalogEdit& edit) {
+    edit.waive_memory_limit();
     Reconciler(declarations, edit).run();
     queues = edit.change().queues_size();
     rules = edit.change().rules_size();

@@ -123,6 +123,34 @@ TEST(Image, OfALogWithHolesStillLetsMessagesMove) {
   EXPECT_EQ(restored.count(restored.broker().catalog().find("a")).ready(), saved.size());
 }
 
+TEST(Image, HoldsOneBodyForGroupsWhoseCopiesAreBeingMoved) {
+  SimulatedDisk disk(1);
+  const std::unique_ptr<Store> store = open_file_store(disk, "data");
+  SimulatedBroker world(*store);
+  const QueuePtr events = world.create_grouped("events", 3);
+  world.create("elsewhere");
+  pb::Redrive request;
+  request.add_entries()->set_sequence(sequence_of(world.send(events, "", "shared").id));
+  request.mutable_entries(0)->set_queue_name("elsewhere");
+  std::list<Call<std::vector<Outcome>>> calls;
+  for (const int group : {1, 3}) {
+    const QueuePtr copies = world.broker().catalog().find(events->definition().groups(group).queue());
+    world.begin(calls.emplace_back(), world.broker().redrive(copies, 0, request));
+  }
+
+  int moves_seen = 0;
+  const PartSink inspect = [&](const pb::BackupPart& part) {
+    if (!part.has_shard() || part.shard().shard() != events->shard_of(0)) return;
+    EXPECT_EQ(part.shard().bodies_size(), 1);
+    for (const pb::Fact& fact : part.shard().facts().facts()) moves_seen += fact.stored().has_move() ? 1 : 0;
+  };
+  while (world.loops.step()) {
+    Image image(disk, "data", unwatched);
+    EXPECT_EQ(export_image(image, inspect, unwatched).messages, 4);
+  }
+  EXPECT_GT(moves_seen, 0);
+}
+
 TEST(BackupFile, WithAFactOrAPartOfAnUnknownKindIsTooNewAndNotDamaged) {
   pb::BackupPart with_unknown_fact;
   with_unknown_fact.mutable_shard()->mutable_facts()->add_facts();

@@ -2,6 +2,7 @@
 
 #include "catalog/catalog_writer.h"
 #include "model/queue_attributes.h"
+#include "model/refusal.h"
 #include "store/memory/memory_store.h"
 #include "support/forwarding_log.h"
 #include "support/simulated_loops.h"
@@ -49,7 +50,7 @@ class TwoWriters : public testing::Test {
   }
 
   CatalogWriter make_writer() {
-    return {std::make_unique<SharedLog>(*store, last_frame), loop, 1, std::bind_front(&TwoWriters::note, this)};
+    return {std::make_unique<SharedLog>(*store, last_frame), loop, memory, 1, std::bind_front(&TwoWriters::note, this)};
   }
 
   Task<> note(Refreshes refreshes) {
@@ -76,6 +77,7 @@ class TwoWriters : public testing::Test {
   SimulatedLoops::Member& loop = loops.add();
   const std::unique_ptr<Store> store = open_memory_store();
   std::uint64_t last_frame = 0;
+  MemoryAccount memory;
   std::vector<std::string> told;  // A queue's id, and the selectors of its changed rules.
   CatalogWriter one = make_writer();
   CatalogWriter two = make_writer();
@@ -132,6 +134,52 @@ TEST_F(TwoWriters, TheLimitOnRulesCountsThoseOfTheSameEditAndSparesExistingOnes)
   weigh(1, "3");
   EXPECT_EQ(one.catalog().rule(1, exact_selector("0"))->weight(), 3);
   EXPECT_THROW(weigh(rules_per_queue_max + 1, "2"), InvalidInput);
+}
+
+TEST_F(TwoWriters, EachChargesWhatItsCopyHoldsAndGivesItAllBack) {
+  const std::uint64_t before = memory.used();
+  const auto rule_and_record = [](CatalogEdit& edit) {
+    edit.set_rule(5, exact_selector("channel"), weight(2));
+    edit.put_record("key", "value");
+  };
+  create(one, "more");
+  change(one, rule_and_record);
+  const std::uint64_t growth = memory.used() - before;
+  EXPECT_GT(growth, 0);
+  change(one, rule_and_record);
+  loops.finish(loop, two.catch_up());
+  EXPECT_EQ(memory.used(), before + 2 * growth);
+
+  change(one, [](CatalogEdit& edit) {
+    edit.delete_queue(5);
+    edit.erase_record("key");
+  });
+  loops.finish(loop, two.catch_up());
+  EXPECT_EQ(memory.used(), before);
+}
+
+TEST_F(TwoWriters, RecordsPassTheMemoryLimitOnlyByItsOwnSizeAndMakeRoomAsTheyExpire) {
+  memory.set_limit(memory.used() + 10'000);
+  int records = 0;
+  const auto add_record = [&](CatalogEdit& edit) {
+    edit.put_record(std::to_string(records), std::string(100, 'x'), edit.now() + Seconds{60});
+  };
+  const auto flood = [&] {
+    for (; records < 1000; ++records) change(one, add_record);
+  };
+  EXPECT_THAT(flood, ThrowsMessage<Refusal>(HasSubstr("MEMORY_FULL")));
+  EXPECT_GT(memory.used(), memory.limit());
+  EXPECT_LT(memory.used(), 2 * memory.limit());
+  EXPECT_THROW(create(one, "more"), Refusal);
+  loops.wait(Seconds{61});
+  create(one, "more");
+  EXPECT_LT(memory.used(), memory.limit());
+}
+
+TEST_F(TwoWriters, AChangeThatCouldNotBeReadBackIsNotWritten) {
+  EXPECT_THROW(create(one, "not \xff UTF-8"), StoreError);
+  loops.finish(loop, two.catch_up());
+  EXPECT_EQ(two.catalog().queue_count(), 4);
 }
 
 // Every attribute so far is of level 1, so level 0 stands for a cluster that is too old for them.
