@@ -3,24 +3,32 @@
 #include <mutex>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "auth/oci_signature.h"
 #include "auth/sigv4.h"
 #include "base/text.h"
 #include "crypto/primitives.h"
 #include "model/policy.h"
+#include "telemetry/log.h"
 
 namespace sluice::auth {
 namespace {
 
-constexpr std::size_t policies_cached_max = 16'384;
+// Counted as text. A parsed policy takes several times as much.
+constexpr std::size_t policy_bytes_cached_max = 2 << 20;
+
+constexpr std::size_t queues_warned_of_max = 100;
 
 // Clients sign with the system clock, and Loop::now() drifts from it.
 Instant wall_time() { return std::chrono::time_point_cast<Millis>(std::chrono::system_clock::now()); }
 
-// A policy can give access to a queue's messages, but only a key's grants can allow configuring the queue.
-bool policy_can_allow(Access access) {
-  return access.permission != Permission::manage || access.action == "PurgeQueue";
+Identity identity_of(const Key& key, std::string_view server_account) {
+  return {key.id, key.account.empty() ? server_account : key.account};
+}
+
+void log_warnings(const Queue& queue, const std::vector<std::string>& warnings) {
+  log_warning(fmt::format("Check the policy of queue {}: {}", queue.name(), fmt::join(warnings, "; ")));
 }
 
 // The actions needed to repair a policy. A policy cannot deny them to administrators, which prevents a lockout.
@@ -41,17 +49,12 @@ bool Caller::may(Access access, const Queue& queue) const {
   const std::shared_ptr<const Policy> policy = gate_->policy_of(queue);
   if (!policy || (repairs_policy(access) && is_administrator())) return granted;
 
-  RequestContext request{.address = peer_->address, .secure = peer_->secure, .now = wall_time()};
-  const std::string arn = key_ ? key_arn(*key_, gate_->here_.account) : "";
-  if (key_) {
-    request.key_id = key_->id;
-    request.account = key_->account.empty() ? gate_->here_.account : key_->account;
-    request.arn = arn;
-  }
-  const Policy::Verdict verdict =
-      policy->judge(access.action, queue_arn(gate_->here_, queue.name()), gate_->here_.account, request);
-  return verdict != Policy::Verdict::deny &&
-         (granted || (verdict == Policy::Verdict::allow && policy_can_allow(access)));
+  const RequestContext request{.caller = key_ ? identity_of(*key_, gate_->here_.account) : Identity{},
+                               .address = peer_->address,
+                               .secure = peer_->secure,
+                               .now = wall_time()};
+  const Policy::Verdict verdict = policy->judge({access.action, access.batch}, request);
+  return verdict == Policy::Verdict::silent ? granted : verdict == Policy::Verdict::allow;
 }
 
 bool Caller::may(Access access, std::string_view queue_name) const {
@@ -105,6 +108,33 @@ Caller Gate::log_in(std::string_view login, std::string_view passcode, const net
   return {this, std::move(key), peer};
 }
 
+std::vector<std::string> Gate::policy_warnings(const Queue& queue) const {
+  const std::shared_ptr<const Policy> policy = policy_of(queue);
+  if (!policy) return {};
+  const std::shared_ptr<const KeySet> known = keys();
+  std::vector<Identity> identities;
+  identities.reserve(known->size());
+  for (const auto& [id, key] : known->by_id()) identities.push_back(identity_of(*key, here_.account));
+  return policy->warnings(identities);
+}
+
+void Gate::log_policy_warnings(std::string_view queue_name) const {
+  const QueuePtr queue = catalog_.find(queue_name);
+  if (!queue) return;
+  if (const auto warnings = policy_warnings(*queue); !warnings.empty()) log_warnings(*queue, warnings);
+}
+
+void Gate::log_policy_warnings() const {
+  std::size_t flawed = 0;
+  for (const QueuePtr& queue : catalog_.all_queues()) {
+    const std::vector<std::string> warnings = policy_warnings(*queue);
+    if (!warnings.empty() && ++flawed <= queues_warned_of_max) log_warnings(*queue, warnings);
+  }
+  if (flawed <= queues_warned_of_max) return;
+  log_warning(
+      fmt::format("Check the policies of {} more queues, which the console marks", flawed - queues_warned_of_max));
+}
+
 std::shared_ptr<const KeySet> Gate::keys() const {
   const std::shared_lock lock(mutex_);
   return keys_;
@@ -120,15 +150,17 @@ std::shared_ptr<const Policy> Gate::policy_of(const Queue& queue) const {
     const auto cached = policies_.find(queue.id());
     if (cached != policies_.end() && cached->second.revision == revision) return cached->second.policy;
   }
-  auto policy = std::make_shared<const Policy>(document->second);
+  auto policy = std::make_shared<const Policy>(document->second, here_, queue.name());
   const std::unique_lock lock(mutex_);
-  if (policies_.size() >= policies_cached_max) policies_.clear();
+  policy_bytes_cached_ += document->second.size();
+  if (policy_bytes_cached_ > policy_bytes_cached_max) {
+    policies_.clear();
+    policy_bytes_cached_ = document->second.size();
+  }
   policies_[queue.id()] = {revision, policy};
   return policy;
 }
 
-std::string key_arn(const Key& key, std::string_view server_account) {
-  return fmt::format("arn:aws:iam::{}:user/{}", key.account.empty() ? server_account : key.account, key.id);
-}
+std::string key_arn(const Key& key, std::string_view server_account) { return identity_of(key, server_account).arn(); }
 
 }  // namespace sluice::auth

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
+#include <vector>
 
 #include "auth/denial.h"
 #include "auth/keys.h"
@@ -25,7 +26,14 @@ class Gate;
 struct Access {
   constexpr Access(Permission needed, std::string_view policy_action) : permission(needed), action(policy_action) {}
 
+  [[nodiscard]] constexpr Access in_batch() const {
+    Access access = *this;
+    access.batch = true;
+    return access;
+  }
+
   Permission permission;
+  bool batch = false;
   std::string_view action;  // The action's name in queue policies, which is SQS's name for every API.
 };
 
@@ -92,6 +100,13 @@ class Gate {
   // Authenticates by key id and secret, for STOMP and HTTP Basic. The result must not outlive `peer`. Throws Denial.
   [[nodiscard]] Caller log_in(std::string_view login, std::string_view passcode, const net::Peer& peer) const;
 
+  // What in the queue's policy does not do what it seems to, a sentence each.
+  [[nodiscard]] std::vector<std::string> policy_warnings(const Queue& queue) const;
+
+  // Logs those of one queue, or of all.
+  void log_policy_warnings(std::string_view queue_name) const;
+  void log_policy_warnings() const;
+
  private:
   friend class Caller;
 
@@ -107,8 +122,9 @@ class Gate {
   Location here_;
   std::atomic<bool> enforcing_ = false;
   mutable std::shared_mutex mutex_;
-  std::shared_ptr<const KeySet> keys_;
+  std::shared_ptr<const KeySet> keys_ = std::make_shared<const KeySet>();
   mutable std::unordered_map<QueueId, CachedPolicy> policies_;
+  mutable std::size_t policy_bytes_cached_ = 0;
 };
 
 // The ARN by which policies name a key.

@@ -43,6 +43,8 @@ class KeySet {
 
   [[nodiscard]] std::size_t size() const { return by_id_.size(); }
 
+  [[nodiscard]] const std::map<std::string, KeyPtr, std::less<>>& by_id() const { return by_id_; }
+
   // Null if there is none.
   [[nodiscard]] KeyPtr with_secret(std::string_view id) const;
   [[nodiscard]] KeyPtr with_fingerprint(std::string_view fingerprint) const;

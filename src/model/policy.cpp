@@ -4,7 +4,6 @@
 #include <array>
 #include <stdexcept>
 
-#include <absl/strings/ascii.h>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
@@ -17,22 +16,9 @@ namespace {
 namespace json = boost::json;
 
 constexpr std::size_t conditions_max = 10;
+constexpr std::ptrdiff_t flaws_per_statement_max = 5;
 constexpr auto statement_members = std::to_array<std::string_view>(
     {"Sid", "Effect", "Principal", "NotPrincipal", "Action", "NotAction", "Resource", "NotResource", "Condition"});
-
-// Returns only the "AWS" principals. The other kinds, such as services and federated users, never match a key.
-std::vector<std::string> read_principals(const json::value& given, std::string_view name) {
-  if (given == "*") return {"*"};
-  if (!given.is_object()) throw std::invalid_argument(fmt::format("{} must be \"*\" or an object", name));
-  for (const auto& kind : given.get_object()) {
-    if (kind.key() != "AWS" && kind.key() != "Service" && kind.key() != "Federated" && kind.key() != "CanonicalUser") {
-      throw std::invalid_argument(fmt::format("{} is no kind of principal", std::string_view(kind.key())));
-    }
-  }
-  const json::value* principals = given.get_object().if_contains("AWS");
-  return principals ? read_values(*principals, name) : std::vector<std::string>();
-}
-
 constexpr std::size_t policy_bytes_max = 8192;
 constexpr std::size_t statements_max = 20;
 
@@ -46,19 +32,30 @@ json::object without_statement_ids(std::string_view stored) {
   return policy;
 }
 
+std::string about_statement(std::size_t index, std::string_view text) {
+  return fmt::format("statement {}: {}", index + 1, text);
+}
+
+std::string about_stray_member(std::string_view name) {
+  return fmt::format("{} is outside every statement, so it does nothing", excerpt(name));
+}
+
 }  // namespace
 
-Policy::Policy(std::string_view document) {
+Policy::Policy(std::string_view document, const Location& here, std::string_view queue_name) {
   boost::system::error_code error;
   const json::value policy = json::parse(document, error);
   const json::value* given = policy.is_object() ? policy.get_object().if_contains("Statement") : nullptr;
   if (!given) throw std::invalid_argument("it must be a JSON object with a Statement, or a list of them");
   for (const json::value& statement : given->is_array() ? given->get_array() : json::array(1, *given)) {
-    statements_.push_back(read_statement(statement));
+    statements_.push_back(read_statement(statement, here, queue_name));
+  }
+  for (const auto& member : policy.get_object()) {
+    if (member.key() != "Statement" && member.value().is_structured()) stray_members_.emplace_back(member.key());
   }
 }
 
-Policy::Statement Policy::read_statement(const json::value& given) {
+Policy::Statement Policy::read_statement(const json::value& given, const Location& here, std::string_view queue_name) {
   const json::object* members = given.if_object();
   const json::value* effect = members ? members->if_contains("Effect") : nullptr;
   if (!effect || (*effect != "Allow" && *effect != "Deny")) {
@@ -74,43 +71,35 @@ Policy::Statement Policy::read_statement(const json::value& given) {
     throw std::invalid_argument("each statement must have either Action or NotAction");
   }
 
-  const auto read_clause = [&](const std::string& name, auto read, Clause if_absent) {
+  const bool denies = *effect == "Deny";
+  const auto clause = [&](const std::string& name) {
     const json::value* plain = members->if_contains(name);
     const json::value* negated = members->if_contains("Not" + name);
     if (plain && negated) throw std::invalid_argument(fmt::format("a statement must have either {0} or Not{0}", name));
-    return plain || negated ? Clause{read(plain ? *plain : *negated, name), negated != nullptr} : if_absent;
+    return negated ? Clause{"Not" + name, negated, true, denies} : Clause{name, plain, false, denies};
   };
-  Statement statement{.denies = *effect == "Deny",
-                      .principals = read_clause("Principal", read_principals, {}),
-                      .actions = read_clause("Action", read_values, {}),
-                      .resources = read_clause("Resource", read_values, {{"*"}})};
-  for (std::string& action : statement.actions.values) absl::AsciiStrToLower(&action);
-  if (const json::value* block = members->if_contains("Condition")) statement.conditions = read_conditions(*block);
+  Flaws flaws;
+  Statement statement{.denies = denies,
+                      .principals = {clause("Principal"), here, flaws},
+                      .actions = {clause("Action"), flaws},
+                      .covers_queue = covers_queue(clause("Resource"), here, queue_name, flaws)};
+  if (const json::value* block = members->if_contains("Condition")) {
+    statement.conditions = read_conditions(*block, denies, flaws);
+  }
   if (statement.conditions.size() > conditions_max) {
     throw std::invalid_argument("a statement may have at most 10 conditions");
   }
+  // The worst few are enough to say, and every cached policy holds them.
+  std::ranges::stable_partition(flaws, &Flaw::opens);
+  statement.flaws.assign(flaws.begin(), flaws.begin() + std::min(std::ssize(flaws), flaws_per_statement_max));
   return statement;
 }
 
-Policy::Verdict Policy::judge(std::string_view action, std::string_view queue_arn, std::string_view account,
-                              const RequestContext& request) const {
-  const std::string qualified_action = absl::AsciiStrToLower(fmt::format("sqs:{}", action));
-  const std::string root = fmt::format("arn:aws:iam::{}:root", request.account);
-  const auto applies = [](const Clause& clause, auto fits) {
-    return std::ranges::any_of(clause.values, fits) != clause.negated;
-  };
-
+Policy::Verdict Policy::judge(PolicyAction action, const RequestContext& request) const {
   Verdict verdict = Verdict::silent;
   for (const Statement& statement : statements_) {
-    // As in AWS, an Allow that names the queue's own account allows nothing by itself: each key's grants decide.
-    const bool by_account = statement.denies || statement.principals.negated || request.account != account;
-    const auto is_caller = [&](const std::string& principal) {
-      if (principal == "*" || request.arn.empty()) return principal == "*";
-      return principal == request.arn || (by_account && (principal == request.account || principal == root));
-    };
-    if (!applies(statement.principals, is_caller) ||
-        !applies(statement.actions, [&](const std::string& one) { return fits_pattern(one, qualified_action); }) ||
-        !applies(statement.resources, [&](const std::string& one) { return fits_pattern(one, queue_arn); }) ||
+    if (!statement.covers_queue || !statement.actions.cover(action, request.caller) ||
+        !statement.principals.cover(request.caller) ||
         !std::ranges::all_of(statement.conditions, [&](const Condition& holds) { return holds(request); })) {
       continue;
     }
@@ -118,6 +107,40 @@ Policy::Verdict Policy::judge(std::string_view action, std::string_view queue_ar
     verdict = Verdict::allow;
   }
   return verdict;
+}
+
+std::vector<std::string> Policy::warnings(const std::vector<Identity>& keys) const {
+  std::vector<std::string> warnings;
+  if (!stray_members_.empty()) warnings.push_back(about_stray_member(stray_members_.front()));
+  for (std::size_t at = 0; at < statements_.size(); ++at) {
+    for (const Flaw& flaw : statements_[at].flaws) warnings.push_back(about_statement(at, flaw.text));
+    if (const auto stranger = keys.empty() ? std::nullopt : statements_[at].principals.find_stranger(keys)) {
+      warnings.push_back(about_statement(at, fmt::format("{} names none of the server's keys", excerpt(*stranger))));
+    }
+  }
+  return warnings;
+}
+
+void Policy::check_new(std::string_view text, const std::optional<std::string>& stored, const Location& here,
+                       std::string_view queue_name) {
+  json::object document = json::parse(text).as_object();
+  json::object before = json::parse(stored.value_or(R"({"Statement": []})")).as_object();
+  if (document == before) return;
+  // The parser keeps only the last of two members with one name, and the other's colon is lost with it.
+  if (std::ranges::count(text, ':') > std::ranges::count(json::serialize(document), ':')) {
+    throw malformed_policy("an object in it has two members of the same name, and one would be ignored");
+  }
+  const Policy policy(text, here, queue_name);
+  for (const std::string& name : policy.stray_members_) {
+    if (!before.contains(name)) throw malformed_policy(about_stray_member(name));
+  }
+  for (std::size_t at = 0; at < policy.statements_.size(); ++at) {
+    const Flaws& flaws = policy.statements_[at].flaws;
+    if (flaws.empty() || !flaws.front().opens) continue;
+    if (std::ranges::count(statements_of(before), statements_of(document)[at]) == 0) {
+      throw malformed_policy(about_statement(at, flaws.front().text));
+    }
+  }
 }
 
 json::array& statements_of(json::object& policy) {
@@ -137,7 +160,7 @@ std::string normalize_policy(std::string_view text, InvalidInput::Kind too_many_
   }
   if (compact.size() > policy_bytes_max) throw malformed_policy("it may have at most 8192 bytes, white space aside");
   try {
-    const Policy enforceable(compact);
+    const Policy well_formed(compact, {}, {});
   } catch (const std::invalid_argument& mistake) {
     throw malformed_policy(mistake.what());
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -7,40 +8,43 @@
 #include <boost/json/object.hpp>
 
 #include "model/invalid_input.h"
-#include "model/policy_condition.h"
+#include "model/policy_clauses.h"
 
 namespace sluice {
 
 // A queue's access policy, in AWS's IAM policy language.
 class Policy {
  public:
-  // Throws std::invalid_argument, saying why, if any of it is malformed or cannot be evaluated.
-  explicit Policy(std::string_view document);
+  // Throws std::invalid_argument, saying why, if any of it is malformed or cannot be evaluated. Whatever an earlier
+  // release stored must pass, so anything else that is wrong with it is a Flaw.
+  Policy(std::string_view document, const Location& here, std::string_view queue_name);
 
   enum class Verdict { silent, allow, deny };
 
-  // `action` is a name such as SendMessage, and `account` is the server's account.
-  [[nodiscard]] Verdict judge(std::string_view action, std::string_view queue_arn, std::string_view account,
-                              const RequestContext& request) const;
+  [[nodiscard]] Verdict judge(PolicyAction action, const RequestContext& request) const;
+
+  // A sentence for each flaw and, if the server has `keys`, for each principal that names none of them.
+  [[nodiscard]] std::vector<std::string> warnings(const std::vector<Identity>& keys) const;
+
+  // Throws InvalidInput if `text`, which normalize_policy has passed, would let through calls that it seems to stop.
+  // What is already in the `stored` policy may stay, so that a program can set it again or add to it.
+  static void check_new(std::string_view text, const std::optional<std::string>& stored, const Location& here,
+                        std::string_view queue_name);
 
  private:
-  // A policy element that has a negated form, such as Action and NotAction.
-  struct Clause {
-    std::vector<std::string> values;
-    bool negated = false;
-  };
-
   struct Statement {
-    bool denies = false;
-    Clause principals;
-    Clause actions;
-    Clause resources;
+    bool denies;
+    Principals principals;
+    Actions actions;
+    bool covers_queue;
     std::vector<Condition> conditions;
+    Flaws flaws;
   };
 
-  static Statement read_statement(const boost::json::value& given);
+  static Statement read_statement(const boost::json::value& given, const Location& here, std::string_view queue_name);
 
   std::vector<Statement> statements_;
+  std::vector<std::string> stray_members_;  // Objects and lists beside Statement, such as a misplaced Condition.
 };
 
 constexpr std::string_view policy_attribute = "Policy";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <optional>
 #include <stdexcept>
 
@@ -13,6 +14,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "model/characters.h"
 
 namespace sluice {
 namespace {
@@ -22,27 +24,37 @@ using KeyValue = std::optional<std::string>;  // A condition key's value, or nul
 KeyValue unless_empty(std::string_view text) { return text.empty() ? KeyValue() : KeyValue(text); }
 KeyValue never_present(const RequestContext& /*request*/) { return std::nullopt; }
 
+// What a key holds, or an operator compares.
+enum class Type { text, arn, address, truth, magnitude };
+
 struct ConditionKey {
   std::string_view name;
+  Type type;
   KeyValue (*read)(const RequestContext&);
+  bool names_the_unsigned = false;  // For an unsigned request, its value is "anonymous".
 };
 
+KeyValue read_key_id(const RequestContext& request) { return unless_empty(request.caller.key_id); }
+
 constexpr auto condition_keys = std::to_array<ConditionKey>({
-    {"aws:SourceIp", [](const RequestContext& request) { return unless_empty(request.address); }},
-    {"aws:SecureTransport", [](const RequestContext& request) { return KeyValue(request.secure ? "true" : "false"); }},
-    {"aws:CurrentTime", [](const RequestContext& request) { return KeyValue(to_rfc3339(request.now)); }},
-    {"aws:EpochTime",
+    {"aws:SourceIp", Type::address, [](const RequestContext& request) { return unless_empty(request.address); }},
+    {"aws:SecureTransport", Type::truth,
+     [](const RequestContext& request) { return KeyValue(request.secure ? "true" : "false"); }},
+    {"aws:CurrentTime", Type::magnitude,
+     [](const RequestContext& request) { return KeyValue(to_rfc3339(request.now)); }},
+    {"aws:EpochTime", Type::magnitude,
      [](const RequestContext& request) { return KeyValue(std::to_string(to_millis(request.now) / 1000)); }},
-    {"aws:PrincipalArn", [](const RequestContext& request) { return unless_empty(request.arn); }},
-    {"aws:PrincipalAccount", [](const RequestContext& request) { return unless_empty(request.account); }},
-    {"aws:username", [](const RequestContext& request) { return unless_empty(request.key_id); }},
-    {"aws:userid", [](const RequestContext& request) { return unless_empty(request.key_id); }},
-    {"aws:PrincipalIsAWSService",
-     [](const RequestContext& request) { return request.arn.empty() ? KeyValue() : "false"; }},
+    {"aws:PrincipalArn", Type::arn, [](const RequestContext& request) { return unless_empty(request.caller.arn()); }},
+    {"aws:PrincipalAccount", Type::text,
+     [](const RequestContext& request) { return unless_empty(request.caller.account); }, true},
+    {"aws:username", Type::text, read_key_id},
+    {"aws:userid", Type::text, read_key_id, true},
+    {"aws:PrincipalIsAWSService", Type::truth,
+     [](const RequestContext& request) { return request.caller.is_signed() ? "false" : KeyValue(); }},
     // AWS sets these only for calls from its own services, which never call Sluice.
-    {"aws:SourceArn", never_present},
-    {"aws:SourceAccount", never_present},
-    {"aws:SourceOwner", never_present},
+    {"aws:SourceArn", Type::arn, never_present},
+    {"aws:SourceAccount", Type::text, never_present},
+    {"aws:SourceOwner", Type::text, never_present},
 });
 
 // Compares a condition key's value in the request with one of the values in the policy.
@@ -113,31 +125,54 @@ Test compares(const std::string& value) {
 struct Operator {
   std::string_view name;
   std::string_view opposite;
+  Type type;
   Test (*make_test)(const std::string& value);
 };
 
 constexpr auto operators = std::to_array<Operator>({
-    {"StringEquals", "StringNotEquals", equals},
-    {"StringEqualsIgnoreCase", "StringNotEqualsIgnoreCase", equals_in_any_case},
-    {"StringLike", "StringNotLike", like},
-    {"ArnEquals", "ArnNotEquals", like},
-    {"ArnLike", "ArnNotLike", like},
-    {"IpAddress", "NotIpAddress", within_network},
-    {"Bool", "", is_truth},
-    {"Null", "", is_truth},
-    {"DateEquals", "DateNotEquals", compares<std::equal_to<>>},
-    {"DateLessThan", "", compares<std::less<>>},
-    {"DateLessThanEquals", "", compares<std::less_equal<>>},
-    {"DateGreaterThan", "", compares<std::greater<>>},
-    {"DateGreaterThanEquals", "", compares<std::greater_equal<>>},
-    {"NumericEquals", "NumericNotEquals", compares<std::equal_to<>>},
-    {"NumericLessThan", "", compares<std::less<>>},
-    {"NumericLessThanEquals", "", compares<std::less_equal<>>},
-    {"NumericGreaterThan", "", compares<std::greater<>>},
-    {"NumericGreaterThanEquals", "", compares<std::greater_equal<>>},
+    {"StringEquals", "StringNotEquals", Type::text, equals},
+    {"StringEqualsIgnoreCase", "StringNotEqualsIgnoreCase", Type::text, equals_in_any_case},
+    {"StringLike", "StringNotLike", Type::text, like},
+    {"ArnEquals", "ArnNotEquals", Type::arn, like},
+    {"ArnLike", "ArnNotLike", Type::arn, like},
+    {"IpAddress", "NotIpAddress", Type::address, within_network},
+    {"Bool", "", Type::truth, is_truth},
+    {"Null", "", Type::truth, is_truth},
+    {"DateEquals", "DateNotEquals", Type::magnitude, compares<std::equal_to<>>},
+    {"DateLessThan", "", Type::magnitude, compares<std::less<>>},
+    {"DateLessThanEquals", "", Type::magnitude, compares<std::less_equal<>>},
+    {"DateGreaterThan", "", Type::magnitude, compares<std::greater<>>},
+    {"DateGreaterThanEquals", "", Type::magnitude, compares<std::greater_equal<>>},
+    {"NumericEquals", "NumericNotEquals", Type::magnitude, compares<std::equal_to<>>},
+    {"NumericLessThan", "", Type::magnitude, compares<std::less<>>},
+    {"NumericLessThanEquals", "", Type::magnitude, compares<std::less_equal<>>},
+    {"NumericGreaterThan", "", Type::magnitude, compares<std::greater<>>},
+    {"NumericGreaterThanEquals", "", Type::magnitude, compares<std::greater_equal<>>},
 });
 
-Condition read_condition(std::string_view spelling, std::string_view key_name, const boost::json::value& values) {
+// Each part of an ARN is matched by itself. A caller's ARN has no colon within a part, so this is all that it takes.
+bool crosses_a_colon(const std::string& pattern) { return pattern != "*" && std::ranges::count(pattern, ':') < 5; }
+
+// Says why no value of the key can match `value`, or returns nothing if one can.
+std::string_view why_unmatched(const Operator& operation, const ConditionKey& key, const std::string& value) {
+  if (operation.type == Type::magnitude) {
+    if (!std::isfinite(*magnitude(value))) return "it is not finite";
+    if (key.type == Type::text) return {};
+  }
+  if (operation.type != Type::text && operation.type != key.type) return "the operator does not suit the key";
+  if (operation.type == Type::arn && crosses_a_colon(value)) return "an ARN has six parts, and no * crosses a colon";
+  if (operation.type == Type::text && operation.make_test != like && has_wildcard(value)) {
+    return "this operator takes no wildcards";
+  }
+  if (key.type == Type::arn && !value.starts_with("arn:") && !has_wildcard(value)) return "it is no ARN";
+  if (operation.type != Type::text) return {};
+  if (key.type == Type::address && value.find('/') != std::string::npos) return "only IpAddress takes a block";
+  const Test test = operation.make_test(value);
+  return key.type == Type::truth && !test("true") && !test("false") ? "the key is true or false" : "";
+}
+
+Condition read_condition(std::string_view spelling, std::string_view key_name, const boost::json::value& given,
+                         bool denies, Flaws& flaws) {
   std::string_view name = spelling;
   const bool for_all = name.starts_with("ForAllValues:");
   const bool for_any = name.starts_with("ForAnyValue:");
@@ -155,30 +190,57 @@ Condition read_condition(std::string_view spelling, std::string_view key_name, c
   if (key == condition_keys.end()) {
     throw std::invalid_argument(fmt::format("the server cannot evaluate the condition key {}", key_name));
   }
-  std::vector<Test> tests;
-  for (const std::string& value : read_values(values, key_name)) tests.push_back(known->make_test(value));
-
   const bool negated = name == known->opposite;
+  const bool restricts = denies != negated;
+  const bool tests_absence = name == "Null";
   const bool holds_if_absent = if_exists || for_all || (negated && !for_any);
-  return [=, read = key->read, tests_absence = name == "Null"](const RequestContext& request) {
-    KeyValue found = read(request);
-    if (tests_absence) found = found ? "false" : "true";
-    if (!found) return holds_if_absent;
-    return std::ranges::any_of(tests, [&](const Test& test) { return test(*found); }) != negated;
+  const bool always_absent = key->read == never_present;
+  const std::string subject = fmt::format("Condition {} on {}", spelling, key_name);
+
+  const std::vector<std::string> values = read_values(given, key_name);
+  if (values.empty()) flaws.push_back({subject + " has no value", restricts});
+  if (always_absent && !holds_if_absent && !tests_absence) {
+    flaws.push_back({subject + " never holds, since no AWS service calls this server"});
+  }
+  std::vector<Test> tests;
+  for (const std::string& value : values) {
+    Test test = known->make_test(value);
+    const std::string_view why = tests_absence || always_absent ? "" : why_unmatched(*known, *key, value);
+    if (!why.empty()) flaws.push_back({fmt::format("{} cannot use {}: {}", subject, excerpt(value), why), restricts});
+    // A stored pattern that keeps callers out by crossing a colon goes on doing so.
+    if (restricts || known->type != Type::arn || !crosses_a_colon(value)) tests.push_back(std::move(test));
+  }
+
+  const bool names_anonymous = std::ranges::any_of(values, std::bind_front(equal_ignoring_case, "anonymous"));
+  return [=](const RequestContext& request) {
+    const auto holds = [&](KeyValue found) {
+      if (tests_absence) found = found ? "false" : "true";
+      if (!found) return holds_if_absent;
+      return std::ranges::any_of(tests, [&](const Test& test) { return test(*found); }) != negated;
+    };
+    if (request.caller.is_signed() || !key->names_the_unsigned) return holds(key->read(request));
+    if (names_anonymous) return holds("anonymous");
+    // A policy may keep the unsigned out by testing that the key is there, with Null or a *. That must not let them in.
+    return denies ? holds("anonymous") || holds(std::nullopt) : holds("anonymous") && holds(std::nullopt);
   };
 }
 
 }  // namespace
 
-std::vector<Condition> read_conditions(const boost::json::value& block) {
+std::string Identity::arn() const { return is_signed() ? fmt::format("arn:aws:iam::{}:user/{}", account, key_id) : ""; }
+
+std::vector<Condition> read_conditions(const boost::json::value& block, bool denies, Flaws& flaws) {
   const auto members = [](const boost::json::value& value) -> const boost::json::object& {
     if (!value.is_object()) throw std::invalid_argument("a Condition must map operators to keys, and keys to values");
     return value.get_object();
   };
   std::vector<Condition> conditions;
   for (const auto& operation : members(block)) {
+    if (members(operation.value()).empty()) {
+      flaws.push_back({fmt::format("Condition {} has no key, so it always holds", excerpt(operation.key())), !denies});
+    }
     for (const auto& key : members(operation.value())) {
-      conditions.push_back(read_condition(operation.key(), key.key(), key.value()));
+      conditions.push_back(read_condition(operation.key(), key.key(), key.value(), denies, flaws));
     }
   }
   return conditions;

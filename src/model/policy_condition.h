@@ -8,14 +8,22 @@
 #include <boost/json/fwd.hpp>
 
 #include "base/time.h"
+#include "model/policy_flaws.h"
 
 namespace sluice {
 
+// Who signed a request. Both are empty if nobody did.
+struct Identity {
+  std::string_view key_id;
+  std::string_view account;
+
+  [[nodiscard]] bool is_signed() const { return !key_id.empty(); }
+  [[nodiscard]] std::string arn() const;
+};
+
 // The properties of a request that a policy's Condition can test.
 struct RequestContext {
-  std::string_view key_id;  // Empty, as are the next two, for an unsigned request.
-  std::string_view account;
-  std::string_view arn;
+  Identity caller;
   std::string_view address;
   bool secure = false;
   Instant now;
@@ -24,12 +32,13 @@ struct RequestContext {
 using Condition = std::function<bool(const RequestContext&)>;
 
 // One for each pair of operator and key. Throws std::invalid_argument for any that cannot be evaluated.
-std::vector<Condition> read_conditions(const boost::json::value& block);
+std::vector<Condition> read_conditions(const boost::json::value& block, bool denies, Flaws& flaws);
 
 // Reads a policy element that is either an array or a single value. Throws std::invalid_argument.
 std::vector<std::string> read_values(const boost::json::value& given, std::string_view name);
 
 // A * stands for any run of characters, and a ? for one.
 bool fits_pattern(const std::string& pattern, std::string_view text);
+inline bool has_wildcard(std::string_view text) { return text.find_first_of("*?") != std::string_view::npos; }
 
 }  // namespace sluice

@@ -25,6 +25,10 @@ json::object attributes_of_queue(const pb::QueueDefinition& queue);
 // Throws InvalidInput on a bad name or value. Conflicts between values are left to check_settings.
 void write_attributes(const Location& here, const json::object& attributes, pb::QueueDefinition& definition);
 
+// Throws InvalidInput if `attributes`, which write_attributes has passed, would give the queue a Policy that fails
+// open. Only the API checks this: a policy that is stored or declared must load.
+void check_new_policy(const Location& here, const json::object& attributes, const pb::QueueDefinition& before);
+
 // The first of these attributes whose value is not the one in effect.
 std::optional<std::string> find_differing_attribute(const Location& here, const json::object& attributes,
                                                     const pb::QueueDefinition& definition);

@@ -123,6 +123,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   Broker broker(node);
   MoveTasks& move_tasks = core->begin();
   apply_declarations(declarations, broker, main_loop);
+  gate.log_policy_warnings();
   Router router(broker, move_tasks, gate, options, [&core] { return core->cluster_status(); });
   server.start([&router](http::Request& request) { return router.handle(request); });
   if (stomp_server) {
@@ -140,6 +141,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     try {
       install_secrets(read_secrets(options, ConfigFile(options.config)), gate, tls, node.keyring(), main_loop);
+      gate.log_policy_warnings();
       log_info("Reloaded the keys and certificates. Other settings and declared queues take a restart");
     } catch (const std::exception& failure) {
       log_error(fmt::format("Nothing was reloaded: {}", failure.what()));

@@ -57,3 +57,16 @@ def test_a_key_sees_only_what_its_grants_allow_until_it_is_withdrawn(page, visit
     server.write_keys({"test": KEYS["test"]})
     server.reload()
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_a_policy_that_does_not_do_what_it_seems_to_is_marked(page, visit, server):
+    flawed = '{"Statement": {"Effect": "Allow", "Principal": "*", "Action": "sqs:SendMesage"}}'
+    jobs = Queue.create(sqs_as(server), "ours-jobs", Policy=flawed)
+    visit()
+    sign_in(page, "test")
+    expect(page.get_by_text("check policy")).to_be_visible()
+    visit("queues/ours-jobs")
+    warnings = page.get_by_role("region", name="Policy warnings")
+    expect(warnings).to_contain_text("sqs:SendMesage is no action of SQS")
+    jobs.set(Policy="")
+    expect(warnings).to_be_hidden()

@@ -34,6 +34,7 @@ export interface Queue {
   createdAt: number;
   deadLetterQueue?: string;
   maxReceiveCount?: number;
+  policyWarnings?: string[];
   figures?: Figures;
 }
 

@@ -91,6 +91,19 @@ function Relatives({ queue }: { queue: QueueInFull }) {
   );
 }
 
+function PolicyWarnings({ warnings }: { warnings: string[] }) {
+  return (
+    <section class="problem warning" aria-label="Policy warnings">
+      This queue's policy may not do what it seems to:
+      <ul>
+        {warnings.map((warning, at) => (
+          <li key={at}>{warning}</li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
 function Charts({ samples }: { samples: Sample[] }) {
   return (
     <div class="charts">
@@ -164,6 +177,7 @@ export function QueuePage({
         </div>
       </div>
       <Relatives queue={queue} />
+      {queue.policyWarnings && <PolicyWarnings warnings={queue.policyWarnings} />}
       <Problem error={error ?? (queue.figures ? undefined : new Error("A shard of this queue is unavailable."))} />
       {queue.figures && <Tiles figures={queue.figures} />}
       <nav class="tabs" aria-label="Queue">

@@ -17,6 +17,7 @@ export function Badges({ queue }: { queue: Queue }) {
             </bdi>
           ),
       )}
+      {queue.policyWarnings && <span class="badge warning">check policy</span>}
     </>
   );
 }

@@ -34,7 +34,8 @@ Task<> count_each(Broker& broker, std::vector<Listed>& queues) {
   if (!calls.empty()) co_await when_all(std::move(calls));
 }
 
-json::object describe_queue(const Catalog& catalog, const Listed& listed) {
+json::object describe_queue(const Call& call, const Listed& listed) {
+  const Catalog& catalog = call.broker.catalog();
   const Queue& queue = *listed.queue;
   const pb::QueueDefinition& definition = queue.definition();
   json::object entry{{"name", public_name(catalog, queue)},
@@ -53,6 +54,9 @@ json::object describe_queue(const Catalog& catalog, const Listed& listed) {
   if (const QueuePtr target = catalog.find(policy.queue_name())) {
     entry.emplace("deadLetterQueue", public_name(catalog, *target));
     entry.emplace("maxReceiveCount", policy.receives_max());
+  }
+  if (const std::vector<std::string> warnings = call.gate.policy_warnings(queue); !warnings.empty()) {
+    entry.emplace("policyWarnings", json::array(warnings.begin(), warnings.end()));
   }
   if (listed.counts) entry.emplace("figures", describe_counts(*listed.counts, false));
   return entry;
@@ -83,7 +87,7 @@ class Listing {
 
   [[nodiscard]] json::object output() const {
     json::array queues;
-    for (const Listed& listed : kept_) queues.emplace_back(describe_queue(call_.broker.catalog(), listed));
+    for (const Listed& listed : kept_) queues.emplace_back(describe_queue(call_, listed));
     json::object output{{"now", to_millis(Loop::current().now())}, {"total", total_}, {"queues", std::move(queues)}};
     if (more_) output.emplace("next", last_taken_);
     return output;
@@ -142,7 +146,7 @@ json::array name_permitted(const Call& call, const std::vector<QueuePtr>& queues
 json::object describe_in_full(const Call& call, const Listed& listed) {
   const Catalog& catalog = call.broker.catalog();
   const Queue& queue = *listed.queue;
-  json::object output = describe_queue(catalog, listed);
+  json::object output = describe_queue(call, listed);
   output.emplace("now", to_millis(Loop::current().now()));
   output.emplace("shards", json::array(queue.definition().shards().begin(), queue.definition().shards().end()));
   output.emplace("hiddenQueues", name_permitted(call, catalog.hidden_queues_of(queue.id()), queues_max));

@@ -4,6 +4,7 @@
 #include "api/sqs/actions.h"
 #include "api/sqs/definition.h"
 #include "model/counters.h"
+#include "model/policy.h"
 #include "model/queue_attributes.h"
 #include "model/redrive_policy.h"
 #include "model/rule_attributes.h"
@@ -56,7 +57,9 @@ json::object read_attributes(const Call& call, const Address& address, const pb:
 }
 
 void update_attributes(const Call& call, const json::object& attributes, pb::QueueDefinition& definition) {
+  const pb::QueueDefinition before = definition;
   write_attributes(call.options, attributes, definition);
+  check_new_policy(call.options, attributes, before);
   check_settings(definition);
   if (attributes.contains(redrive_policy)) check_dead_letter_queue(call, definition);
 }
@@ -82,6 +85,7 @@ Task<json::object> set_queue_attributes(const Call& call, const json::object& in
   }
   DefinitionChange update = [&](pb::QueueDefinition& definition) { update_attributes(call, attributes, definition); };
   co_await change_definition(call, address, std::move(update));
+  if (attributes.contains(policy_attribute)) call.gate.log_policy_warnings(address.queue->name());
   co_return call.new_object();
 }
 

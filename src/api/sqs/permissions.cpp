@@ -85,6 +85,7 @@ Task<json::object> add_permission(const Call& call, const json::object& input) {
     store_attribute(definition, policy_attribute, normalize_policy(json::serialize(policy), InvalidInput::over_limit));
   };
   co_await change_definition(call, address, std::move(add));
+  call.gate.log_policy_warnings(address.queue->name());
   co_return call.new_object();
 }
 

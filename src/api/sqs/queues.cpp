@@ -55,6 +55,7 @@ void create_unless_present(const Call& call, CatalogEdit& edit, const pb::QueueD
   call.caller.require(call.access, definition.name());
   check_not_deleted_recently(call, edit, definition.name());
   check_settings(definition);
+  check_new_policy(call.options, map_member(input, "Attributes"), default_definition(definition.name()));
   check_dead_letter_queue(call, definition);
   if (edit.catalog().queue_count() >= queues_max) {
     throw Error(errors::over_limit, "The server already holds its limit of {} queues.", queues_max);
@@ -80,9 +81,10 @@ Task<json::object> create_queue(const Call& call, const json::object& input) {
     lookup.access = finding;
     resolve_name(lookup, name);
   } else {
-    find_permitted_queue(call, name, finding);
+    const bool existed = find_permitted_queue(call, name, finding) != nullptr;
     CatalogEditor create = [&](CatalogEdit& edit) { create_unless_present(call, edit, definition, input); };
     co_await call.broker.change_catalog(std::move(create));
+    if (!existed) call.gate.log_policy_warnings(name);
   }
   co_return url_output(call, name);
 }

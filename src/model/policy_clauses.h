@@ -1,0 +1,77 @@
+#pragma once
+
+#include <bitset>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/names.h"
+#include "model/policy_condition.h"
+
+// Whom, which actions and which queue a statement of a policy names.
+//
+// A value that restricts access is read for what it clearly means, even if AWS would not read it so. A value that
+// widens access is read to the letter. So no guess ever lets a call through.
+
+namespace sluice {
+
+// An element that has a negated form, such as Action and NotAction.
+struct Clause {
+  std::string name;                  // As it was spelled.
+  const boost::json::value* values;  // Null if the statement has neither form.
+  bool negated = false;
+  bool denies = false;
+
+  [[nodiscard]] bool restricts() const { return denies != negated; }
+};
+
+// Every reader throws std::invalid_argument if the clause is malformed.
+
+class Principals {
+ public:
+  Principals(const Clause& clause, const Location& here, Flaws& flaws);
+
+  [[nodiscard]] bool cover(const Identity& caller) const;
+
+  // The first value that names none of these keys.
+  [[nodiscard]] std::optional<std::string> find_stranger(const std::vector<Identity>& keys) const;
+
+  // Keys whose account and id fit these patterns.
+  struct Keys {
+    std::string spelling;
+    std::string account;
+    std::string id;
+  };
+
+ private:
+  void add(const std::string& value, const Clause& clause, const Location& here, Flaws& flaws);
+
+  std::vector<Keys> keys_;
+  bool everyone_ = false;
+  bool negated_;
+};
+
+// What a request asks to do.
+struct PolicyAction {
+  std::string_view name;  // Such as SendMessage.
+  bool batch = false;
+};
+
+class Actions {
+ public:
+  Actions(const Clause& clause, Flaws& flaws);
+
+  // An Allow covers only what a policy can allow to such a caller.
+  [[nodiscard]] bool cover(PolicyAction action, const Identity& caller) const;
+
+  using Set = std::bitset<64>;  // Two bits for each action: by itself, and as a batch.
+
+ private:
+  Set covered_;
+  bool denies_;
+};
+
+bool covers_queue(const Clause& resources, const Location& here, std::string_view queue_name, Flaws& flaws);
+
+}  // namespace sluice
