@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "cluster/membership/placement.h"
 #include "cluster/transport/peer_address.h"
+#include "cluster/transport/validation.h"
 #include "crypto/primitives.h"
 #include "store/too_new.h"
 #include "telemetry/log.h"
@@ -140,6 +141,11 @@ void ClusterBackend::on_peer_call(pb::PeerCall call, ReplyHandler handler) {
   switch (call.kind_case()) {
     case pb::PeerCall::kCommand:
       if (call.command().kind_case() == pb::Command::KIND_NOT_SET) break;
+      if (!is_well_formed(call.command(), catalog())) {
+        log_error(
+            fmt::format("Another node sent a malformed call for shard {}, which was refused", call.command().shard()));
+        return handler(reply_with(pb::UNAVAILABLE));
+      }
       return owned_shards_.submit(std::move(*call.mutable_command()), std::move(handler));
     case pb::PeerCall::kCatalogVersion: spawn(catch_up_for_peer(call.catalog_version(), std::move(handler))); return;
     case pb::PeerCall::kRefreshView: membership_->request_round(); return handler({});

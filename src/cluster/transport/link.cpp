@@ -2,6 +2,7 @@
 
 #include <boost/asio/connect.hpp>
 
+#include "cluster/transport/validation.h"
 #include "crypto/primitives.h"
 #include "net/authority.h"
 #include "net/socket.h"
@@ -64,9 +65,11 @@ void Link::on_message(std::string_view bytes) {
   if (!parse_message(answer, bytes)) return close("it sent a malformed answer");
   told_goodbye_ = answer.goodbye();
   if (told_goodbye_) return close("it is stopping");
-  auto call = unanswered_.extract(answer.id());
-  if (!call) return;
+  const auto asked = unanswered_.find(answer.id());
+  if (asked == unanswered_.end()) return;
   pb::Reply& reply = *answer.mutable_reply();
+  if (!is_answer_to(asked->second.request.command(), reply)) return close("it sent a malformed answer");
+  auto call = unanswered_.extract(asked);
   if (reply.has_unstarted()) *reply.mutable_unstarted() = std::move(*call.mapped().request.mutable_command());
   call.mapped().handler(std::move(reply));
 }
