@@ -89,8 +89,9 @@ Policy::Statement Policy::read_statement(const json::value& given, const Locatio
   if (statement.conditions.size() > conditions_max) {
     throw std::invalid_argument("a statement may have at most 10 conditions");
   }
-  // The worst few are enough to say, and every cached policy holds them.
-  std::ranges::stable_partition(flaws, &Flaw::opens);
+  // A few are enough to say, and every cached policy holds them. The first that opens goes first.
+  const auto worst = std::ranges::find_if(flaws, &Flaw::opens);
+  if (worst != flaws.end()) std::rotate(flaws.begin(), worst, worst + 1);
   statement.flaws.assign(flaws.begin(), flaws.begin() + std::min(std::ssize(flaws), flaws_per_statement_max));
   return statement;
 }

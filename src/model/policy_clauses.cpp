@@ -89,17 +89,26 @@ constexpr auto known_actions = std::to_array<KnownAction>({
 });
 static_assert(2 * known_actions.size() <= Actions::Set().size());
 
+constexpr std::string_view action_prefix = "sqs:";
+
 // To the letter, an action has the prefix sqs: and stands for its batch too, which has no name of its own.
 Actions::Set actions_named(const std::string& value, bool to_the_letter) {
+  static const auto spellings = [] {
+    std::array<std::string, known_actions.size()> all;
+    for (std::size_t at = 0; at < all.size(); ++at) {
+      all[at] = absl::AsciiStrToLower(fmt::format("{}{}Batch", action_prefix, known_actions[at].name));
+    }
+    return all;
+  }();
   const std::string pattern = absl::AsciiStrToLower(value);
-  const auto fits = [&](const std::string& name) {
-    return fits_pattern(pattern, "sqs:" + name) || (!to_the_letter && fits_pattern(pattern, name));
+  const auto fits = [&](std::string_view name) {
+    return fits_pattern(pattern, name) || (!to_the_letter && fits_pattern(pattern, name.substr(action_prefix.size())));
   };
   Actions::Set named;
   for (std::size_t at = 0; at < known_actions.size(); ++at) {
-    const std::string name = absl::AsciiStrToLower(std::string(known_actions[at].name));
-    named[2 * at] = fits(name);
-    named[2 * at + 1] = known_actions[at].has_batch && (named[2 * at] || (!to_the_letter && fits(name + "batch")));
+    const std::string_view batch = spellings[at];
+    named[2 * at] = fits(batch.substr(0, action_prefix.size() + known_actions[at].name.size()));
+    named[2 * at + 1] = known_actions[at].has_batch && (named[2 * at] || (!to_the_letter && fits(batch)));
   }
   return named;
 }

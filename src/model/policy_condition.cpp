@@ -262,6 +262,7 @@ std::vector<std::string> read_values(const boost::json::value& given, std::strin
 }
 
 bool fits_pattern(const std::string& pattern, std::string_view text) {
+  if (!has_wildcard(pattern)) return pattern == text;
   // fnmatch would read '[' as a character class. No text that we match contains one, so such a pattern never matches.
   return pattern.find('[') == std::string::npos &&
          fnmatch(pattern.c_str(), std::string(text).c_str(), FNM_NOESCAPE) == 0;
