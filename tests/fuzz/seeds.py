@@ -1,8 +1,17 @@
-"""Writes a few valid inputs for each fuzz target, under the directory given."""
+"""Writes a few valid inputs for each fuzz target, and some damaged copies of each, under the directory given."""
 
 import json
+import random
+import re
 import sys
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "clients"))
+
+from harness.peers import MALFORMED_COMMANDS, encode  # noqa: E402
+
+MUTANTS_PER_SEED = 8
+EDGES = [b"0", b"-1", b"4294967296", b"18446744073709551615", b"1e999", b"%", b"%ff", b"*", b"\xff", b""]
 
 
 def http(line, body="", **headers):
@@ -60,8 +69,75 @@ PUT = oci(
     messages=[{"content": "x", "metadata": {"channelId": "a", "customProperties": {"k": "1"}}}],
 )
 SIGV4 = "key/20231114/us-east-1/sqs/aws4_request"
+FLAWED_POLICY = json.dumps(
+    {
+        "Statement": [
+            {"Effect": "Deny", "Action": ["Send*", "sqs:DeleteMessageBatch"], "Resource": ["jobs", ARN + "jobs~a"]},
+            {"Effect": "Allow", "NotPrincipal": {"AWS": ["key", "arn:aws:iam::*:user/*"]}, "NotAction": "sqs:Tag*"},
+            {"Effect": "Deny", "Principal": "*", "Action": "*", "Condition": {"ArnLike": {"aws:PrincipalArn": "a*"}}},
+        ]
+    }
+)
+
+# The queues of targets/peer_calls.cpp.
+JOBS, FIFO, DEAD = "shard: 0 partition: 64", "shard: 1 partition: 128", "shard: 2 partition: 192"
+KEY = '"0123456789abcdef"'
+PREFIX = 'selector { kind: PREFIX text: "a" }'
+MOVED = 'partition: 192 channel: "a" body: "x" size: 1 retained_from: 1699999999000 receives: 2 first_received_at: 9'
+COMMANDS = [
+    [
+        f'{JOBS} send {{ entries {{ channel: "a" body: "x" size: 1 delay_seconds: 1 takers: 64 }} fan_out: true }}',
+        f"{JOBS} receive {{ {PREFIX} limit: 2 bytes_max: 9 visibility_seconds: 1 wait_millis: 500 poll: 1 }}",
+        f"{JOBS} settle {{ action: RESCHEDULE entries {{ sequence: 1 receives: 1 received_at: 1700000000000 }} }}",
+        f"{JOBS} settle {{ action: GIVE_BACK strictness: LIVE_LEASE entries {{ sequence: 2 receives: 1 }} }}",
+        f"{JOBS} receive {{ limit: 9 whole_poll: true }}",
+        f"{JOBS} settle {{ entries {{ sequence: 3 first_lease_end: 5 }} }}",
+    ],
+    [
+        f'{FIFO} send {{ entries {{ channel: "b" body: "x" size: 1 deduplication_key: {KEY} }} all_or_nothing: true }}',
+        *[f"{FIFO} receive {{ limit: 2 attempt_key: {KEY} }}"] * 2,
+        f"{FIFO} purge {{ selectors {{ kind: EXACT text: 'a' }} selectors {{ }} }}",
+    ],
+    [
+        f"{DEAD} watch {{ {PREFIX} wait_millis: 9000 poll: 1 }}",
+        f"{DEAD} receive {{ limit: 1 wait_millis: 9000 poll: 2 }}",
+        f"shard: 2 import {{ source_shard: 7 entries {{ number: 1 {MOVED} }} entries {{ number: 2 {MOVED} }} }}",
+        f"{DEAD} withdraw {{ poll: 1 found_nothing: true }}",
+        f'{DEAD} redrive {{ entries {{ sequence: 2 queue_name: "jobs" }} }}',
+    ],
+    [
+        f"{JOBS} count {{ {PREFIX} }}",
+        f'{JOBS} list_channels {{ {PREFIX} after: "a" limit: 5 }}',
+        f'{JOBS} rank_channels {{ order: AGE limit: 5 from: "a" }}',
+        f'{JOBS} peek {{ channel: "a" state: READY after: 1 limit: 5 }}',
+    ],
+    [f"{JOBS} {command}" for command in MALFORMED_COMMANDS],
+]
+REPLIES = [
+    "results { sequence: 1 time: 1700000000000 } results { outcome: QUEUE_FULL at_fault: true }",
+    "results { outcome: MESSAGE_GONE }",
+    'counts { channel: "a" ready: 1 oldest_sent_at: 9 consumer_millis: 2 } next_channel: "b" demand { picks: 2 }',
+    r'messages { sequence: 1 body: "\n\1x" retained_from: 9 receives: 1 received_at: 9 first_lease_end: 99 }',
+    "deliverable: true ready_channels: 3 peek_after: 4",
+]
 
 SEEDS = {
+    "admin": [
+        ["GET server", "GET nodes", "GET openapi.json", "GET queues?search=o&hidden=true&limit=1&after=d"],
+        ["GET queues?order=age&limit=2", "GET queues/d", "GET queues/o:dead-letters"],
+        ["GET queues/q/channels?prefix=a*&order=share&limit=1", "GET queues/q/channels?channel=%C3%A9&order=age"],
+        [
+            'PATCH queues/q/rules?prefix=a*\n{"Weight": "2", "MaxReceivesPerSecond": "0.5", "MaxInFlight": "1"}',
+            'PATCH queues/q/rules?channel=a\n{"Paused": "true", "MaxBytes": ""}',
+            "GET queues/q/rules",
+            "GET queues/q/channels",
+        ],
+        ["GET queues/q/messages?state=inFlight&limit=1&after=0.1&channel=a", "GET queues/d/messages"],
+        ["GET queues/q/messages", "DELETE queues/q/messages?prefix=a*", "DELETE queues/o/messages"],
+        ["POST queues/d/redrives?destination=q&perSecond=1", "DELETE queues/d/redrives/$I", "GET queues/d/redrives"],
+    ],
+    "peer_calls": [[encode("Command", command) for command in commands] for commands in COMMANDS],
+    "peer_answers": [[encode("Reply", reply)] * 3 for reply in REPLIES],
     "actions": [
         [
             sqs("CreateQueue", QueueName="q", Attributes={"Partitions": "2", "MaxQueueBytes": "9000"}, tags={"a": "b"}),
@@ -134,6 +210,7 @@ SEEDS = {
     ],
     "signatures": [
         [POLICY],
+        [FLAWED_POLICY],
         [
             http(
                 "POST /a/../b%20c?x=1&y",
@@ -161,8 +238,23 @@ SEEDS = {
     "recovery": [[chr(file) + "\1" + chr(block) + "\x40x"] for file in range(6) for block in range(4)],
 }
 
+
+def mutate(seed, chance):
+    """Changes a byte, or puts an edge case in the place of a word or a number."""
+    words = list(re.finditer(rb"[\w.]+", seed))
+    if words and chance.random() < 0.5:
+        word = chance.choice(words)
+        return seed[: word.start()] + chance.choice(EDGES) + seed[word.end() :]
+    at = chance.randrange(len(seed))
+    return seed[:at] + chance.randbytes(1) + seed[at + 1 :]
+
+
 for target, inputs in SEEDS.items():
     corpus = Path(sys.argv[1]) / target
     corpus.mkdir(parents=True, exist_ok=True)
     for index, pieces in enumerate(inputs):
-        (corpus / f"seed-{index}").write_bytes("\x1e".join(pieces).encode())
+        seed = b"\x1e".join(piece.encode() if isinstance(piece, str) else piece for piece in pieces)
+        (corpus / f"seed-{index}").write_bytes(seed)
+        chance = random.Random(seed)
+        for mutant in range(MUTANTS_PER_SEED):
+            (corpus / f"seed-{index}-{mutant}").write_bytes(mutate(seed, chance))

@@ -1,14 +1,18 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <map>
+#include <string>
 #include <string_view>
 
+// Defining one adds it to the program. It is named after its source file, as is the folder of its corpus.
 // A finding is a crash, a sanitizer's report, an exception that escapes, or a failed require().
-void fuzz(std::string_view input);
+struct FuzzTarget {
+  using Run = void (*)(std::string_view input);
 
-// NOLINTNEXTLINE(misc-definitions-in-headers,readability-identifier-naming): one per program, named by libFuzzer.
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  fuzz({reinterpret_cast<const char*>(data), size});
-  return 0;
-}
+  FuzzTarget(const char* name, Run run) { all().emplace(name, run); }
+
+  static std::map<std::string, Run>& all() {
+    static std::map<std::string, Run> targets;
+    return targets;
+  }
+};

@@ -7,7 +7,9 @@
 
 using namespace sluice;
 
-void fuzz(std::string_view input) {
+namespace {
+
+void fuzz_filters(std::string_view input) {
   const std::vector<std::string> pieces = split_pieces(input);
   pb::Body body;
   pb::Attribute& attribute = *body.add_attributes();
@@ -22,3 +24,7 @@ void fuzz(std::string_view input) {
     require(*error.what() != '\0');
   }
 }
+
+const FuzzTarget filters_target("filters", fuzz_filters);
+
+}  // namespace

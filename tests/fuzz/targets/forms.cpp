@@ -9,7 +9,9 @@
 
 using namespace sluice;
 
-void fuzz(std::string_view input) {
+namespace {
+
+void fuzz_forms(std::string_view input) {
   const http::Request request{.method = "POST",
                               .path = "/",
                               .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
@@ -21,3 +23,7 @@ void fuzz(std::string_view input) {
     require(aws::xml_response(sqs::service(), error, "id").status < 500);
   }
 }
+
+const FuzzTarget forms_target("forms", fuzz_forms);
+
+}  // namespace

@@ -10,7 +10,9 @@
 
 using namespace sluice;
 
-void fuzz(std::string_view input) {
+namespace {
+
+void fuzz_receipts(std::string_view input) {
   constexpr std::string_view key = "0123456789abcdef";
   require(!verify_receipt(input, "another key 5678"));
 
@@ -27,3 +29,7 @@ void fuzz(std::string_view input) {
   const std::optional<Receipt> read = verify_receipt(altered, key);
   require(read ? sign(*read, key) == given : altered != given);
 }
+
+const FuzzTarget receipts_target("receipts", fuzz_receipts);
+
+}  // namespace

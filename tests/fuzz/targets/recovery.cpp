@@ -48,9 +48,7 @@ void harm(SimulatedDisk& disk, std::string_view input) {
   }
 }
 
-}  // namespace
-
-void fuzz(std::string_view input) {
+void fuzz_recovery(std::string_view input) {
   SimulatedDisk disk(1);
   fill(disk);
   harm(disk, input);
@@ -67,3 +65,7 @@ void fuzz(std::string_view input) {
     require(*refusal.what() != '\0');
   }
 }
+
+const FuzzTarget recovery_target("recovery", fuzz_recovery);
+
+}  // namespace

@@ -38,22 +38,33 @@ void try_signature(const std::string& text) {
   }
 }
 
-// Once a policy is accepted, judging by it must not throw.
+// Once a policy is read, judging by it must not throw, and what would be refused if new must be warned of if stored.
 void try_policy(const std::string& text) {
   std::optional<Policy> policy;
   try {
-    policy.emplace(text);
+    policy.emplace(text, Location{}, "jobs");
   } catch (const std::invalid_argument&) {
     return;
   }
-  const RequestContext request{"key", "1", "arn:aws:iam::1:user/key", "127.0.0.1", true, signing_time};
-  std::ignore = policy->judge("SendMessage", "arn:aws:sqs:us-east-1:1:jobs", "1", request);
+  const Identity key{"key", "000000000000"};
+  for (const Identity& caller : {key, Identity{}}) {
+    std::ignore = policy->judge({"SendMessage"}, {caller, "127.0.0.1", true, signing_time});
+  }
+  const bool warned_of = !policy->warnings({key}).empty();
+  try {
+    Policy::check_new(text, std::nullopt, {}, "jobs");
+  } catch (const InvalidInput& refusal) {
+    // Two members of one name are the only flaw that does not reach the stored form.
+    require(warned_of || std::string_view(refusal.what()).find("same name") != std::string_view::npos);
+  }
 }
 
-}  // namespace
-
-void fuzz(std::string_view input) {
+void fuzz_signatures(std::string_view input) {
   const std::string text(input);
   if (input.starts_with('{')) return try_policy(text);
   try_signature(text);
 }
+
+const FuzzTarget signatures_target("signatures", fuzz_signatures);
+
+}  // namespace

@@ -22,9 +22,7 @@ struct Client final : stomp::Wire {
   std::string heard;
 };
 
-}  // namespace
-
-void fuzz(std::string_view input) {
+void fuzz_stomp(std::string_view input) {
   const std::unique_ptr<Store> store = open_memory_store();
   SimulatedBroker world(*store);
   pb::Settings settings = plain_settings();
@@ -48,3 +46,7 @@ void fuzz(std::string_view input) {
   require(client->session.finished() && client.use_count() == 1);
   require(client->heard.find("\nmessage:The server failed") == std::string::npos);
 }
+
+const FuzzTarget stomp_target("stomp", fuzz_stomp);
+
+}  // namespace

@@ -70,6 +70,7 @@ class SimulatedBroker {
   }
 
   Broker& broker() { return *broker_; }
+  Backend& backend() { return *node_; }
 
   template <class T>
   T finish(Task<T> task) {
