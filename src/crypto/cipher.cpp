@@ -16,7 +16,8 @@ namespace {
 constexpr std::size_t nonce_bytes = 12;
 constexpr std::size_t tag_bytes = 16;
 
-// Each thread increments a counter from a random start. Fully random nonces are safe for only 2^32 messages per key.
+// Each thread increments a counter from a random start, so nonces repeat only if two threads' ranges overlap. That is
+// far less likely than with fully random nonces, but a key still has limits: docs/security.md gives them.
 void write_next_nonce(char* nonce) {
   thread_local std::array<std::uint64_t, 2> next{secure_random_number(), secure_random_number()};
   ++next[0];
