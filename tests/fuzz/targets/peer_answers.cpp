@@ -19,10 +19,9 @@ class ScriptedShards final : public Backend {
 
   void submit(pb::Command command, ReplyHandler handler) override {
     pb::Reply reply;
-    if (next_ == replies_.size() || !reply.ParseFromString(replies_[next_++]) ||
-        !cluster::is_answer_to(command, reply)) {
-      reply = reply_with(pb::UNAVAILABLE);
-    }
+    const bool parsed = next_ < replies_.size() && reply.ParseFromString(replies_[next_]);
+    ++next_;
+    if (!parsed || !cluster::is_answer_to(command, reply)) reply = reply_with(pb::UNAVAILABLE);
     Loop::current().post([handler = std::move(handler), reply]() mutable { handler(std::move(reply)); });
   }
 
