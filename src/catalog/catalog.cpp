@@ -147,8 +147,9 @@ CatalogSize Catalog::growth_from(const pb::CatalogChange& change) const {
     growth.definitions -= footprint_of_rules(id);
   }
   for (const pb::RuleChange& rule : change.rules()) {
-    if (const pb::RuleChange* old = find_rule(rule.queue(), rule.selector())) growth.definitions -= footprint_of(*old);
-    if (rule.has_rule()) growth.definitions += footprint_of(rule);
+    if (const pb::RuleChange* old = find_rule(rule.queue(), rule.selector()))
+      growth.definitions -= footprint_of_rule(*old);
+    if (rule.has_rule()) growth.definitions += footprint_of_rule(rule);
   }
   for (const pb::Record& record : change.records()) {
     less_record(record.key());
@@ -232,10 +233,15 @@ const pb::RuleChange* Catalog::find_rule(QueueId queue, const Selector& selector
   return entry == rules->second.end() ? nullptr : &entry->second;
 }
 
+Footprint Catalog::footprint_of_rule(const pb::RuleChange& rule) const {
+  const QueuePtr queue = queue_in(held_.by_id, rule.queue());
+  return footprint_of(rule, queue ? queue->partitions() : 1);
+}
+
 Footprint Catalog::footprint_of_rules(QueueId queue) const {
   Footprint total;
   if (const auto rules = held_.rules.find(queue); rules != held_.rules.end()) {
-    for (const auto& [key, rule] : rules->second) total += footprint_of(rule);
+    for (const auto& [key, rule] : rules->second) total += footprint_of_rule(rule);
   }
   return total;
 }
@@ -276,11 +282,11 @@ void Catalog::erase_name(const std::string& name) {
 
 void Catalog::put_rule(pb::RuleChange rule) {
   if (const pb::RuleChange* old = find_rule(rule.queue(), rule.selector()))
-    held_.size.definitions -= footprint_of(*old);
+    held_.size.definitions -= footprint_of_rule(*old);
   auto& rules = held_.rules[rule.queue()];
   RuleKey key{rule.selector().kind(), rule.selector().text()};
   if (rule.has_rule()) {
-    held_.size.definitions += footprint_of(rule);
+    held_.size.definitions += footprint_of_rule(rule);
     rules[std::move(key)] = std::move(rule);
   } else {
     rules.erase(key);

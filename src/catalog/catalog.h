@@ -85,6 +85,7 @@ class Catalog {
   };
 
   [[nodiscard]] const pb::RuleChange* find_rule(QueueId queue, const Selector& selector) const;
+  [[nodiscard]] Footprint footprint_of_rule(const pb::RuleChange& rule) const;
   [[nodiscard]] Footprint footprint_of_rules(QueueId queue) const;
 
   void put_queue(pb::QueueDefinition definition);

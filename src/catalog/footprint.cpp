@@ -18,6 +18,10 @@ constexpr std::size_t policy_expansion = 8;
 
 constexpr std::size_t tree_node_bytes = 48;  // Its links, and the allocator's rounding.
 
+// What a partition takes in its shard once it has been used, even if it is empty. It has its own copy of each rule.
+constexpr std::size_t partition_bytes = 1792;
+constexpr std::size_t partition_rule_bytes = 128;
+
 // Adds up one entry.
 class Tally {
  public:
@@ -96,6 +100,7 @@ Footprint footprint_of(const pb::QueueDefinition& queue) {
   tally.add_fixed(
       index_bytes + sizeof(Queue) + sizeof(pb::Settings) + sizeof(pb::DeadLetterPolicy) + sizeof(pb::SqsQueue), 96);
   tally.add_fixed(partitions * (sizeof(Queue::Gauge) + sizeof(ShardId)), partitions * 2);
+  tally.add_outside(partitions * partition_bytes);
   tally.add_text(queue.name());
   tally.add_fixed(sizeof(std::string) + queue.name().size(), 0);  // As a key of the index by name.
   tally.add_text(queue.settings().master_key());
@@ -106,12 +111,13 @@ Footprint footprint_of(const pb::QueueDefinition& queue) {
   return tally.footprint();
 }
 
-Footprint footprint_of(const pb::RuleChange& rule) {
+Footprint footprint_of(const pb::RuleChange& rule, std::size_t partitions) {
   const std::string& selector = rule.selector().text();
   Tally tally;
   tally.add_fixed(tree_node_bytes + sizeof rule + sizeof(pb::Selector) + sizeof(pb::Rule), 48);
   tally.add_text(selector);
   tally.add_fixed(sizeof(std::string) + selector.size(), 0);  // As its key.
+  tally.add_outside(partitions * (partition_rule_bytes + selector.size()));
   return tally.footprint();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "schema/stored/catalog.pb.h"
@@ -17,7 +18,7 @@ struct Footprint {
 };
 
 Footprint footprint_of(const pb::QueueDefinition& queue);
-Footprint footprint_of(const pb::RuleChange& rule);
+Footprint footprint_of(const pb::RuleChange& rule, std::size_t partitions);
 Footprint footprint_of(const pb::Record& record);
 
 // The size of a catalog, or how much a change adds to it.

@@ -7,12 +7,9 @@
 #include "base/process_limits.h"
 #include "telemetry/log.h"
 
-// Weak, since a build with sanitizers has no mimalloc.
-extern "C" [[gnu::weak]] void mi_collect(bool force);
-
 namespace sluice {
 
-void FootprintWatch::before_growth() {
+void FootprintWatch::check() {
   const std::unique_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
   const std::uint64_t excess = bytes_beyond(budget_.bound);
@@ -29,10 +26,6 @@ void FootprintWatch::before_growth() {
     worst_excess_ = excess;
   }
   budget_.hold_index_at(ceiling_);
-}
-
-void FootprintWatch::after_shrinking() {
-  if (mi_collect) mi_collect(true);
 }
 
 }  // namespace sluice

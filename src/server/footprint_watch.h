@@ -4,18 +4,17 @@
 #include <mutex>
 
 #include "base/memory_budget.h"
-#include "shard/memory_watch.h"
 
 namespace sluice {
 
 // The accounts add up what is in use, but the allocator also keeps freed memory that only one thread, or one size of
 // block, can use again. This compares the real figures with the limits, and holds the index back when they are reached.
-class FootprintWatch final : public MemoryWatch {
+class FootprintWatch {
  public:
   explicit FootprintWatch(MemoryBudget& budget) : budget_(budget) {}
 
-  void before_growth() override;
-  void after_shrinking() override;
+  // Safe from any thread.
+  void check();
 
  private:
   MemoryBudget& budget_;

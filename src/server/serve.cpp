@@ -87,7 +87,7 @@ class Threads {
 
   [[nodiscard]] const std::vector<EventLoop*>& loops() const { return pointers_; }
 
-  Platform platform(const StorageLimits& limits, std::shared_ptr<MemoryBudget> memory, MemoryWatch& watch) {
+  Platform platform(const StorageLimits& limits, std::shared_ptr<MemoryBudget> memory, FootprintWatch& watch) {
     return {.loops = {pointers_.begin(), pointers_.end()},
             .writers = &writers_,
             .readers = &readers_,
@@ -95,7 +95,7 @@ class Threads {
             .seed = secure_random_number(),
             .memory = std::move(memory),
             .recoverers = &recoverers_,
-            .memory_watch = &watch};
+            .check_footprint = [&watch] { watch.check(); }};
   }
 
  private:
@@ -120,7 +120,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   net::Tls tls;
   tls.use(secrets.certificate);
   const std::shared_ptr<MemoryBudget> memory = plan_memory(options);
-  FootprintWatch memory_watch(*memory);
+  FootprintWatch footprint(*memory);
   net::Admission admission = options.admission;
   admission.buffer_bytes_max = memory->buffers.limit() / (options.stomp_listen.empty() ? 1 : 2);
   admission.tls = &tls;
@@ -134,8 +134,8 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
     check_exposure(*stomp_server, options.stomp_listen, guarded);
   }
 
-  const std::unique_ptr<Core> core = start_core(
-      options, threads.loops(), threads.platform(options.storage, memory, memory_watch), tls, server.address());
+  const std::unique_ptr<Core> core =
+      start_core(options, threads.loops(), threads.platform(options.storage, memory, footprint), tls, server.address());
   Backend& node = core->backend();
   Loop& main_loop = *threads.loops().front();
 

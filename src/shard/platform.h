@@ -2,12 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "async/loop.h"
 #include "base/memory_budget.h"
-#include "shard/memory_watch.h"
 #include "store/log.h"
 
 namespace sluice {
@@ -30,7 +30,9 @@ struct Platform {
   std::uint64_t seed = 0;  // Seeds all randomness except secrets. A real server passes an unpredictable one.
   std::shared_ptr<MemoryBudget> memory = std::make_shared<MemoryBudget>();
   Executor* recoverers = nullptr;  // For replaying logs. If null, the writers do it.
-  MemoryWatch* memory_watch = nullptr;
+
+  // If set, each shard calls it every few milliseconds while sends arrive. It may lower the index's limit.
+  std::function<void()> check_footprint;
 };
 
 }  // namespace sluice

@@ -19,7 +19,7 @@ constexpr std::size_t waiting_for_room_max = 10'000;
 
 constexpr Millis pause_between_probes{500};
 
-constexpr Millis memory_watch_interval{10};
+constexpr Millis footprint_check_interval{10};
 
 std::size_t cache_bytes_of(const Platform& platform) {
   return std::min(platform.limits.cache_bytes, platform.memory->cache.limit());
@@ -107,7 +107,7 @@ void ShardSession::submit(pb::Command command, ReplyHandler handler) {
   const bool overloaded = command.has_send() && commit_.unwritten_bytes() > unwritten_bytes_max;
   if (ended_ || !knows_queues_of(command)) return handler(reply_unstarted(std::move(command)));
   if (overloaded) return handler(reply_with(pb::UNAVAILABLE));
-  if (command.has_send()) watch_memory_for_send();
+  if (command.has_send()) check_footprint();
   if (command.has_send() && memory_.writes.room() == 0) return handler(reply_with(pb::MEMORY_FULL));
   if (commit_.disk_budget().disk_full() && brings_messages(command)) return handler(reply_with(pb::STORE_FULL));
   if (must_wait_for_room() || !waiting_for_room_.empty()) {
@@ -187,15 +187,12 @@ void ShardSession::charge_memory() {
   } else {
     cache_charge_.set(commit_.cached_bytes());
   }
-
-  if (home_.platform.memory_watch && shrinking_.notice(memory_.index.used()))
-    home_.platform.memory_watch->after_shrinking();
 }
 
-void ShardSession::watch_memory_for_send() {
-  if (!home_.platform.memory_watch || loop_.now() < memory_watched_at_ + memory_watch_interval) return;
-  memory_watched_at_ = loop_.now();
-  home_.platform.memory_watch->before_growth();
+void ShardSession::check_footprint() {
+  if (!home_.platform.check_footprint || loop_.now() < footprint_checked_at_ + footprint_check_interval) return;
+  footprint_checked_at_ = loop_.now();
+  home_.platform.check_footprint();
 }
 
 void ShardSession::reply(Answer answer, ReplyHandler handler) {

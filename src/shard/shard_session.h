@@ -9,7 +9,6 @@
 #include "shard/catalog_directory.h"
 #include "shard/cleaner.h"
 #include "shard/group_commit.h"
-#include "shard/memory_watch.h"
 #include "shard/move_sender.h"
 #include "shard/parked_polls.h"
 #include "shard/platform.h"
@@ -59,7 +58,7 @@ class ShardSession final : public SessionScope {
   [[nodiscard]] bool must_wait_for_room() const;
   void follow_up();
   void charge_memory();
-  void watch_memory_for_send();
+  void check_footprint();
   Task<> watch_for_room(std::shared_ptr<SessionScope> alive);
   void discard_damaged(const Answer& answer);
   void on_committed();
@@ -80,8 +79,7 @@ class ShardSession final : public SessionScope {
   MemoryCharge writes_charge_{memory_.writes};
   MemoryCharge cache_charge_{memory_.cache};
   MemoryCharge log_charge_{memory_.index};
-  Instant memory_watched_at_;
-  Shrinking shrinking_;
+  Instant footprint_checked_at_;
 
   Instant logged_time_;
   std::deque<std::pair<pb::Command, ReplyHandler>> waiting_for_room_;

@@ -74,7 +74,9 @@ bool has_sound_values(const pb::Reply& reply) {
   const auto is_result = [](const pb::Result& one) {
     return pb::Outcome_IsValid(one.outcome()) && is_time(one.time());
   };
-  const auto is_counts = [](const pb::Counts& one) { return is_time(one.oldest_sent_at()); };
+  const auto is_counts = [](const pb::Counts& one) {
+    return is_time(one.oldest_sent_at()) && is_time(one.oldest_ready_sent_at());
+  };
   const auto is_message = [](const pb::Message& one) {
     return std::ranges::all_of(
         std::initializer_list<std::int64_t>{one.retained_from(), one.first_received_at(), one.hidden_until(),
