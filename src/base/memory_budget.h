@@ -19,11 +19,16 @@ class MemoryAccount {
   [[nodiscard]] std::uint64_t used() const { return used_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool fits(std::uint64_t bytes) const { return used() + bytes <= limit(); }
 
+  // Whoever waits for room says so every few milliseconds. Holders that are stalled see the count move, and let go.
+  void note_shortage() { shortages_.fetch_add(1, std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t shortages() const { return shortages_.load(std::memory_order_relaxed); }
+
  private:
   friend class MemoryCharge;
 
   std::atomic<std::uint64_t> limit_ = unlimited;
   std::atomic<std::uint64_t> used_ = 0;
+  std::atomic<std::uint64_t> shortages_ = 0;
 };
 
 // What one holder uses of an account, until it is destroyed. It belongs to one thread at a time.
@@ -43,10 +48,13 @@ class MemoryCharge {
   }
 
   // For memory that is not yet in use. Adds nothing, and returns false, if the account would exceed its limit.
-  [[nodiscard]] bool try_add(std::uint64_t bytes) {
+  [[nodiscard]] bool try_add(std::uint64_t bytes) { return try_add(bytes, account_->limit()); }
+
+  // The same with another limit, for uses that must leave some of the account to others.
+  [[nodiscard]] bool try_add(std::uint64_t bytes, std::uint64_t ceiling) {
     std::uint64_t used = account_->used();
     do {
-      if (used + bytes > account_->limit()) return false;
+      if (used + bytes > ceiling) return false;
     } while (!account_->used_.compare_exchange_weak(used, used + bytes, std::memory_order_relaxed));
     bytes_ += bytes;
     return true;

@@ -12,10 +12,10 @@ Task<> ask_into(Backend& backend, const Queue& queue, pb::Command command, pb::R
 
 }  // namespace
 
-Task<pb::Reply> ask_partition(Backend& backend, const Queue& queue, pb::Command command) {
+Task<pb::Reply> ask_partition(Backend& backend, const Queue& queue, pb::Command command, AnswerRoom* room) {
   Queue::Gauge& gauge = queue.gauge(index_of(command.partition()));
   Pending<pb::Reply> pending;
-  backend.submit(std::move(command), pending.resolver());
+  backend.submit(std::move(command), ReplyHandler(pending.resolver(), room));
   pb::Reply reply = co_await pending;
   if (reply.outcome() != pb::OK) throw Refusal(reply.outcome());
   if (queue.partitions() > 1) {

@@ -24,7 +24,7 @@ class Backend : public ShardHost {
 };
 
 // Asks a partition of `queue`, updates its gauge, and throws Refusal unless the outcome is OK.
-Task<pb::Reply> ask_partition(Backend& backend, const Queue& queue, pb::Command command);
+Task<pb::Reply> ask_partition(Backend& backend, const Queue& queue, pb::Command command, AnswerRoom* room = nullptr);
 
 // The same for several at once. Replies are in the order of the commands.
 Task<std::vector<pb::Reply>> ask_partitions(Backend& backend, const Queue& queue, std::vector<pb::Command> commands);

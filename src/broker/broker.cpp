@@ -5,6 +5,7 @@
 #include "async/await.h"
 #include "broker/deliveries.h"
 #include "broker/receipt.h"
+#include "broker/room_wait.h"
 #include "broker/scatter.h"
 #include "model/counters.h"
 
@@ -144,14 +145,26 @@ Task<std::vector<pb::Counts>> Broker::rank_channels(QueuePtr queue, pb::RankChan
   co_return highest;
 }
 
-Task<Peeked> Broker::peek(QueuePtr queue, std::uint32_t partition, pb::Peek request) {
+Task<Peeked> Broker::peek(QueuePtr queue, std::uint32_t partition, pb::Peek request, AnswerRoom* room) {
   pb::Command command = command_for(*queue, partition);
   *command.mutable_peek() = std::move(request);
-  pb::Reply reply = co_await ask_partition(backend_, *queue, std::move(command));
-  Peeked peeked;
-  peeked.after = reply.peek_after();
-  add_deliveries(peeked.messages, backend_, *queue, partition, reply);
-  co_return peeked;
+  Cancellation never_cancelled;
+  for (RoomWait wait;;) {
+    const AnswerRoom::Contents before = room ? room->contents() : AnswerRoom::Contents{};
+    pb::Reply reply = co_await ask_partition(backend_, *queue, command, room);
+    if (room) room->rewind(before);
+    Peeked peeked;
+    peeked.after = reply.peek_after();
+    peeked.short_of_room = reply.short_of_room();
+    for (pb::Message& message : *reply.mutable_messages()) {
+      if (add_delivery(peeked.messages, backend_, *queue, partition, message, room) != Added::no_room) continue;
+      peeked.after = message.sequence() - 1;
+      peeked.short_of_room = true;
+      break;
+    }
+    if (!room || !peeked.short_of_room || room->contents().bytes != 0) co_return peeked;
+    co_await wait.pause(*room, never_cancelled);
+  }
 }
 
 Task<std::vector<Outcome>> Broker::redrive(QueuePtr queue, std::uint32_t partition, pb::Redrive request) {

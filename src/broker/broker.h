@@ -33,8 +33,18 @@ class Broker {
 
   Task<std::vector<Sent>> send(QueuePtr queue, std::vector<Outgoing> messages, SendOptions options);
 
-  // A cancelled poll answers at once. If the client has disconnected, no message stays leased.
+  // A cancelled poll answers at once. If the client has disconnected, no message stays leased. It returns only what
+  // fits in the buffers, and throws MEMORY_FULL if no message has fitted for ten seconds, or if there is no memory to
+  // park it and it finds nothing at once.
   Task<std::vector<Delivery>> receive(QueuePtr queue, Poll poll, Cancellation& cancellation);
+
+  // Undoes deliveries that certainly reached nobody: their leases, receive counts, traffic counters and rate spend.
+  // Call it at most once for each. It skips one whose message has since been received, rescheduled or moved. It reads
+  // only their receipts, and throws no Refusal: if the shard cannot be reached, the leases lapse.
+  Task<> give_back(QueuePtr queue, std::vector<Delivery> deliveries);
+
+  // What a poll of this queue costs while it waits.
+  static std::uint64_t parked_poll_bytes(const Queue& queue);
 
   Task<std::vector<Settled>> remove(QueuePtr queue, std::vector<std::string> receipts, pb::Strictness strictness);
   Task<std::vector<Settled>> change_visibility(QueuePtr queue, std::vector<VisibilityChange> changes,
@@ -56,8 +66,8 @@ class Broker {
   // The top channels, including the unnamed one. It visits every match, in short steps so that shards keep serving.
   Task<std::vector<pb::Counts>> rank_channels(QueuePtr queue, pb::RankChannels request, Cancellation& cancellation);
 
-  // Reads one partition's messages without changing them.
-  Task<Peeked> peek(QueuePtr queue, std::uint32_t partition, pb::Peek request);
+  // Reads one partition's messages without changing them. With `room`, it reads only what fits, as receive does.
+  Task<Peeked> peek(QueuePtr queue, std::uint32_t partition, pb::Peek request, AnswerRoom* room = nullptr);
 
   // Moves ready messages of one partition to other queues. Each outcome is OK, MESSAGE_GONE (also when no longer
   // ready) or NO_SUCH_QUEUE.

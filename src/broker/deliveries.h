@@ -9,9 +9,17 @@
 
 namespace sluice {
 
-// Turns a partition's messages into deliveries, with receipts for those that were leased. It leaves out damaged ones.
-void add_deliveries(std::vector<Delivery>& deliveries, Backend& backend, const Queue& queue, std::uint32_t partition,
-                    pb::Reply& reply);
+enum class Added { yes, damaged, unreadable, no_room };
+
+// Turns a partition's message into a delivery, with a receipt if it was leased, and frees the message's body.
+Added add_delivery(std::vector<Delivery>& deliveries, Backend& backend, const Queue& queue, std::uint32_t partition,
+                   pb::Message& message, AnswerRoom* room);
+
+// Runs a command that gives leases back. It waits a while for a shard that is recovering, and ignores failure.
+Task<> submit_give_back(Backend& backend, pb::Command command);
+
+// See Broker::give_back.
+Task<> give_back_deliveries(Backend& backend, QueuePtr queue, std::vector<Delivery> deliveries);
 
 // The short key under which a FIFO queue remembers an id.
 std::string hash_id(std::string_view scope, std::string_view id);

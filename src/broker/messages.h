@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/answer_room.h"
 #include "base/ids.h"
 #include "base/time.h"
 #include "model/selector.h"
@@ -26,6 +28,9 @@ struct Outgoing {
 
 struct SendOptions {
   bool all_or_nothing = false;  // One refused message refuses every other in its partition, with the same outcome.
+
+  // Called once the messages have their place in line, so that a later send from this loop cannot overtake them.
+  std::function<void()> on_submit;
 };
 
 struct Sent {
@@ -44,6 +49,10 @@ struct Poll {
   Seconds wait{0};
   std::optional<Seconds> visibility;  // Defaults to the queue's.
   std::string attempt_id;             // Used only on a FIFO queue.
+
+  // Given, it keeps the deliveries' memory reserved after the receive has returned.
+  AnswerRoom* room = nullptr;
+  bool wait_is_charged = false;  // The caller has charged parked_poll_bytes itself.
 };
 
 struct Delivery {
@@ -53,6 +62,7 @@ struct Delivery {
   pb::Body body;
   std::string receipt;  // Of A-Z a-z 0-9 _ - only. Empty from a peek.
   std::uint32_t receives = 0;
+  std::size_t escape_bytes = 0;  // The most that a large body gains as JSON or XML. 0 for a small one.
   Instant sent_at;
   Instant first_received_at;  // The epoch if never received.
   Instant hidden_until;       // The epoch if ready.
@@ -61,7 +71,8 @@ struct Delivery {
 
 struct Peeked {
   std::vector<Delivery> messages;
-  Sequence after = 0;  // Where to resume, or 0 at the end. A page before the end may be short, or even empty.
+  Sequence after = 0;          // Where to resume, or 0 at the end. A page before the end may be short, or even empty.
+  bool short_of_room = false;  // More would not fit. This is not the end, even if `after` is 0.
 };
 
 struct VisibilityChange {

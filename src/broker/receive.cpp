@@ -1,45 +1,71 @@
 // Polling: how a receive takes from partitions, and how it waits.
 
+#include <exception>
+
 #include "async/await.h"
+#include "base/transit_shares.h"
 #include "broker/backend.h"
 #include "broker/broker.h"
 #include "broker/deliveries.h"
 #include "broker/partition_choice.h"
+#include "broker/room_wait.h"
 
 namespace sluice {
 namespace {
 
+// The coroutines' frames from the front end down, and each partition's parked command with its timer.
+constexpr std::uint64_t poll_frames_bytes = 4 << 10;
+constexpr std::uint64_t parked_command_bytes = 1536;
+
 class Receiver {
  public:
   Receiver(Backend& backend, const Queue& queue, const Poll& poll, Cancellation& cancellation)
-      : backend_(backend), queue_(queue), poll_(poll), cancellation_(cancellation) {}
+      : backend_(backend),
+        queue_(queue),
+        poll_(poll),
+        cancellation_(cancellation),
+        own_room_(backend.memory().buffers),
+        room_(poll.room ? *poll.room : own_room_),
+        parked_(backend.memory().connections) {}
 
-  Task<std::vector<Delivery>> run() {
-    if (cancellation_.hung_up()) co_return {};
-    if (asks_one_partition()) {
-      const bool parks = poll_.wait.count() > 0 && !cancellation_.cancelled();
-      const Instant deadline = parks ? Loop::current().now() + poll_.wait : Instant{};
-      if (parks) id_ = backend_.draw();
-      for (Millis wait = parks ? poll_.wait : Seconds{0};; wait = std::max(deadline - Loop::current().now(), {})) {
+  Task<> run() {
+    const bool wants_to_park = poll_.wait.count() > 0 && !cancellation_.cancelled();
+    const bool parks = wants_to_park && charge_for_parking();
+    const Instant deadline = parks ? Loop::current().now() + poll_.wait : Instant{};
+    if (parks && asks_one_partition()) id_ = backend_.draw();
+    RoomWait room_wait;
+    for (Millis wait = parks ? poll_.wait : Seconds{0};; wait = std::max(deadline - Loop::current().now(), {})) {
+      short_of_room_ = false;
+      if (asks_one_partition()) {
         co_await take(queue_.partition_of(poll_.selector.text()), wait);
-        if (!met_damage_ || !deliveries_.empty() || cancellation_.cancelled()) break;
+      } else {
+        co_await poll_partitions(deadline);
       }
-    } else {
-      co_await poll_partitions();
-      if (deliveries_.empty() && !cancellation_.cancelled()) withdraw(first_asked_, true);
+      if (!deliveries_.empty()) co_return;
+      if (short_of_room_) co_await room_wait.pause(room_, cancellation_, deadline);
+      if (cancellation_.cancelled()) co_return;
+      if (!short_of_room_ && !(met_damage_ && asks_one_partition())) break;
+      room_.clear();
     }
-    co_return std::move(deliveries_);
+    if (!asks_one_partition()) withdraw(first_asked_, true);
+    if (wants_to_park && !parks) throw Refusal(pb::MEMORY_FULL);
   }
 
+  std::vector<Delivery>& deliveries() { return deliveries_; }
+
  private:
-  Task<> poll_partitions() {
-    const Instant deadline = Loop::current().now() + poll_.wait;
+  bool charge_for_parking() {
+    return poll_.wait_is_charged || parked_.try_add(Broker::parked_poll_bytes(queue_),
+                                                    transit::eighths_of(parked_.account(), transit::parked_polls));
+  }
+
+  Task<> poll_partitions(Instant deadline) {
     try {
       co_await gather(choose_partitions(queue_, poll_, backend_));
     } catch (const Refusal&) {
       if (deliveries_.empty()) throw;  // Deliver what is already leased, or it stays hidden until its lease ends.
     }
-    while (deliveries_.empty() && !cancellation_.cancelled() && Loop::current().now() < deadline) {
+    while (deliveries_.empty() && !short_of_room_ && !cancellation_.cancelled() && Loop::current().now() < deadline) {
       const Millis left = deadline - Loop::current().now();
       co_await watch_all(left);
       if (hinted_) co_await take(*hinted_, Millis{0});
@@ -108,27 +134,36 @@ class Receiver {
     if (queue_.settings().fifo() && !poll_.attempt_id.empty()) request.set_attempt_key(hash_id({}, poll_.attempt_id));
 
     const Cancellation::Scope scope(cancellation_, [this, partition] { withdraw(partition); });
-    pb::Reply reply = co_await ask_partition(backend_, queue_, std::move(command));
-    if (!reply.messages().empty()) note_leases(partition, reply);
-    met_damage_ = !reply.messages().empty() && reply.messages(0).body().empty();
-    add_deliveries(deliveries_, backend_, queue_, partition, reply);
-    if (!cancellation_.hung_up()) co_return;
-    deliveries_.clear();
-    std::vector<pb::Command> undo = std::exchange(give_backs_, {});
-    co_await ask_partitions(backend_, queue_, std::move(undo));
+    const AnswerRoom::Contents before = room_.contents();
+    pb::Reply reply = co_await ask_partition(backend_, queue_, std::move(command), &room_);
+    room_.rewind(before);
+    std::optional<pb::Command> left_out = deliver(partition, reply);
+    if (deliveries_.empty()) room_.clear();
+    if (left_out) co_await submit_give_back(backend_, std::move(*left_out));
   }
 
-  // Keeps what is needed to undo the leases, should the caller hang up before the answer is ready.
-  void note_leases(std::uint32_t partition, const pb::Reply& reply) {
-    const bool last_take = queue_.partitions() == 1;
-    if (last_take && !cancellation_.hung_up()) return;
-    pb::Settle& settle = *give_backs_.emplace_back(command_for(queue_, partition)).mutable_settle();
-    settle.set_action(pb::Settle::GIVE_BACK);
-    for (const pb::Message& message : reply.messages()) {
-      pb::Settle::Entry& entry = *settle.add_entries();
-      entry.set_sequence(message.sequence());
-      entry.set_receives(message.receives());
+  // Returns the command that gives back what cannot be delivered, if anything. Room is checked again here, since
+  // escapes were not known at the shard, and another node reserves only its own memory.
+  std::optional<pb::Command> deliver(std::uint32_t partition, pb::Reply& reply) {
+    std::optional<pb::Command> left_out;
+    short_of_room_ = reply.short_of_room();
+    met_damage_ = false;
+    bool stopped = false;
+    deliveries_.reserve(deliveries_.size() + reply.messages_size());
+    for (pb::Message& message : *reply.mutable_messages()) {
+      Seconds pause{0};
+      if (!stopped) {
+        const Added added = add_delivery(deliveries_, backend_, queue_, partition, message, &room_);
+        met_damage_ |= added == Added::damaged;
+        if (added == Added::yes || added == Added::damaged) continue;  // The shard has removed a damaged one.
+        short_of_room_ |= added == Added::no_room;
+        if (added == Added::unreadable) pause = pause_after_failed_read;
+        stopped = added == Added::no_room || queue_.settings().fifo();
+      }
+      if (!left_out) left_out = command_for(queue_, partition);
+      add_give_back(*left_out, message, pause);
     }
+    return left_out;
   }
 
   void withdraw(std::uint32_t partition, bool found_nothing = false) {
@@ -153,28 +188,48 @@ class Receiver {
   [[nodiscard]] bool one_channel() const { return poll_.one_channel || poll_.selector.kind() != Selector::ANY; }
 
   [[nodiscard]] bool satisfied() const {
-    return cancellation_.hung_up() || deliveries_.size() >= (one_channel() ? 1 : poll_.limit);
+    return cancellation_.hung_up() || short_of_room_ || deliveries_.size() >= (one_channel() ? 1 : poll_.limit);
   }
 
   Backend& backend_;
   const Queue& queue_;
   const Poll& poll_;
   Cancellation& cancellation_;
+  AnswerRoom own_room_;
+  AnswerRoom& room_;
+  MemoryCharge parked_;
 
   std::uint64_t id_ = 0;  // The poll's id in a partition is this plus the index, as two partitions may share a shard.
   std::uint32_t first_asked_ = 0;
   bool watching_ = false;
+  bool short_of_room_ = false;
   bool met_damage_ = false;  // The last take hit a damaged message. Its removal may have unblocked others.
   std::optional<std::uint32_t> hinted_;
   std::vector<Delivery> deliveries_;
-  std::vector<pb::Command> give_backs_;
 };
 
 }  // namespace
 
 Task<std::vector<Delivery>> Broker::receive(QueuePtr queue, Poll poll, Cancellation& cancellation) {
   Receiver receiver(backend_, *queue, poll, cancellation);
-  co_return co_await receiver.run();
+  std::exception_ptr failure;
+  try {
+    if (!cancellation.hung_up()) co_await receiver.run();
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  if (!failure && !cancellation.hung_up()) co_return std::move(receiver.deliveries());
+  co_await give_back(queue, std::move(receiver.deliveries()));
+  if (failure) std::rethrow_exception(failure);
+  co_return {};
+}
+
+Task<> Broker::give_back(QueuePtr queue, std::vector<Delivery> deliveries) {
+  return give_back_deliveries(backend_, std::move(queue), std::move(deliveries));
+}
+
+std::uint64_t Broker::parked_poll_bytes(const Queue& queue) {
+  return poll_frames_bytes + queue.partitions() * parked_command_bytes;
 }
 
 }  // namespace sluice

@@ -96,6 +96,7 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
   }
   messages.clear();
 
+  if (options.on_submit) options.on_submit();
   const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, scatter.take_commands());
   for (std::size_t at = 0; at < sent.size(); ++at) {
     const pb::Result& result = scatter.result(replies, at);

@@ -34,7 +34,7 @@ ClusterBackend::ClusterBackend(const std::vector<EventLoop*>& loops, Platform pl
       owned_shards_(*this, platform_, store_, lease_, move_tasks_,
                     std::bind_front(&ClusterBackend::on_shards_changed, this)),
       peer_handler_(std::bind_front(&ClusterBackend::on_peer_call, this)),
-      peer_server_(loops, peer_bind_address(options_.listening, options_.advertise), tls) {
+      peer_server_(loops, peer_bind_address(options_.listening, options_.advertise), tls, platform_.memory) {
   std::vector<EventLoop*> all = loops;
   all.push_back(&control_);
   for (EventLoop* loop : all) {

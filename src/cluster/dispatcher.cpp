@@ -15,6 +15,12 @@ void set_wait(pb::Command& command, Millis wait) {
   command.mutable_receive()->set_wait_millis(millis);
 }
 
+// Another node cannot reserve this one's memory, so it is asked for no more than would fit now.
+void limit_to_spare_room(pb::Receive& request, const AnswerRoom& room) {
+  const std::uint64_t asked = request.bytes_max() != 0 ? request.bytes_max() : UINT32_MAX;
+  request.set_bytes_max(static_cast<std::uint32_t>(std::clamp<std::uint64_t>(room.spare_bytes(), 1, asked)));
+}
+
 }  // namespace
 
 Dispatcher::Dispatcher(EventLoop& loop, OwnedShards& owned_shards, const Lease& lease, const PeerSettings& settings,
@@ -80,7 +86,8 @@ void Dispatcher::close() {
 void Dispatcher::attempt(const CallPtr& call) {
   const ShardId shard = call->command.shard();
   const Instant now = loop_.now();
-  if (closed_ || !lease_.holds(now)) return hold(call);
+  const bool would_overtake = call->command.has_send() && sends_held_for_.test(shard % shards_max);
+  if (closed_ || !lease_.holds(now) || would_overtake) return hold(call);
   const bool here = owned_shards_.runs(shard);
   call->link = !here && shard < view_->owners.size() ? link_to(view_->owners[shard]) : nullptr;
   if (!here && !call->link) return hold(call);
@@ -93,13 +100,16 @@ void Dispatcher::attempt(const CallPtr& call) {
   } else {
     command.Swap(&call->command);
   }
-  send(call->link, std::move(command), [this, alive = shared_from_this(), call = call](pb::Reply reply) mutable {
+  AnswerRoom* room = call->handler.room();
+  if (room && call->link && command.has_receive()) limit_to_spare_room(*command.mutable_receive(), *room);
+  auto replied = [this, alive = shared_from_this(), call = call](pb::Reply reply) mutable {
     // Only polls are tracked here, so any other call can complete on the shard's thread.
     if (!call->poll && reply.outcome() != pb::UNAVAILABLE) return call->handler(std::move(reply));
     loop_.post([alive = std::move(alive), call = std::move(call), reply = std::move(reply)]() mutable {
       alive->on_reply(call, std::move(reply));
     });
-  });
+  };
+  send(call->link, std::move(command), ReplyHandler(std::move(replied), room));
 }
 
 void Dispatcher::send(const std::shared_ptr<Link>& link, pb::Command command, ReplyHandler handler) {
@@ -123,6 +133,7 @@ void Dispatcher::on_reply(const CallPtr& call, pb::Reply reply) {
 void Dispatcher::hold(const CallPtr& call) {
   if (closed_ || loop_.now() >= call->give_up_at) return finish(call, reply_with(pb::UNAVAILABLE));
   held_.push_back(call);
+  if (call->command.has_send()) sends_held_for_.set(call->command.shard() % shards_max);
   if (held_.size() > 1) return;
   timer_ = loop_.run_at(loop_.now() + Timing::retry, [this] {
     request_round_();
@@ -132,6 +143,7 @@ void Dispatcher::hold(const CallPtr& call) {
 
 void Dispatcher::retry_held() {
   loop_.cancel(timer_);
+  sends_held_for_.reset();
   for (const CallPtr& call : std::exchange(held_, {})) {
     if (call->handler) attempt(call);
   }

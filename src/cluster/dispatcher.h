@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <map>
 #include <memory>
 #include <unordered_map>
@@ -70,6 +71,7 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   Instant view_asked_at_;
   std::map<NodeId, Peer> peers_;
   std::vector<CallPtr> held_;
+  std::bitset<shards_max> sends_held_for_;
   std::unordered_map<std::uint64_t, CallPtr> polls_;
   Loop::Timer timer_{never, 0};
   bool closed_ = false;

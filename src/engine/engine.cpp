@@ -18,8 +18,9 @@ void Engine::start(Instant now) {
   advance(now);
 }
 
-Answer Engine::execute(const pb::Command& command) {
+Answer Engine::execute(const pb::Command& command, AnswerRoom* room) {
   Answer answer;
+  answer.room = room;
   answer.partition = command.partition();
   if (command.has_import()) {
     import(command.import(), answer.reply);

@@ -8,6 +8,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include "base/answer_room.h"
 #include "engine/index/state.h"
 #include "engine/ports.h"
 #include "schema/wire/calls.pb.h"
@@ -20,6 +21,7 @@ struct Answer {
   std::vector<BodyPlace> bodies;
   bool started_moves = false;
   PartitionId partition = 0;
+  AnswerRoom* room = nullptr;
 };
 
 // Decides what one shard does. Each decision becomes facts, which go to the journal and are applied at once.
@@ -42,7 +44,8 @@ class Engine {
   [[nodiscard]] Instant next_deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
 
   // Never waits: a Receive or Watch is answered at once. The caller handles parking and Withdraw.
-  Answer execute(const pb::Command& command);
+  // A Receive leases only what it can add to `room`, if one is given.
+  Answer execute(const pb::Command& command, AnswerRoom* room = nullptr);
 
   [[nodiscard]] bool deliverable(PartitionId partition, std::string_view channel) const;
   std::vector<Awakened> take_awakened() { return std::exchange(state_.shared.awakened, {}); }
@@ -107,6 +110,7 @@ class Engine {
   void settle(Partition& partition, const pb::Settle& request, pb::Reply& reply);
   pb::Outcome settle_one(Partition& partition, const pb::Settle& request, const pb::Settle::Entry& entry,
                          pb::Result& result);
+  pb::Outcome give_back(Partition& partition, const Message& message, const pb::Settle::Entry& entry);
 
   // moving.cpp
   bool dead_letter_if_due(Partition& partition, Sequence sequence, const Message& message);

@@ -9,7 +9,9 @@
 
 #include "async/cancellation.h"
 #include "async/task.h"
+#include "base/answer_room.h"
 #include "net/authority.h"
+#include "net/undo.h"
 
 namespace sluice::http {
 
@@ -38,6 +40,12 @@ struct Request {
   [[nodiscard]] std::string origin() const;
 
   std::string_view local_address;
+
+  // What the handler reserves here stays reserved until its response is charged instead. Null without a connection.
+  AnswerRoom* answer_room = nullptr;
+
+  // The handler may set this. It is called unless the response is a success, and is sent whole.
+  net::Undo undo;
 };
 
 struct Response {

@@ -17,8 +17,11 @@ namespace {
 
 namespace beast_http = boost::beast::http;
 
-// Content-Length is trusted only up to this size. A larger body is allocated as it arrives.
-constexpr std::uint64_t reserved_body_bytes_max = 64 << 10;
+// Content-Length is trusted only up to this size, until there is room for the request.
+constexpr std::uint64_t reserved_body_bytes_max = 16 << 10;
+
+// A chunked request is taken to be this short until it proves longer.
+constexpr std::size_t short_chunked_bytes = 64 << 10;
 
 // Memory past these sizes is freed after each request.
 constexpr std::size_t kept_text_bytes_max = 2 << 10;
@@ -95,6 +98,19 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
   [[nodiscard]] Persistence persistence() const {
     if (!keep_alive()) return Persistence::close;
     return http_1_0_ ? Persistence::keep_alive : Persistence::implied;
+  }
+
+  [[nodiscard]] std::size_t received_bytes() const { return head_bytes_ + request_.body.size(); }
+
+  [[nodiscard]] std::size_t expected_bytes() const {
+    if (is_done()) return received_bytes();
+    if (!is_header_done()) return options_.header_bytes_max;
+    if (!chunked()) return head_bytes_ + content_length().value_or(0);
+    return received_bytes() <= short_chunked_bytes ? short_chunked_bytes : head_bytes_ + options_.body_bytes_max;
+  }
+
+  void reserve_body() {
+    if (is_header_done() && !is_done()) request_.body.reserve(content_length().value_or(0));
   }
 
   [[nodiscard]] Response refusal() const {
@@ -189,6 +205,12 @@ Persistence RequestReader::persistence() const { return storage_->parser->persis
 
 Response RequestReader::refusal() const { return storage_->parser->refusal(); }
 
+std::size_t RequestReader::received_bytes() const { return storage_->parser->received_bytes(); }
+
+std::size_t RequestReader::expected_bytes() const { return storage_->parser->expected_bytes(); }
+
+void RequestReader::reserve_body() { storage_->parser->reserve_body(); }
+
 std::size_t RequestReader::held_bytes() const {
   const auto& [options, head, request, parser] = *storage_;
   return head.text.capacity() + head.ends.capacity() * sizeof(std::uint32_t) +
@@ -203,6 +225,7 @@ void RequestReader::reset() {
   clear_keeping(request.body, kept_text_bytes_max);
   request.method = {};
   request.cancellation = {};
+  request.undo = nullptr;
   parser.emplace(options, head, request);
 }
 

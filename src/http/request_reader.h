@@ -31,6 +31,13 @@ class RequestReader {
   [[nodiscard]] Persistence persistence() const;
   [[nodiscard]] Response refusal() const;
 
+  // How long the request is so far, and the most that it is expected to reach. The second may still grow.
+  [[nodiscard]] std::size_t received_bytes() const;
+  [[nodiscard]] std::size_t expected_bytes() const;
+
+  // Allocates the whole body, if its length is known.
+  void reserve_body();
+
   // The memory that the request takes so far.
   [[nodiscard]] std::size_t held_bytes() const;
 

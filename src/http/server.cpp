@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 
+#include "async/await.h"
+#include "base/transit_shares.h"
 #include "http/request_reader.h"
 #include "http/response_head.h"
 #include "net/input_buffer.h"
@@ -21,20 +23,33 @@ using boost::system::error_code;
 // An enlarged input buffer shrinks after this long without input.
 constexpr Millis shrink_delay = Seconds{1};
 
-// idle -> receiving -> handling -> sending -> idle, or draining, or closed.
+// A large request gets its room only once this much has come, so that merely announcing one takes nobody's room.
+constexpr std::size_t earnest_bytes = 16 << 10;
+
+// The kernel sends a shorter response at once, so it need not be remembered once written.
+constexpr std::size_t promptly_sent_bytes_max = 16 << 10;
+constexpr std::size_t undo_bytes = 4 << 10;
+
+// idle -> receiving (-> waiting for room -> receiving) -> handling -> sending -> idle, or draining, or closed.
 //
-// A read is pending in every state, which is how a hang-up is noticed. It lives until its last read, write and handler
-// have ended.
+// A read is pending in every state but waiting, which is how a hang-up is noticed. It lives until its last read, write
+// and handler have ended.
 class HttpConnection final : public net::Connection, public std::enable_shared_from_this<HttpConnection> {
  public:
   HttpConnection(net::Connections& group, net::Socket stream, const ServerOptions& options, const Handler& handler)
-      : net::Connection(group), options_(options), handler_(handler), stream_(std::move(stream)), reader_(options_) {}
+      : net::Connection(group),
+        options_(options),
+        handler_(handler),
+        stream_(std::move(stream)),
+        reader_(options_),
+        answer_room_(memory().buffers) {}
   ~HttpConnection() override { loop().cancel(timer_); }
 
   void start() {
     local_address_ = stream_.local_address();
     reader_.request().peer = stream_.peer();
     reader_.request().local_address = local_address_;
+    reader_.request().answer_room = &answer_room_;
     enter(State::idle, std::min(options_.idle_timeout, options_.transfer_timeout));
     advance();
   }
@@ -47,7 +62,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   }
 
  private:
-  enum class State { idle, receiving, handling, sending, draining, closed };
+  enum class State { idle, receiving, waiting, handling, sending, draining, closed };
 
   [[nodiscard]] bool wants_request() const { return state_ == State::idle || state_ == State::receiving; }
 
@@ -60,28 +75,28 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     declare_memory();
   }
 
+  // A request that is being handled has been copied twice.
   void declare_memory() {
-    const bool leaving = state_ == State::closed || refused_;
-    hold(leaving ? 0 : input_.capacity() + reader_.held_bytes() + body_.capacity());
+    const std::size_t copies = state_ == State::handling ? 2 * reader_.request().body.size() : 0;
+    hold(input_.capacity() + reader_.held_bytes() + copies + (undo_ && body_.empty() ? undo_bytes : 0),
+         body_.capacity());
   }
 
-  bool shed() override {
-    if (state_ == State::handling) {
-      reader_.request().cancellation.cancel(Cancellation::Reason::stopping);
-      return false;
-    }
-    if (state_ == State::receiving) {
-      refuse(plain_response(503, "The server is short of memory for requests in transit. Try again."));
-    } else {
-      close();
-    }
-    return true;
+  void shed_input() override {
+    if (state_ == State::handling) reader_.request().cancellation.cancel(Cancellation::Reason::stopping);
+    if (state_ == State::receiving) refuse(plain_response(503, net::no_room_message));
+    declare_memory();
   }
+
+  void shed_output() override { close(); }
 
   void read() {
-    if (reading_ || input_ended_ || state_ == State::closed) return;
+    if (reading_ || input_ended_ || state_ == State::waiting || state_ == State::closed) return;
     if (input_.unread().size() > options_.header_bytes_max) return;  // Pipelined requests wait in the kernel.
     reading_ = true;
+    if (input_.capacity() > net::InputBuffer::resting_bytes && request_room().bytes() == 0 &&
+        crowded(transit::waiting_requests))
+      input_.shrink_at_next_read();
     const std::span<char> room = input_.make_room();
     if (input_.capacity() > net::InputBuffer::resting_bytes) {
       shrink_at_ = loop().now() + shrink_delay;
@@ -94,6 +109,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   void on_read(const error_code& error, std::size_t count) {
     reading_ = false;
     if (!refused_) input_.commit(count);
+    note_input(count);
     if (error && error != boost::asio::error::operation_aborted) {
       // The client may only have half-closed the connection, so pending responses are still sent.
       input_ended_ = true;
@@ -106,17 +122,59 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     std::string_view rest = input_.unread();
     const RequestReader::Progress progress = reader_.read(rest);
     input_.consume(input_.unread().size() - rest.size());
+    if (progress != RequestReader::Progress::idle) undo_ = nullptr;
     switch (progress) {
       case RequestReader::Progress::idle: return;
       case RequestReader::Progress::partial:
         if (state_ == State::idle) enter(State::receiving, options_.transfer_timeout);
+        find_room(false);
         return;
       case RequestReader::Progress::wants_continue:
         head_ = "HTTP/1.1 100 Continue\r\n\r\n";
         return send(State::receiving);
-      case RequestReader::Progress::complete: spawn(handle(shared_from_this())); return;
+      case RequestReader::Progress::complete:
+        if (find_room(true)) spawn(handle(shared_from_this()));
+        return;
       case RequestReader::Progress::refused: return refuse(reader_.refusal());
     }
+  }
+
+  // Returns false if the request has been refused, or must wait.
+  bool find_room(bool complete) {
+    const std::size_t received = reader_.received_bytes() + (complete ? 0 : input_.unread().size());
+    if (net::RequestRoom::cost_of(received) == 0) return true;
+    const std::size_t cost = net::RequestRoom::cost_of(reader_.expected_bytes());
+    const bool large = cost > transit::small_bytes_max;
+    const bool may_linger = !crowded(transit::waiting_requests);
+    if (large && !complete && reader_.request().body.size() < earnest_bytes && may_linger) return true;
+    if (large && complete) input_.shrink_at_next_read();  // Or the next one would be read far ahead of its room.
+    if (request_room().try_resize(cost)) {
+      reader_.reserve_body();
+      return true;
+    }
+    if (may_linger) {
+      spawn(wait_for_room(shared_from_this(), cost));
+    } else {
+      refuse(plain_response(503, net::no_room_message));
+    }
+    return false;
+  }
+
+  Task<> wait_for_room([[maybe_unused]] std::shared_ptr<HttpConnection> keep_alive, std::size_t cost) {
+    enter(State::waiting, options_.transfer_timeout);
+    request_room().clear();
+    input_.shrink_at_next_read();
+    if (!reading_) input_.make_room();
+    // Never resumed within parse(), which the rest of this would enter again.
+    co_await sleep_for(Millis{0}, closing_);
+    const bool found = co_await request_room().wait_for(cost, closing_);
+    if (state_ != State::waiting) co_return;
+    if (found) {
+      enter(State::receiving, options_.transfer_timeout);
+    } else {
+      refuse(plain_response(503, net::no_room_message));
+    }
+    advance();
   }
 
   Task<> handle([[maybe_unused]] std::shared_ptr<HttpConnection> keep_alive) {
@@ -132,17 +190,30 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
       log_error(fmt::format("A {} request failed: {}", request.method, error.what()));
       response = plain_response(500, "The server failed to handle the request. Its log has the cause.");
     }
-    const Persistence persistence = stopping() ? Persistence::close : reader_.persistence();
+    if (answer_room_.contents().bytes == 0 && !try_hold_output(response.body.capacity()))
+      response = plain_response(503, net::no_room_message);
+    const bool failed = response.status >= 400;
+    undo_ = std::exchange(request.undo, nullptr);
+    if (failed && undo_) {
+      net::Undo undo = std::exchange(undo_, nullptr);
+      co_await undo();
+    }
+
+    // Refused polls must not stay on as idle connections, and keep new clients out.
+    const bool dismissed = stopping() || (failed && crowded(transit::parked_polls - 1));
+    const Persistence persistence = dismissed ? Persistence::close : reader_.persistence();
     prepare(std::move(response), persistence);
     reader_.reset();
+    request_room().clear();
     send(persistence == Persistence::close ? State::closed : State::idle);
-    note_progress();
     declare_memory();
+    answer_room_.clear();
   }
 
   void refuse(Response response) {
     prepare(std::move(response), Persistence::close);
     reader_.reset();
+    request_room().clear();
     refused_ = true;
     input_.consume(input_.unread().size());
     input_.shrink_at_next_read();
@@ -165,6 +236,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     const std::size_t of_head = std::min(sent, head_.size());
     stream_.write_some(std::string_view(head_).substr(of_head), std::string_view(body_).substr(sent - of_head),
                        [self = shared_from_this(), sent, next](const error_code& error, std::size_t count) {
+                         self->note_output(count);
                          const bool ended = error || sent + count == self->head_.size() + self->body_.size();
                          if (ended) return self->on_sent(error, next);
                          self->send_from(sent + count, next);
@@ -172,7 +244,10 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   }
 
   void on_sent(const error_code& error, State next) {
+    if (error && undo_) spawn(net::run_undo(std::exchange(undo_, nullptr), shared_from_this()));
+    if (body_.size() <= promptly_sent_bytes_max) undo_ = nullptr;
     std::string().swap(body_);
+    declare_memory();
     if (error || state_ == State::closed) return close();
     if (next == State::idle && stopping()) next = State::closed;
     if (next == State::closed && input_.unread().empty()) return close();
@@ -190,6 +265,10 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   }
 
   void close() {
+    // A response that is still being written is undone when its write fails.
+    if (undo_ && body_.empty() && stream_.lost_bytes() != 0)
+      spawn(net::run_undo(std::exchange(undo_, nullptr), shared_from_this()));
+    closing_.cancel(Cancellation::Reason::hung_up);
     state_ = State::closed;
     deadline_ = shrink_at_ = never;
     stream_.close();
@@ -238,7 +317,10 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   bool reading_ = false;
   bool input_ended_ = false;
   bool refused_ = false;
+  Cancellation closing_;
 
+  AnswerRoom answer_room_;
+  net::Undo undo_;  // For the response that is being written, or that the kernel may still hold.
   std::string head_;
   std::string body_;
 

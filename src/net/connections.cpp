@@ -1,73 +1,114 @@
 #include "net/connections.h"
 
 #include <algorithm>
-#include <atomic>
 
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/transit_shares.h"
 #include "net/socket.h"
 #include "telemetry/log.h"
 
 namespace sluice::net {
 namespace {
 
-std::atomic<std::size_t> open_sockets = 0;
+constexpr std::size_t small_output_bytes_max = 16 << 10;
 
-// Each connection's first bytes do not count toward the budget, so large requests cannot get small ones dropped.
-constexpr std::size_t uncharged_bytes = 16 << 10;
+// A client is stalled once it has not moved this part of what it holds for so long. A reader gets longer, since it has
+// messages to process, and the kernel reports its progress in large steps.
+constexpr std::size_t steps_of_progress = 64;
+constexpr Millis input_stall{500};
+constexpr Millis output_stall{5000};
+constexpr Millis pace_check_interval{100};
 
 }  // namespace
 
-Connection::Connection(Connections& group) : group_(group) { group_.members_.insert(this); }
+Connection::Connection(Connections& group)
+    : group_(group),
+      slot_(std::move(group.opening_)),
+      request_room_(group.capacity_),
+      output_charge_(group.capacity_.memory().buffers) {
+  group_.members_.insert(this);
+}
 
 Connection::~Connection() {
-  set_charge(0);
+  if (pace_timer_) loop().cancel(*pace_timer_);
   group_.members_.erase(this);
-  --open_sockets;
   if (group_.stopped_ && group_.members_.empty()) group_.stopped_->set_value();
 }
 
-void Connection::hold(std::size_t bytes) {
-  const std::size_t before = charge_;
-  set_charge(bytes - std::min(bytes, uncharged_bytes));
-  if (charge_ <= before) return;
-  // Never shed the only holder, so that the largest request or response gets through whatever the budget.
-  std::list<Connection*>& holders = group_.holders_;
-  for (auto next = holders.begin();
-       next != holders.end() && holders.size() > 1 && group_.charges_ > group_.charges_max_;) {
-    Connection& slowest = **next++;
-    if (slowest.shed()) slowest.set_charge(0);
-  }
+void Connection::hold(std::size_t input_bytes, std::size_t output_bytes) {
+  output_charge_.set(output_bytes > small_output_bytes_max ? output_bytes : 0);
+  slot_->hold(input_bytes - std::min(input_bytes, request_room_.bytes()) + output_bytes - output_charge_.bytes());
+  input_pace_.follow(request_room_.bytes(), loop());
+  output_pace_.follow(output_charge_.bytes(), loop());
+  watch_pace();
 }
 
-void Connection::note_progress() {
-  if (charge_ != 0) group_.holders_.splice(group_.holders_.end(), group_.holders_, place_);
+bool Connection::try_hold_output(std::size_t bytes) {
+  if (bytes <= small_output_bytes_max) return true;
+  if (output_charge_.try_add(bytes, transit::ceiling_for(bytes, memory().buffers))) return true;
+  memory().buffers.note_shortage();
+  return false;
 }
 
-void Connection::set_charge(std::size_t bytes) {
-  if (charge_ == 0 && bytes != 0) place_ = group_.holders_.insert(group_.holders_.end(), this);
-  if (charge_ != 0 && bytes == 0) group_.holders_.erase(place_);
-  group_.charges_ += bytes - std::exchange(charge_, bytes);
+bool Connection::crowded(std::uint64_t eighths) const {
+  return memory().connections.used() > transit::eighths_of(memory().connections, eighths);
 }
 
+void Connection::note_input(std::size_t bytes) { input_pace_.note(bytes, loop()); }
+void Connection::note_output(std::size_t bytes) { output_pace_.note(bytes, loop()); }
+
+void Connection::watch_pace() {
+  if (pace_timer_ || (input_pace_.held == 0 && output_pace_.held == 0)) return;
+  input_pace_.shortages = request_room_.shortages();
+  output_pace_.shortages = memory().buffers.shortages();
+  pace_timer_ = loop().run_at(loop().now() + pace_check_interval, [this] { check_pace(); });
+}
+
+// Each holder checks itself, so that a shortage on one loop frees memory on any other.
+void Connection::check_pace() {
+  const Instant now = loop().now();
+  if (input_pace_.in_the_way(now - input_stall, request_room_.shortages())) shed_input();
+  if (output_pace_.in_the_way(now - output_stall, memory().buffers.shortages())) shed_output();
+  pace_timer_.reset();
+  watch_pace();
+}
+
+void Connection::Pace::follow(std::size_t held_now, const Loop& loop) {
+  if (std::exchange(held, held_now) != 0 || held == 0) return;
+  moved = 0;
+  moved_at = loop.now();
+}
+
+void Connection::Pace::note(std::size_t bytes, const Loop& loop) {
+  moved += bytes;
+  if (held == 0 || moved < held / steps_of_progress) return;
+  moved = 0;
+  moved_at = loop.now();
+}
+
+bool Connection::Pace::in_the_way(Instant moved_by, std::uint64_t shortages_now) const {
+  return held != 0 && moved_at <= moved_by && shortages_now != shortages;
+}
+
+// The slot is taken here, so that the acceptor sees it before it accepts another.
 void Connections::adopt(int descriptor, bool ipv6) {
-  ++open_sockets;
-  loop_.post([this, descriptor, ipv6] {
+  Certificate certificate = tls_ ? tls_->certificate() : nullptr;
+  auto slot = std::make_unique<ConnectionSlot>(capacity_, certificate != nullptr);
+  loop_.post([this, descriptor, ipv6, certificate = std::move(certificate), slot = std::move(slot)]() mutable {
     using boost::asio::ip::tcp;
     Socket::Tcp socket(loop_.context());
     boost::system::error_code error;
     if (socket.assign(ipv6 ? tcp::v6() : tcp::v4(), descriptor, error)) {
       log_warning(fmt::format("Dropped a new connection: {}", error.message()));
       ::close(descriptor);
-      --open_sockets;
       return;
     }
-    open_(*this, Socket(std::move(socket), tls_ ? tls_->certificate() : nullptr));
+    opening_ = std::move(slot);
+    open_(*this, Socket(std::move(socket), certificate));
   });
 }
-
-std::size_t Connections::total() { return open_sockets; }
 
 std::future<void> Connections::stop() {
   std::promise<void> stopped;

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <future>
-#include <list>
+#include <memory>
 #include <optional>
 #include <unordered_set>
 #include <utility>
 
 #include "async/event_loop.h"
+#include "net/capacity.h"
+#include "net/request_room.h"
 
 namespace sluice::net {
 
@@ -30,22 +33,51 @@ class Connection {
  protected:
   [[nodiscard]] EventLoop& loop() const;
   [[nodiscard]] bool stopping() const;
+  [[nodiscard]] MemoryBudget& memory() const;
 
-  // Reports its current buffer memory. If over budget, this calls shed() on the loop's connections, perhaps this one.
-  void hold(std::size_t bytes);
+  // Reports its current memory. Whatever the request room does not cover of `input_bytes`, and a small output, is
+  // charged to MemoryBudget::connections. A large output is charged to the buffers.
+  void hold(std::size_t input_bytes, std::size_t output_bytes);
 
-  // Call it when a request or response completes. Makes this connection the last candidate for shed().
-  void note_progress();
+  // For an output that nothing has reserved room for.
+  [[nodiscard]] bool try_hold_output(std::size_t bytes);
 
-  // Called when memory is over budget. Returns true if it frees its buffers, or false if it can only finish early.
-  virtual bool shed() = 0;
+  // Whether connections use more than this many eighths of their memory.
+  [[nodiscard]] bool crowded(std::uint64_t eighths) const;
+
+  [[nodiscard]] RequestRoom& request_room() { return request_room_; }
+
+  // Call these as bytes move. A client that holds room and hardly moves any is stalled.
+  void note_input(std::size_t bytes);
+  void note_output(std::size_t bytes);
+
+  // Called, perhaps repeatedly, while the client is stalled and another is waiting for the memory that it holds.
+  virtual void shed_input() {}
+  virtual void shed_output() {}
 
  private:
-  void set_charge(std::size_t bytes);
+  // One direction's progress, while it holds room.
+  struct Pace {
+    void follow(std::size_t held_now, const Loop& loop);
+    void note(std::size_t bytes, const Loop& loop);
+    [[nodiscard]] bool in_the_way(Instant moved_by, std::uint64_t shortages_now) const;
+
+    std::size_t held = 0;
+    std::size_t moved = 0;  // Since moved_at.
+    Instant moved_at;
+    std::uint64_t shortages = 0;  // At the last check.
+  };
+
+  void watch_pace();
+  void check_pace();
 
   Connections& group_;
-  std::size_t charge_ = 0;
-  std::list<Connection*>::iterator place_;  // Its position in group_.holders_, while charge_ is not 0.
+  std::unique_ptr<ConnectionSlot> slot_;
+  RequestRoom request_room_;
+  MemoryCharge output_charge_;
+  Pace input_pace_;
+  Pace output_pace_;
+  std::optional<Loop::Timer> pace_timer_;
 };
 
 // Starts a Connection, which keeps itself alive. Called on the group's loop.
@@ -54,14 +86,11 @@ using Opener = std::function<void(Connections& group, Socket socket)>;
 // The connections that one loop serves for one listener. Every call is safe from any thread.
 class Connections {
  public:
-  Connections(EventLoop& loop, Opener open, const Tls* tls, std::size_t buffer_bytes_max)
-      : loop_(loop), open_(std::move(open)), tls_(tls), charges_max_(buffer_bytes_max) {}
+  Connections(EventLoop& loop, Opener open, const Tls* tls, Capacity& capacity)
+      : loop_(loop), open_(std::move(open)), tls_(tls), capacity_(capacity) {}
 
   // Takes over an accepted socket.
   void adopt(int descriptor, bool ipv6);
-
-  // Open connections on all listeners, which share the process's open-file limit.
-  static std::size_t total();
 
   // Call it after the last adopt(). The future is ready when no connection is left.
   std::future<void> stop();
@@ -72,14 +101,14 @@ class Connections {
   EventLoop& loop_;
   Opener open_;
   const Tls* tls_;
-  std::size_t charges_max_;
-  std::size_t charges_ = 0;
-  std::list<Connection*> holders_;  // Longest without progress first.
+  Capacity& capacity_;
+  std::unique_ptr<ConnectionSlot> opening_;  // For the Connection that open_ is making.
   std::unordered_set<Connection*> members_;
   std::optional<std::promise<void>> stopped_;  // Present once stopping.
 };
 
 inline EventLoop& Connection::loop() const { return group_.loop_; }
 inline bool Connection::stopping() const { return group_.stopped_.has_value(); }
+inline MemoryBudget& Connection::memory() const { return group_.capacity_.memory(); }
 
 }  // namespace sluice::net

@@ -1,6 +1,5 @@
 #include "net/listener.h"
 
-#include <algorithm>
 #include <cstdint>
 #include <future>
 #include <stdexcept>
@@ -10,7 +9,6 @@
 #include <boost/asio/ip/tcp.hpp>
 #include <fmt/format.h>
 #include <fmt/ostream.h>
-#include <sys/resource.h>
 
 #include "base/check.h"
 #include "net/authority.h"
@@ -21,14 +19,15 @@ namespace {
 
 using boost::asio::ip::tcp;
 
+constexpr int accepts_per_turn_max = 16;
 constexpr Millis accept_retry_delay{50};
 constexpr Millis accept_warning_interval = Seconds{60};
 
-std::size_t connections_that_fit() {
-  constexpr rlim_t reserved_files_max = 4096;
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  return files.rlim_cur - std::min(files.rlim_cur / 4, reserved_files_max);
+std::shared_ptr<Capacity> capacity_of(const Admission& admission) {
+  if (admission.capacity) return admission.capacity;
+  auto memory = std::make_shared<MemoryBudget>();
+  memory->buffers.set_limit(admission.buffer_bytes_max);
+  return std::make_shared<Capacity>(std::move(memory), admission.connections_max);
 }
 
 tcp::acceptor listen_on(boost::asio::io_context& context, const std::string& address) {
@@ -53,18 +52,19 @@ class Listener::Acceptor {
  public:
   Acceptor(std::vector<EventLoop*> loops, const std::string& address, const Admission& admission)
       : loops_(std::move(loops)),
-        admission_(admission),
-        connections_max_(
-            std::min(admission.connections_max == 0 ? SIZE_MAX : admission.connections_max, connections_that_fit())),
+        tls_(admission.tls),
+        capacity_(capacity_of(admission)),
         acceptor_(listen_on(loops_.at(0)->context(), address)),
-        endpoint_(acceptor_.local_endpoint()) {}
+        endpoint_(acceptor_.local_endpoint()) {
+    acceptor_.non_blocking(true);
+    acceptor_.set_option(tcp::acceptor::enable_connection_aborted(true));  // Or Asio blocks for the next client.
+  }
 
   [[nodiscard]] const tcp::endpoint& endpoint() const { return endpoint_; }
 
   void start(const Opener& open) {
     require(groups_.empty());
-    const std::size_t share = admission_.buffer_bytes_max / loops_.size();
-    for (EventLoop* loop : loops_) groups_.push_back(std::make_unique<Connections>(*loop, open, admission_.tls, share));
+    for (EventLoop* loop : loops_) groups_.push_back(std::make_unique<Connections>(*loop, open, tls_, *capacity_));
     home().post([this] { accept(); });
   }
 
@@ -95,16 +95,20 @@ class Listener::Acceptor {
     }
   }
 
+  // The capacity is checked once a client is there, since another port may have used it up during the wait.
   void accept() {
     if (!acceptor_.is_open()) return accepting_ended_.set_value();
-    const std::size_t open = Connections::total();
-    if (open >= connections_max_) return pause(fmt::format("{} are open, which is the limit", open));
-
-    acceptor_.async_accept([this](const boost::system::error_code& error, tcp::socket socket) {
-      if (error && acceptor_.is_open()) return pause(error.message());
-      if (!error) groups_[accepted_++ % groups_.size()]->adopt(socket.release(), endpoint_.address().is_v6());
-      accept();
-    });
+    for (int accepts = 0; accepts < accepts_per_turn_max; ++accepts) {
+      if (const auto shortage = capacity_->find_shortage()) return pause(*shortage);
+      boost::system::error_code error;
+      tcp::socket socket = acceptor_.accept(error);
+      if (error == boost::asio::error::would_block) {
+        return acceptor_.async_wait(tcp::acceptor::wait_read, [this](const boost::system::error_code&) { accept(); });
+      }
+      if (error) return pause(error.message());
+      groups_[accepted_++ % groups_.size()]->adopt(socket.release(), endpoint_.address().is_v6());
+    }
+    home().post([this] { accept(); });
   }
 
   // Clients wait in the kernel's backlog meanwhile.
@@ -118,8 +122,8 @@ class Listener::Acceptor {
   }
 
   std::vector<EventLoop*> loops_;
-  Admission admission_;
-  std::size_t connections_max_;
+  const Tls* tls_;
+  std::shared_ptr<Capacity> capacity_;
   tcp::acceptor acceptor_;
   tcp::endpoint endpoint_;
   std::vector<std::unique_ptr<Connections>> groups_;  // One for each loop, while serving.

@@ -1,12 +1,16 @@
 #include "net/socket.h"
 
+#include <algorithm>
 #include <tuple>
 
 #include <boost/asio/post.hpp>
 #include <fmt/format.h>
 #include <fmt/ostream.h>
+#include <linux/sockios.h>
+#include <netinet/tcp.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
+#include <sys/ioctl.h>
 
 #include "base/check.h"
 
@@ -47,6 +51,19 @@ std::string Socket::session_secret() const {
   return secret;
 }
 
+std::size_t Socket::unsent_bytes() const {
+  int bytes = 0;
+  if (::ioctl(tcp_.native_handle(), SIOCOUTQNSD, &bytes) != 0) return 0;
+  return static_cast<std::size_t>(std::max(bytes - (output_ended_ ? 1 : 0), 0));  // The kernel counts FIN as a byte.
+}
+
+std::size_t Socket::lost_bytes() const {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  const bool known = ::getsockopt(tcp_.native_handle(), IPPROTO_TCP, TCP_INFO, &info, &size) == 0;
+  return known && info.tcpi_state == TCP_CLOSE ? unsent_bytes() : 0;
+}
+
 void Socket::send_keep_alives() {
   error_code already_gone;
   std::ignore = tcp_.set_option(Tcp::keep_alive(true), already_gone);
@@ -60,7 +77,7 @@ void Socket::cancel() {
 void Socket::end_output() {
   end_encryption();
   error_code already_gone;
-  std::ignore = tcp_.shutdown(Tcp::shutdown_send, already_gone);
+  if (!tcp_.shutdown(Tcp::shutdown_send, already_gone)) output_ended_ = true;
 }
 
 void Socket::close() {

@@ -41,6 +41,10 @@ class Socket {
 
   [[nodiscard]] bool is_open() const { return tcp_.is_open(); }
 
+  // Bytes that were written, and that the kernel has not yet sent even once. They are lost if the peer has reset.
+  [[nodiscard]] std::size_t unsent_bytes() const;
+  [[nodiscard]] std::size_t lost_bytes() const;
+
   template <class Handler>
   void read_some(std::span<char> room, Handler handler) {
     if (tls_) return read_encrypted(room, std::move(handler));
@@ -69,9 +73,10 @@ class Socket {
   boost::system::error_code note_failure(int status);
   void end_encryption();
 
-  Tcp tcp_;
+  mutable Tcp tcp_;  // Asio gives the descriptor only of a socket that is not const.
   std::unique_ptr<ssl_st, void (*)(ssl_st*)> tls_;
   bool tls_ended_ = false;
+  bool output_ended_ = false;
 };
 
 }  // namespace sluice::net

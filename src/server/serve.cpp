@@ -17,6 +17,7 @@
 #include "http/server.h"
 #include "server/config/declared_queues.h"
 #include "server/core.h"
+#include "server/file_plan.h"
 #include "server/memory_plan.h"
 #include "server/router.h"
 #include "server/secrets.h"
@@ -100,7 +101,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   tls.use(secrets.certificate);
   const std::shared_ptr<MemoryBudget> memory = plan_memory(options);
   net::Admission admission = options.admission;
-  admission.buffer_bytes_max = memory->buffers.limit() / (options.stomp_listen.empty() ? 1 : 2);
+  admission.capacity = std::make_shared<net::Capacity>(memory, admission.connections_max);
   admission.tls = &tls;
 
   Threads threads(options.threads);
@@ -124,6 +125,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   MoveTasks& move_tasks = core->begin();
   apply_declarations(declarations, broker, main_loop);
   Router router(broker, move_tasks, gate, options, [&core] { return core->cluster_status(); });
+  admission.capacity->keep_files(files_to_keep(options, node.catalog().shard_count()));
   server.start([&router](http::Request& request) { return router.handle(request); });
   if (stomp_server) {
     stomp_server->start(broker, gate);

@@ -79,7 +79,7 @@ void BodyReader::fill_from_store(Answer answer, absl::AnyInvocable<void(Answer&)
           }
         } catch (const StoreError& error) {
           log_error(fmt::format("Shard {} cannot read a message: {}", session_.shard(), error.what()));
-          answer.reply = reply_with(pb::UNAVAILABLE);
+          answer.reply.set_outcome(pb::UNAVAILABLE);
         }
         session_.loop().post(
             [this, alive = std::move(alive), answer = std::move(answer), done = std::move(done)]() mutable {

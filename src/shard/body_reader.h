@@ -21,7 +21,8 @@ class BodyReader {
   // if any remain. Their segments are then pinned until fill_from_store has read them.
   bool fill_from_memory(Answer& answer);
 
-  // Reads the rest on another thread, and calls back on the loop. A damaged body stays empty.
+  // Reads the rest on another thread, and calls back on the loop. A damaged body stays empty. If the store
+  // fails, the outcome becomes UNAVAILABLE, and the bodies that were not read stay empty.
   void fill_from_store(Answer answer, absl::AnyInvocable<void(Answer&)> done);
 
   // Checks `stored` and returns its body. If it is damaged, saves the bytes with Log::set_aside and returns an empty

@@ -10,8 +10,10 @@ const Selector& selector_of(const pb::Command& command) {
   return command.has_watch() ? command.watch().selector() : command.receive().selector();
 }
 
+// A poll that is short of room waits in the broker, where it is in no other poll's way.
 bool found_something(const pb::Command& command, const pb::Reply& reply) {
-  return reply.outcome() != pb::OK || (command.has_watch() ? reply.deliverable() : !reply.messages().empty());
+  return reply.outcome() != pb::OK || reply.short_of_room() ||
+         (command.has_watch() ? reply.deliverable() : !reply.messages().empty());
 }
 
 // A poll of several partitions parks a Watch in each, so it is counted only in partition 0.
@@ -24,7 +26,7 @@ pb::Counts* traffic_of_parked(Engine& engine, const pb::Command& command) {
 void ParkedPolls::poll(pb::Command command, ReplyHandler handler) {
   const std::uint64_t id = command.has_watch() ? command.watch().poll() : command.receive().poll();
   const Millis wait = wait_of(command);
-  Answer answer = engine_.execute(command);
+  Answer answer = engine_.execute(command, handler.room());
   pass_on_hint(id);
   if (wait.count() == 0 || found_something(command, answer.reply) || parked_.contains(id)) {
     return respond(command, std::move(answer), std::move(handler));
@@ -81,7 +83,7 @@ void ParkedPolls::serve(const Awakened& channel) {
 // Returns whether the poll was answered.
 bool ParkedPolls::retry(std::uint64_t id) {
   Parked& parked = parked_.at(id);
-  Answer answer = engine_.execute(parked.command);
+  Answer answer = engine_.execute(parked.command, parked.handler.room());
   if (!found_something(parked.command, answer.reply) && session_.loop().now() < parked.deadline) {
     set_timer(id, parked, answer.reply.deliverable());
     return false;
@@ -101,7 +103,8 @@ void ParkedPolls::set_timer(std::uint64_t id, Parked& parked, bool look_again) {
 void ParkedPolls::respond(const pb::Command& command, Answer answer, ReplyHandler handler) {
   // A Watch's answer is only a hint, so it need not wait for the commit.
   if (command.has_watch()) return handler(std::move(answer.reply));
-  if (command.receive().whole_poll() && answer.reply.messages().empty()) count_empty_receive(command.partition());
+  if (command.receive().whole_poll() && answer.reply.messages().empty() && !answer.reply.short_of_room())
+    count_empty_receive(command.partition());
   reply_(std::move(answer), std::move(handler));
 }
 

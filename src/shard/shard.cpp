@@ -75,7 +75,7 @@ Task<> Shard::live(absl::AnyInvocable<void(std::exception_ptr)> started) {
 
 Task<> Shard::serve_one_session(Job serving) {
   Pending<std::monostate> gone;
-  auto session = std::make_shared<ShardSession>(ShardHome{id_, loop_, *log_, host_, platform_},
+  auto session = std::make_shared<ShardSession>(ShardHome{id_, loop_, *log_, host_, platform_, give_backs_},
                                                 [resolve = gone.resolver()] { resolve({}); });
   std::exception_ptr error;
   try {

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <variant>
+#include <vector>
 
 #include "async/back_off.h"
 #include "async/cancellation.h"
@@ -40,6 +41,7 @@ class Shard {
   const Platform& platform_;
   Loop& loop_;
   std::unique_ptr<Log> log_;
+  std::vector<pb::Command> give_backs_;
 
   ShardSession* session_ = nullptr;  // Null unless the shard is serving.
   bool living_ = false;

@@ -38,4 +38,13 @@ pb::Reply reply_unstarted(pb::Command command) {
   return reply;
 }
 
+void add_give_back(pb::Command& command, const pb::Message& leased, Seconds pause) {
+  command.mutable_settle()->set_action(pb::Settle::GIVE_BACK);
+  pb::Settle::Entry& entry = *command.mutable_settle()->add_entries();
+  entry.set_sequence(leased.sequence());
+  entry.set_receives(leased.receives());
+  entry.set_first_lease_end(leased.first_lease_end());
+  entry.set_visibility_seconds(static_cast<std::uint32_t>(pause.count()));
+}
+
 }  // namespace sluice

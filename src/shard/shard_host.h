@@ -1,18 +1,38 @@
 #pragma once
 
+#include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <utility>
 
 #include "async/loop.h"
 #include "async/task.h"
+#include "base/answer_room.h"
 #include "catalog/keyring.h"
 #include "schema/wire/calls.pb.h"
 
 namespace sluice {
 
-// Called once, from any thread.
-using ReplyHandler = absl::AnyInvocable<void(pb::Reply)>;
+// Where a reply goes. Called once, from any thread.
+class ReplyHandler {
+ public:
+  ReplyHandler(std::nullptr_t = nullptr) {}
+
+  // A shard in this process answers a Receive or Peek with only what it can add to `room`, which must last until then.
+  template <class Function>
+    requires(!std::same_as<Function, ReplyHandler> && std::invocable<Function&, pb::Reply>)
+  ReplyHandler(Function function, AnswerRoom* room = nullptr) : function_(std::move(function)), room_(room) {}
+
+  void operator()(pb::Reply reply) { function_(std::move(reply)); }
+  explicit operator bool() const { return function_ != nullptr; }
+  [[nodiscard]] AnswerRoom* room() const { return room_; }
+
+ private:
+  absl::AnyInvocable<void(pb::Reply)> function_;
+  AnswerRoom* room_ = nullptr;
+};
 
 // What a shard needs of the process that runs it. Safe from any loop.
 class ShardHost {
@@ -39,6 +59,12 @@ pb::Reply reply_with(pb::Outcome outcome);
 
 // Hands back a command that certainly took no effect, so that it may be sent elsewhere.
 pb::Reply reply_unstarted(pb::Command command);
+
+// How long a message that could not be read waits, so that those behind it are delivered meanwhile.
+constexpr Seconds pause_after_failed_read{5};
+
+// Makes `command` undo this message's lease too, and leave it hidden for `pause`.
+void add_give_back(pb::Command& command, const pb::Message& leased, Seconds pause = {});
 
 // Zero unless the command is a Receive or Watch that may park.
 inline Millis wait_of(const pb::Command& command) {

@@ -21,6 +21,17 @@ constexpr Millis pause_between_probes{500};
 
 bool brings_messages(const pb::Command& command) { return command.has_send() || command.has_import(); }
 
+// A peek changes nothing, so it can be cut short afterwards, before any body is read.
+void cut_peek_to_fit(Answer& answer, AnswerRoom& room) {
+  int kept = 0;
+  while (kept < answer.reply.messages_size() && room.add(answer.bodies[kept].bytes)) ++kept;
+  if (kept == answer.reply.messages_size()) return;
+  answer.reply.set_short_of_room(true);
+  answer.reply.set_peek_after(answer.reply.messages(kept).sequence() - 1);
+  answer.reply.mutable_messages()->DeleteSubrange(kept, answer.reply.messages_size() - kept);
+  answer.bodies.resize(kept);
+}
+
 }  // namespace
 
 ShardSession::ShardSession(const ShardHome& home, Job on_gone)
@@ -63,6 +74,8 @@ void ShardSession::start(std::function<void()> on_failure) {
   on_failure_ = std::move(on_failure);
   set_clock();
   engine_.start(now());
+  // The failed write may have reached the disk. Nothing has been leased since, so these match no other delivery.
+  for (; !home_.give_backs.empty(); home_.give_backs.pop_back()) engine_.execute(home_.give_backs.back());
   cleaner_.poke();
   follow_up();
 }
@@ -137,6 +150,7 @@ void ShardSession::execute(pb::Command command, ReplyHandler handler) {
   if (command.has_receive() || command.has_watch()) return polls_.poll(std::move(command), std::move(handler));
   if (command.has_import()) shift_times(*command.mutable_import(), clock_lead_);
   Answer answer = engine_.execute(command);
+  if (command.has_peek() && handler.room()) cut_peek_to_fit(answer, *handler.room());
   if (brings_messages(command)) commit_.note_intake();
   if (answer.reply.outcome() == pb::NO_SUCH_QUEUE) polls_.refuse(command.partition(), pb::NO_SUCH_QUEUE);
   reply(std::move(answer), std::move(handler));
@@ -174,13 +188,32 @@ void ShardSession::reply(Answer answer, ReplyHandler handler) {
 
   const bool cold = bodies_.fill_from_memory(answer);
   commit_.when_durable([this, cold, answer = std::move(answer), handler = std::move(handler)](bool durable) mutable {
-    if (!durable) return handler(reply_with(pb::UNAVAILABLE));
+    if (!durable) {
+      give_back(answer, Seconds{0});
+      return handler(reply_with(pb::UNAVAILABLE));
+    }
     auto finish = [this, handler = std::move(handler)](Answer& filled) mutable {
+      if (filled.reply.outcome() == pb::UNAVAILABLE) {
+        give_back(filled, pause_after_failed_read);
+        return handler(reply_with(pb::UNAVAILABLE));
+      }
       discard_damaged(filled);
       handler(std::move(filled.reply));
     };
     cold ? bodies_.fill_from_store(std::move(answer), std::move(finish)) : finish(answer);
   });
+}
+
+void ShardSession::give_back(const Answer& unsent, Seconds pause_if_unread) {
+  pb::Command command;
+  command.set_partition(unsent.partition);
+  for (const pb::Message& message : unsent.reply.messages()) {
+    if (message.received_at() != 0)
+      add_give_back(command, message, message.body().empty() ? pause_if_unread : Seconds{0});
+  }
+  if (!command.has_settle()) return;
+  if (ended_) return home_.give_backs.push_back(std::move(command));
+  run([&] { engine_.execute(command); });
 }
 
 // Only a receive removes a damaged message. A peek changes nothing, and a move forwards it still damaged.
@@ -190,7 +223,13 @@ void ShardSession::discard_damaged(const Answer& answer) {
     const QueuePtr queue = home_.host.catalog().find(queue_of(answer.partition));
     log_error(fmt::format("Message {} of queue {} is damaged, and is removed undelivered",
                           message_id(shard_, message.sequence()), queue ? queue->name() : "(deleted)"));
-    run([&] { engine_.discard(answer.partition, message.sequence()); });
+    pb::Command uncount;
+    uncount.set_partition(answer.partition);
+    add_give_back(uncount, message);
+    run([&] {
+      engine_.execute(uncount);
+      engine_.discard(answer.partition, message.sequence());
+    });
   }
 }
 

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "shard/body_reader.h"
 #include "shard/catalog_directory.h"
@@ -22,6 +23,7 @@ struct ShardHome {
   Log& log;
   ShardHost& host;
   const Platform& platform;
+  std::vector<pb::Command>& give_backs;  // For the leases of answers that a session's end kept from being sent.
 };
 
 // A shard's service from one recovery until a failed write or a stop. It owns all the shard's memory, so that ending it
@@ -58,6 +60,7 @@ class ShardSession final : public SessionScope {
   [[nodiscard]] bool must_wait_for_room() const;
   void follow_up();
   Task<> watch_for_room(std::shared_ptr<SessionScope> alive);
+  void give_back(const Answer& unsent, Seconds pause_if_unread);
   void discard_damaged(const Answer& answer);
   void on_committed();
   void fail(const std::string& cause);

@@ -14,7 +14,7 @@ namespace {
 struct Client final : stomp::Wire {
   Client(Broker& broker, const auth::Gate& gate) : session(broker, gate, {}, *this) {}
 
-  void write(std::string_view bytes) override { heard += bytes; }
+  void write(std::string_view bytes, net::Undo) override { heard += bytes; }
   [[nodiscard]] bool congested() const override { return heard.size() > 64 << 10; }
   void review() override {}
 

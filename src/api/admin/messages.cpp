@@ -84,12 +84,13 @@ Task<json::object> peek_messages(const Call& call) {
     if (call.request.cancellation.cancelled()) throw Refusal(pb::UNAVAILABLE);
     peek.set_after(cursor.after);
     peek.set_limit(std::min(messages_per_step, limit - static_cast<std::uint32_t>(messages.size())));
-    const Peeked step = co_await call.broker.peek(queue, cursor.partition, peek);
+    const Peeked step = co_await call.broker.peek(queue, cursor.partition, peek, call.request.answer_room);
     for (const Delivery& message : step.messages) {
       bytes += size_of(message.body);
       messages.emplace_back(describe_message(call.broker.catalog(), message));
     }
     cursor.after = step.after;
+    if (step.short_of_room) break;
     if (step.after == 0) ++cursor.partition;
   }
   json::object output{{"now", to_millis(Loop::current().now())}, {"messages", std::move(messages)}};

@@ -24,6 +24,7 @@ class Call {
 
   [[nodiscard]] Broker& broker() const { return call_.broker; }
   [[nodiscard]] const Ids& ids() const { return ids_; }
+  [[nodiscard]] http::Request& request() const { return call_.request; }
   [[nodiscard]] Cancellation& cancellation() const { return call_.request.cancellation; }
   [[nodiscard]] std::string endpoint() const { return call_.endpoint(); }
 

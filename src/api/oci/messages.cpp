@@ -5,9 +5,11 @@
 
 #include <fmt/format.h>
 
+#include "api/common/handover.h"
 #include "api/oci/operations.h"
 #include "async/loop.h"
 #include "base/text.h"
+#include "http/json_writer.h"
 
 namespace sluice::oci {
 namespace {
@@ -78,10 +80,16 @@ json::object describe_metadata(const Delivery& delivery) {
   return metadata;
 }
 
-json::object describe_deliveries(const std::vector<Delivery>& deliveries) {
+// Written message by message, so that no tree holds another copy of all the bodies.
+http::Response describe_deliveries(api::Handover& handover) {
+  constexpr std::size_t entry_bytes = 384;
   const Instant now = Loop::current().now();
-  json::array messages;
-  for (const Delivery& delivery : deliveries) {
+  http::JsonWriter writer;
+  writer.reserve(handover.text_bytes(entry_bytes));
+  writer.open('{');
+  writer.key("messages");
+  writer.open('[');
+  for (const Delivery& delivery : handover.deliveries()) {
     json::object message{
         {"id", delivery.id},
         {"content", delivery.body.text()},
@@ -93,9 +101,11 @@ json::object describe_deliveries(const std::vector<Delivery>& deliveries) {
     };
     if (json::object metadata = describe_metadata(delivery); !metadata.empty())
       message["metadata"] = std::move(metadata);
-    messages.push_back(std::move(message));
+    writer.value(message);
   }
-  return {{"messages", std::move(messages)}};
+  writer.close(']');
+  writer.close('}');
+  return {.content_type = "application/json", .body = writer.finish()};
 }
 
 Poll read_poll(const Call& call, const pb::Settings& settings) {
@@ -132,8 +142,10 @@ Task<http::Response> put_messages(Call& call) {
 Task<http::Response> get_messages(Call& call) {
   const QueuePtr queue = call.queue();
   Poll poll = read_poll(call, queue->settings());
-  const std::vector<Delivery> deliveries = co_await call.broker().receive(queue, std::move(poll), call.cancellation());
-  co_return json_response(describe_deliveries(deliveries));
+  poll.room = call.request().answer_room;
+  std::vector<Delivery> deliveries = co_await call.broker().receive(queue, std::move(poll), call.cancellation());
+  api::Handover handover(call.broker(), call.request(), queue, std::move(deliveries));
+  co_return describe_deliveries(handover);
 }
 
 }  // namespace sluice::oci

@@ -2,6 +2,7 @@
 #include <utility>
 #include <vector>
 
+#include "api/common/handover.h"
 #include "api/common/queues.h"
 #include "api/sqs/actions.h"
 #include "api/sqs/address.h"
@@ -67,15 +68,15 @@ void describe_delivery(const Call& call, Delivery& delivery, const SystemAttribu
 Task<json::object> receive_message(const Call& call, const json::object& input) {
   Address address = resolve_queue_url(call, input);
   Poll poll = read_poll(address, input);
+  poll.room = call.request.answer_room;
   std::vector<Delivery> deliveries =
-      co_await call.broker.receive(std::move(address.queue), std::move(poll), call.request.cancellation);
+      co_await call.broker.receive(address.queue, std::move(poll), call.request.cancellation);
+  api::Handover handover(call.broker, call.request, std::move(address.queue), std::move(deliveries));
 
   const SystemAttributeFilter system_filter(input);
   const json::array& attribute_filter = list_member(input, "MessageAttributeNames");
-  std::size_t bytes = 0;
-  for (const Delivery& delivery : deliveries) bytes += size_of(delivery.body) + delivery_entry_bytes;
-  call.result->reserve(bytes);
-  for (Delivery& delivery : deliveries) describe_delivery(call, delivery, system_filter, attribute_filter);
+  call.result->reserve(handover.text_bytes(delivery_entry_bytes));
+  for (Delivery& delivery : handover.deliveries()) describe_delivery(call, delivery, system_filter, attribute_filter);
   co_return call.new_object();
 }
 

@@ -41,11 +41,12 @@ void OwnedShards::submit(pb::Command command, ReplyHandler handler) {
     lock.unlock();
     return handler(reply_unstarted(std::move(command)));
   }
-  slot.running->shard.submit(std::move(command), [this, &clock, running = slot.running,
-                                                  handler = std::move(handler)](pb::Reply reply) mutable {
+  AnswerRoom* room = handler.room();
+  auto fenced = [this, &clock, running = slot.running, handler = std::move(handler)](pb::Reply reply) mutable {
     const bool owned = reply.has_unstarted() || lease_.holds_for(running->member, clock.now());
     handler(owned ? std::move(reply) : reply_with(pb::UNAVAILABLE));
-  });
+  };
+  slot.running->shard.submit(std::move(command), ReplyHandler(std::move(fenced), room));
 }
 
 bool OwnedShards::runs(ShardId shard) const {

@@ -2,11 +2,39 @@
 
 #include <unordered_map>
 
+#include "async/await.h"
 #include "crypto/primitives.h"
 #include "net/socket.h"
 
 namespace sluice::cluster {
 namespace {
+
+// A poll that another node has parked here: its command, its timer and its withdrawal.
+constexpr std::size_t remote_poll_bytes = 1536;
+
+// A call is held as parsed, and again while the shard copies its messages.
+constexpr std::size_t small_call_bytes_max = 16 << 10;
+constexpr std::size_t call_copies = 2;
+
+struct Asked {
+  std::uint64_t id = 0;
+  ShardId shard = 0;
+  PartitionId partition = 0;
+};
+
+// What a call holds until it is answered.
+struct CallMemory {
+  explicit CallMemory(MemoryAccount& buffers) : call(buffers), answer(buffers) {}
+
+  MemoryCharge call;
+  AnswerRoom answer;
+};
+
+Task<> run_call(const PeerHandler& handler, pb::PeerCall call) {
+  Pending<pb::Reply> reply;
+  handler(std::move(call), reply.resolver());
+  co_await reply;
+}
 
 // The listening end of a Link.
 class PeerConnection final : public net::Connection, public Wire {
@@ -30,7 +58,8 @@ class PeerConnection final : public net::Connection, public Wire {
   }
 
  private:
-  bool shed() override { return false; }
+  void declare_memory() { hold(input_bytes() + withdrawals_.size() * remote_poll_bytes, output_bytes()); }
+  void on_written() override { declare_memory(); }
 
   void on_message(std::string_view bytes) override {
     if (!trusted()) return on_greeting(bytes);
@@ -44,18 +73,43 @@ class PeerConnection final : public net::Connection, public Wire {
       withdrawal.set_partition(call.command().partition());
       withdrawal.mutable_withdraw()->set_poll(*poll);
     }
-    handler_(std::move(call), [this, id, alive = shared_from_this()](pb::Reply reply) mutable {
-      loop_.post([this, id, alive = std::move(alive), reply = std::move(reply)]() mutable { answer(id, reply); });
-    });
+    std::unique_ptr<CallMemory> held;
+    if (call.command().has_receive() || bytes.size() > small_call_bytes_max) {
+      held = std::make_unique<CallMemory>(memory().buffers);
+      if (bytes.size() > small_call_bytes_max) held->call.set(call_copies * bytes.size());
+    }
+    AnswerRoom* room = call.command().has_receive() ? &held->answer : nullptr;
+    const Asked asked{id, call.command().shard(), call.command().partition()};
+    auto replied = [this, asked, alive = shared_from_this(), held = std::move(held)](pb::Reply reply) mutable {
+      loop_.post([this, asked, alive = std::move(alive), held = std::move(held), reply = std::move(reply)]() mutable {
+        answer(asked, reply);
+      });
+    };
+    handler_(std::move(call), ReplyHandler(std::move(replied), room));
+    declare_memory();
   }
 
-  void answer(std::uint64_t id, pb::Reply& reply) {
-    withdrawals_.erase(id);
+  void answer(const Asked& asked, pb::Reply& reply) {
+    withdrawals_.erase(asked.id);
     if (reply.has_unstarted()) reply.mutable_unstarted()->Clear();  // The caller has its own copy of the command.
+    net::Undo undo = undo_of(asked, reply);
     pb::PeerAnswer answer;
-    answer.set_id(id);
+    answer.set_id(asked.id);
     answer.mutable_reply()->Swap(&reply);
-    send(answer);
+    send(answer, std::move(undo));
+    declare_memory();
+  }
+
+  [[nodiscard]] net::Undo undo_of(const Asked& asked, const pb::Reply& reply) const {
+    if (reply.messages().empty() || reply.messages(0).received_at() == 0) return nullptr;
+    pb::PeerCall give_back;
+    pb::Command& command = *give_back.mutable_command();
+    command.set_shard(asked.shard);
+    command.set_partition(asked.partition);
+    for (const pb::Message& message : reply.messages()) add_give_back(command, message);
+    return [&handler = handler_, give_back = std::move(give_back)]() mutable {
+      return run_call(handler, std::move(give_back));
+    };
   }
 
   void on_greeting(std::string_view bytes) {
@@ -91,6 +145,13 @@ class PeerConnection final : public net::Connection, public Wire {
 };
 
 }  // namespace
+
+PeerServer::PeerServer(std::vector<EventLoop*> loops, const std::string& address, const net::Tls& tls,
+                       std::shared_ptr<MemoryBudget> memory)
+    : Listener(loops, address,
+               {.tls = &tls,
+                .capacity = std::make_shared<net::Capacity>(std::move(memory), net::peer_connections_max(loops.size()),
+                                                            net::Capacity::Callers::nodes)}) {}
 
 void PeerServer::start(const PeerSettings& settings, const Lease& lease, const PeerHandler& handler) {
   accept_with([&](net::Connections& group, net::Socket socket) {

@@ -14,8 +14,8 @@ using PeerHandler = std::function<void(pb::PeerCall call, ReplyHandler handler)>
 // Takes calls from the other nodes, on a port of its own. Stop it only once this node runs no shard.
 class PeerServer : public net::Listener {
  public:
-  PeerServer(std::vector<EventLoop*> loops, const std::string& address, const net::Tls& tls)
-      : Listener(std::move(loops), address, {.tls = &tls}) {}
+  PeerServer(std::vector<EventLoop*> loops, const std::string& address, const net::Tls& tls,
+             std::shared_ptr<MemoryBudget> memory);
   ~PeerServer() { stop(); }
 
   // The arguments must outlive stop().

@@ -1,7 +1,5 @@
 #include "cluster/transport/wire.h"
 
-#include <array>
-
 #include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
@@ -15,7 +13,6 @@ constexpr int silent_ticks_max = 6;
 constexpr std::size_t length_bytes = 4;
 constexpr std::size_t greeting_bytes_max = 256;
 constexpr std::size_t peer_message_bytes_max = 256 << 20;  // Far above the largest call or answer that a client causes.
-constexpr std::size_t output_bytes_kept_max = 1 << 20;
 
 }  // namespace
 
@@ -27,7 +24,11 @@ void Wire::close(std::string_view cause) {
   if (std::exchange(closed_, true)) return;
   const auto alive = shared_from_this();
   loop_.cancel(timer_);
-  if (socket_) socket_->close();
+  if (socket_) {
+    lost_bytes_ = socket_->lost_bytes();
+    socket_->close();
+  }
+  if (!writing_) output_.abandon(lost_bytes_, alive);
   on_closed(cause);
 }
 
@@ -48,14 +49,15 @@ void Wire::attach(net::Socket socket, Side side) {
 }
 
 // The write is posted, so that the messages sent in one turn of the loop share a system call.
-void Wire::send(const google::protobuf::MessageLite& message) {
-  if (closed_) return;
-  std::array<unsigned char, length_bytes> length{};
-  const std::size_t start = unsent_.size();
-  unsent_.append(length_bytes, '\0');
-  message.AppendToString(&unsent_);
-  boost::endian::store_little_u32(length.data(), static_cast<std::uint32_t>(unsent_.size() - start - length_bytes));
-  std::ranges::copy(length, &unsent_[start]);
+void Wire::send(const google::protobuf::MessageLite& message, net::Undo undo) {
+  if (closed_) {
+    if (undo) spawn(net::run_undo(std::move(undo), shared_from_this()));
+    return;
+  }
+  const std::size_t size = message.ByteSizeLong();
+  auto* bytes = reinterpret_cast<unsigned char*>(output_.extend(length_bytes + size, std::move(undo)));
+  boost::endian::store_little_u32(bytes, static_cast<std::uint32_t>(size));
+  message.SerializeWithCachedSizesToArray(bytes + length_bytes);
   if (!std::exchange(writing_, true)) loop_.post([self = shared_from_this()] { self->write(); });
 }
 
@@ -65,19 +67,15 @@ std::string Wire::proof(Side side, std::string_view secret, std::string_view non
 }
 
 void Wire::write() {
-  if (sent_ == sending_.size()) {
-    sending_.clear();
-    if (sending_.capacity() > output_bytes_kept_max) sending_.shrink_to_fit();
-    sending_.swap(unsent_);
-    sent_ = 0;
-  }
-  writing_ = !closed_ && !sending_.empty();
+  if (closed_) output_.abandon(lost_bytes_, shared_from_this());
+  writing_ = output_.size() != 0;
   if (!writing_) return;
-  socket_->write_some(std::string_view(sending_).substr(sent_), {},
+  socket_->write_some(output_.begin_write(), {},
                       [self = shared_from_this()](const boost::system::error_code& error, std::size_t count) {
-                        if (error) return self->close(error.message());
-                        self->sent_ += count;
+                        self->output_.consume(count, *self->socket_);
+                        if (error) self->close(error.message());
                         self->write();
+                        self->on_written();
                         self->read();
                       });
 }

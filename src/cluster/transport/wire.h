@@ -7,6 +7,7 @@
 #include "async/event_loop.h"
 #include "cluster/membership/lease.h"
 #include "net/input_buffer.h"
+#include "net/output_queue.h"
 #include "schema/wire/peers.pb.h"
 
 namespace sluice::net {
@@ -34,7 +35,9 @@ class Wire : public std::enable_shared_from_this<Wire> {
 
   void start_clock();
   void attach(net::Socket socket, Side side);
-  void send(const google::protobuf::MessageLite& message);
+  void send(const google::protobuf::MessageLite& message, net::Undo undo = nullptr);
+  [[nodiscard]] std::size_t input_bytes() const { return input_.capacity(); }
+  [[nodiscard]] std::size_t output_bytes() const { return output_.held_bytes(); }
   void trust() { trusted_ = true; }
 
   // An HMAC that shows that one side knows the secret. It is bound to these nonces, this listener and this TLS session,
@@ -43,6 +46,7 @@ class Wire : public std::enable_shared_from_this<Wire> {
 
   virtual void on_message(std::string_view bytes) = 0;
   virtual void on_tick() {}
+  virtual void on_written() {}
   virtual void on_closed(std::string_view cause) = 0;
 
   EventLoop& loop_;
@@ -56,9 +60,8 @@ class Wire : public std::enable_shared_from_this<Wire> {
   Millis tick_period_;
   std::unique_ptr<net::Socket> socket_;
   net::InputBuffer input_;
-  std::string unsent_;
-  std::string sending_;
-  std::size_t sent_ = 0;
+  net::OutputQueue output_;
+  std::size_t lost_bytes_ = 0;
   bool reading_ = false;
   bool writing_ = false;
   bool trusted_ = false;

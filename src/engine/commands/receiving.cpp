@@ -20,6 +20,12 @@ void add_delivery(Answer& answer, Sequence sequence, const Message& message, Ins
   delivery.set_first_lease_end(to_millis(first_lease_end));
 }
 
+bool reserve_room(Answer& answer, const Message& message) {
+  if (!answer.room || answer.room->add(message.body.bytes)) return true;
+  answer.reply.set_short_of_room(true);
+  return false;
+}
+
 }  // namespace
 
 // What one receive has taken so far.
@@ -72,6 +78,7 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
     const Message& message = *partition.find(sequence);
     taken.bytes += message.size;
     room = request.bytes_max() == 0 || taken.bytes <= request.bytes_max() || taken.count() + run.size() == 0;
+    room = room && reserve_room(taken.answer, message);
     if (!room) break;
     run.emplace_back(sequence, &message);
     ++next;
@@ -114,6 +121,9 @@ bool Engine::repeat_attempt(Partition& partition, const pb::Receive& request, In
   };
   if (!std::all_of(attempt.deliveries().begin(), attempt.deliveries().end(), unchanged)) return false;
 
+  for (const pb::Attempted::Delivery& delivery : attempt.deliveries()) {
+    if (!reserve_room(answer, *partition.find(delivery.sequence()))) return true;
+  }
   for (const pb::Attempted::Delivery& delivery : attempt.deliveries()) {
     reschedule(partition, delivery.sequence(), lease_end);
     add_delivery(answer, delivery.sequence(), *partition.find(delivery.sequence()), from_millis(attempt.received_at()),

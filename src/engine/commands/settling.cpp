@@ -50,11 +50,7 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
   if (const auto outcome = check_receipt(*message, entry, request.strictness(), now_); outcome != pb::OK)
     return outcome;
 
-  if (request.action() == pb::Settle::GIVE_BACK) {
-    if (message->receives != entry.receives()) return pb::RECEIPT_SUPERSEDED;
-    record(partition.id(), [&](pb::Fact& fact) { fact.mutable_unleased()->set_sequence(sequence); });
-    return pb::OK;
-  }
+  if (request.action() == pb::Settle::GIVE_BACK) return give_back(partition, *message, entry);
 
   const Instant received_at = from_millis(entry.received_at());
   if (request.action() == pb::Settle::REMOVE) {
@@ -74,6 +70,25 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
   if (entry.visibility_seconds() == 0) note_job(partition, *message->channel, received_at, now_);
   reschedule(partition, sequence, until);
   result.set_time(to_millis(until));
+  return pb::OK;
+}
+
+pb::Outcome Engine::give_back(Partition& partition, const Message& message, const pb::Settle::Entry& entry) {
+  // A lease whose end has moved was repeated for a FIFO receive attempt, and another answer with it may have arrived.
+  // Release 1 does not say when the lease was to end.
+  const bool moved =
+      entry.first_lease_end() != 0 && !message.ready() && message.hidden_until != from_millis(entry.first_lease_end());
+  if (message.receives != entry.receives() || moved) return pb::RECEIPT_SUPERSEDED;
+
+  pb::Counts& traffic = partition.traffic.counts;
+  if (traffic.received() != 0) traffic.set_received(traffic.received() - 1);  // A recovery starts the count again.
+  const Channel& channel = *message.channel;
+  if (channel.rule->has_receives_per_second_max()) {
+    partition.rate_limiter.refund_one(channel.name, channel.rule->receives_per_second_max(), now_);
+  }
+  record(partition.id(), [&](pb::Fact& fact) { fact.mutable_unleased()->set_sequence(entry.sequence()); });
+  if (entry.visibility_seconds() != 0)
+    reschedule(partition, entry.sequence(), now_ + Seconds{entry.visibility_seconds()});
   return pb::OK;
 }
 

@@ -31,6 +31,14 @@ void RateLimiter::spend(const std::string& channel, double per_second, std::size
   schedule(channel, debt, debt.paid_at_millis - burst_millis > millis_of(now));
 }
 
+void RateLimiter::refund_one(const std::string& channel, double per_second, Instant now) {
+  const auto found = debts_.find(channel);
+  if (found == debts_.end()) return;
+  Debt& debt = found->second;
+  debt.paid_at_millis = std::max(debt.paid_at_millis - 1000 / per_second, millis_of(now));
+  schedule(channel, debt, debt.paid_at_millis - burst_millis > millis_of(now));
+}
+
 void RateLimiter::forget(const Selector& selector) {
   for (auto debt = debts_.lower_bound(selector.text()); debt != debts_.end() && matches(selector, debt->first);) {
     due_.erase({debt->second.due, debt->first});

@@ -19,6 +19,7 @@ class RateLimiter {
   [[nodiscard]] bool holds(std::string_view channel) const;
 
   void spend(const std::string& channel, double per_second, std::size_t deliveries, Instant now);
+  void refund_one(const std::string& channel, double per_second, Instant now);
   void forget(const Selector& selector);
 
   [[nodiscard]] Instant next_due() const { return due_.empty() ? never : due_.begin()->first; }

@@ -49,6 +49,15 @@ std::optional<Frame> FrameReader::read(std::string_view& input, Version version)
   return std::exchange(*this, {}).frame_;
 }
 
+// A long frame is believed only once some of it has come, so that merely announcing one takes nobody's room.
+std::size_t FrameReader::expected_bytes() const {
+  constexpr std::size_t earnest_bytes = 16 << 10;
+  const std::size_t so_far = frame_.body.size();
+  return head_bytes_ + line_.size() + (so_far <= earnest_bytes ? so_far : content_length_.value_or(body_bytes_max));
+}
+
+void FrameReader::reserve_body() { frame_.body.reserve(expected_bytes() - head_bytes_ - line_.size()); }
+
 void FrameReader::read_head(std::string_view& input, Version version) {
   const std::size_t end = input.find('\n');
   const std::string_view piece = input.substr(0, end);

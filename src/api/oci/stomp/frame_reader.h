@@ -18,7 +18,13 @@ class FrameReader {
   // What has been read of the frame that is under way.
   [[nodiscard]] const Frame& partial() const { return frame_; }
   [[nodiscard]] bool between_frames() const { return frame_.command.empty() && (line_.empty() || line_ == "\r"); }
-  [[nodiscard]] std::size_t held_bytes() const { return head_bytes_ + frame_.body.capacity(); }
+  [[nodiscard]] std::size_t held_bytes() const { return head_bytes_ + line_.size() + frame_.body.capacity(); }
+
+  // The most that the frame under way is expected to reach. It may still grow.
+  [[nodiscard]] std::size_t expected_bytes() const;
+
+  // Allocates that much for the body.
+  void reserve_body();
 
  private:
   void read_head(std::string_view& input, Version version);

@@ -22,6 +22,9 @@ constexpr std::size_t frames_underway_max = 256;
 constexpr std::size_t bytes_underway_max = 1 << 20;
 constexpr std::size_t unsent_bytes_max = 256 << 10;
 
+// What a frame under way counts for besides its text: its coroutines and its command.
+constexpr std::size_t frame_overhead_bytes = 768;
+
 constexpr Millis heart_beat_min{100};
 
 }  // namespace sluice::stomp

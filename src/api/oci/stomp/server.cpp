@@ -5,7 +5,10 @@
 
 #include "api/oci/stomp/limits.h"
 #include "api/oci/stomp/session.h"
+#include "async/await.h"
+#include "base/transit_shares.h"
 #include "net/input_buffer.h"
+#include "net/output_queue.h"
 #include "net/socket.h"
 
 namespace sluice::stomp {
@@ -29,14 +32,22 @@ class StompConnection final : public net::Connection, public Wire {
   }
   ~StompConnection() override { loop().cancel(timer_); }
 
-  void stop() override { session_.end("The server is stopping."); }
+  void stop() override {
+    closing_.cancel(Cancellation::Reason::stopping);
+    session_.end("The server is stopping.");
+  }
 
-  void write(std::string_view bytes) override {
-    if (!output_ended_) queued_.append(bytes);
+  void write(std::string_view bytes, net::Undo undo) override {
+    if (output_ended_) {
+      if (undo) spawn(net::run_undo(std::move(undo), shared_from_this()));
+    } else {
+      bytes.copy(output_.extend(bytes.size(), std::move(undo)), bytes.size());
+      declare_memory();
+    }
     review();
   }
 
-  [[nodiscard]] bool congested() const override { return queued_.size() + sending_.size() - sent_ > unsent_bytes_max; }
+  [[nodiscard]] bool congested() const override { return output_.size() > unsent_bytes_max; }
 
   // Deferred, so that the session is never re-entered, and the frames that it writes in one step are sent together.
   void review() override {
@@ -50,23 +61,58 @@ class StompConnection final : public net::Connection, public Wire {
  private:
   void advance() {
     if (!socket_.is_open()) return;
-    take_frames();
+    if (!waiting_for_room_) take_frames();
+    const bool has_room = find_room();
     send();
     if (session_.finished()) {
       closing_since_ = std::min(closing_since_, loop().now());
-      if (sending_.empty() && input_ended_) return close();
+      if (output_.size() == 0 && input_ended_) return close();
       // Closing while the client is still sending would reset the connection, and it could lose our last frames.
-      if (sending_.empty()) socket_.end_output();
+      if (output_.size() == 0) socket_.end_output();
     }
-    receive();
+    if (has_room) receive();
     set_timer();
-    if (session_.between_frames() && sending_.empty()) note_progress();
-    hold(input_.capacity() + session_.held_bytes() + queued_.capacity() + sending_.capacity());
+    declare_memory();
   }
 
-  bool shed() override {
-    close();
-    return true;
+  void declare_memory() { hold(input_.capacity() + session_.held_bytes(), output_.held_bytes()); }
+
+  // Returns whether to read on. Frames under way free their own room, so it waits in line only once they are answered.
+  bool find_room() {
+    if (waiting_for_room_) return false;
+    const std::size_t cost = net::RequestRoom::cost_of(session_.request_bytes());
+    if (request_room().try_resize(cost)) {
+      if (cost > transit::small_bytes_max) session_.reserve_frame();
+      return true;
+    }
+    input_.shrink_at_next_read();
+    if (!receiving_) input_.make_room();
+    if (session_.has_frames_underway()) return false;
+    if (crowded(transit::waiting_requests)) {
+      session_.end(std::string(net::no_room_message));
+      return true;
+    }
+    spawn(wait_for_room(shared_from_this(), cost));
+    return false;
+  }
+
+  Task<> wait_for_room([[maybe_unused]] std::shared_ptr<Wire> keep_alive, std::size_t cost) {
+    waiting_for_room_ = true;
+    request_room().clear();
+    co_await sleep_for(Millis{0}, closing_);  // A review is ignored while one is running.
+    const bool found = co_await request_room().wait_for(cost, closing_);
+    waiting_for_room_ = false;
+    heard_at_ = loop().now();
+    if (!found) session_.end(std::string(net::no_room_message));
+    review();
+  }
+
+  void shed_input() override {
+    if (!session_.between_frames() && !session_.has_frames_underway()) session_.end(std::string(net::no_room_message));
+  }
+
+  void shed_output() override {
+    if (writing_) close();
   }
 
   void take_frames() {
@@ -81,23 +127,23 @@ class StompConnection final : public net::Connection, public Wire {
   void receive() {
     if (receiving_ || input_ended_ || !input_.unread().empty()) return;
     receiving_ = true;
+    if (request_room().bytes() == 0 && crowded(transit::waiting_requests)) input_.shrink_at_next_read();
     const std::span<char> room = input_.make_room();
     socket_.read_some(room, [this, self = shared_from_this()](const error_code& error, std::size_t count) {
       receiving_ = false;
       input_.commit(count);
+      note_input(count);
       if (error) input_ended_ = true;
       review();
     });
   }
 
   void send() {
-    if (writing_) return;
-    if (sending_.empty()) sending_ = std::exchange(queued_, {});
-    if (sending_.empty()) return;
+    if (writing_ || output_.size() == 0) return;
     writing_ = true;
     wrote_at_ = loop().now();
     socket_.write_some(
-        std::string_view(sending_).substr(sent_), {},
+        output_.begin_write(), {},
         [this, self = shared_from_this()](const error_code& error, std::size_t count) { on_sent(error, count); });
   }
 
@@ -105,21 +151,24 @@ class StompConnection final : public net::Connection, public Wire {
   void on_sent(const error_code& error, std::size_t count) {
     const bool was_congested = congested();
     writing_ = false;
-    sent_ += count;
-    if (error) {
-      output_ended_ = true;
-      queued_.clear();
-    }
-    if (error || sent_ == sending_.size()) {
-      std::string().swap(sending_);
-      sent_ = 0;
-    }
+    note_output(count);
+    output_.consume(count, socket_);
+    if (error || output_ended_) abandon_output();
     if (was_congested && !congested()) session_.resume();
     review();
   }
 
+  // A pending write still uses the output, and may have succeeded, so the rest is left to its handler.
+  void abandon_output() {
+    if (!std::exchange(output_ended_, true)) lost_bytes_ = socket_.lost_bytes();
+    session_.stop_deliveries();
+    if (!writing_) output_.abandon(lost_bytes_, shared_from_this());
+    declare_memory();
+  }
+
   void close() {
-    output_ended_ = true;
+    closing_.cancel(Cancellation::Reason::hung_up);
+    abandon_output();
     session_.end();
     loop().cancel(timer_);
     socket_.close();
@@ -158,7 +207,7 @@ class StompConnection final : public net::Connection, public Wire {
     const Instant now = loop().now();
     if (now >= closing_deadline()) return close();
     if (now >= silence_deadline()) session_.end("The client was silent for too long.");
-    if (now >= beat_due()) write("\n");
+    if (now >= beat_due()) write("\n", nullptr);
     review();
   }
 
@@ -170,10 +219,11 @@ class StompConnection final : public net::Connection, public Wire {
   net::InputBuffer input_;
   bool receiving_ = false;
   bool input_ended_ = false;
+  bool waiting_for_room_ = false;
+  Cancellation closing_;
 
-  std::string queued_;
-  std::string sending_;
-  std::size_t sent_ = 0;  // How much of sending_ has been written.
+  net::OutputQueue output_;
+  std::size_t lost_bytes_ = 0;
   bool writing_ = false;
   bool output_ended_ = false;
 

@@ -51,8 +51,13 @@ void Session::read(std::string_view& input) {
 void Session::end(std::optional<std::string> complaint) {
   if (!std::exchange(ending_, true) && complaint)
     answers_.push_back({.complaint = std::move(complaint), .ready = true});
-  for (const auto& [id, subscription] : std::exchange(subscriptions_, {})) subscription->end();
+  reader_ = {};
+  stop_deliveries();
   send_ready_answers();
+}
+
+void Session::stop_deliveries() {
+  for (const auto& [id, subscription] : std::exchange(subscriptions_, {})) subscription->end();
 }
 
 void Session::resume() {
@@ -60,7 +65,7 @@ void Session::resume() {
 }
 
 bool Session::wants_frames() const {
-  return !ending_ && answers_.size() < frames_underway_max && bytes_underway_ < bytes_underway_max &&
+  return !ending_ && !submitting_ && answers_.size() < frames_underway_max && bytes_underway_ < bytes_underway_max &&
          !wire_.congested();
 }
 
@@ -73,7 +78,8 @@ Session::Answer& Session::owe_answer(const Frame& frame) {
 Task<> Session::handle(Frame frame) {
   const std::shared_ptr<Wire> keep_alive = wire_.shared_from_this();
   Answer& answer = owe_answer(frame);
-  const std::size_t bytes = frame.body.size();
+  std::size_t bytes = frame.body.size() + frame_overhead_bytes;
+  for (const auto& [name, value] : frame.headers) bytes += name.size() + value.size();
   bytes_underway_ += bytes;
   try {
     co_await dispatch(std::move(frame));
@@ -88,6 +94,12 @@ Task<> Session::handle(Frame frame) {
 
 Task<> Session::dispatch(Frame frame) {
   const std::string_view command = frame.command;
+  const bool uses_catalog = command == "SEND" || command == "ACK" || command == "NACK" || command == "SUBSCRIBE";
+  if (terms_ && uses_catalog && !broker_.current()) {
+    submitting_ = true;
+    co_await broker_.become_current();
+    let_next_frame_follow();
+  }
   if (command == "CONNECT" || command == "STOMP") {
     connect(frame);
   } else if (!terms_) {
@@ -107,11 +119,17 @@ Task<> Session::dispatch(Frame frame) {
   }
 }
 
+// The wire reads on in a later turn, so the caller's frame still goes first.
+void Session::let_next_frame_follow() {
+  submitting_ = false;
+  wire_.review();
+}
+
 void Session::connect(const Frame& frame) {
   if (terms_) throw ProtocolError("The client is already connected.");
   login_.accept(frame);
   terms_ = negotiate(frame);
-  wire_.write(encode(connected_frame(*terms_), version()));
+  wire_.write(encode(connected_frame(*terms_), version()), nullptr);
 }
 
 Task<> Session::publish(Frame frame) {
@@ -119,7 +137,8 @@ Task<> Session::publish(Frame frame) {
   const std::string channel = publication.message.channel;
   std::vector<Outgoing> messages;
   messages.push_back(std::move(publication.message));
-  const SendOptions options;
+  submitting_ = true;
+  const SendOptions options{.on_submit = [this] { let_next_frame_follow(); }};
   const std::vector<Sent> sent = co_await broker_.send(publication.queue, std::move(messages), options);
   if (sent.front().outcome == pb::CHANNEL_FULL) throw oci::channel_full(channel);
   if (sent.front().outcome != pb::OK) throw oci::Error::from(sent.front().outcome);
@@ -145,6 +164,7 @@ Task<> Session::settle(Frame frame) {
 }
 
 void Session::subscribe(const Frame& frame) {
+  if (ending_) return;  // It ended while this frame waited for the catalog.
   const std::string_view id = frame.required_header("id");
   if (subscriptions_.contains(id)) throw ProtocolError("This connection already has a subscription with that id.");
   if (subscriptions_.size() >= subscriptions_max) {
@@ -177,7 +197,7 @@ void Session::send_ready_answers() {
     if (complained_ || (!answer.complaint && !answer.receipt)) continue;
     Frame frame = answer.complaint ? error_frame(*answer.complaint, terms_.has_value()) : Frame{"RECEIPT"};
     if (answer.receipt) frame.headers.emplace_back("receipt-id", *answer.receipt);
-    wire_.write(encode(frame, version()));
+    wire_.write(encode(frame, version()), nullptr);
     complained_ = answer.complaint.has_value();
   }
   wire_.review();

@@ -30,6 +30,9 @@ class Session {
   // Stops reading frames and delivering messages. Pending frames are still answered, then `complaint` is sent as ERROR.
   void end(std::optional<std::string> complaint = std::nullopt);
 
+  // Ends the subscriptions, as nothing more can be written.
+  void stop_deliveries();
+
   // Call it when the wire is no longer congested.
   void resume();
 
@@ -39,6 +42,11 @@ class Session {
   [[nodiscard]] bool finished() const { return ending_ && answers_.empty(); }
 
   [[nodiscard]] std::size_t held_bytes() const { return reader_.held_bytes() + bytes_underway_; }
+
+  // The size of the frames that are not yet answered, with the one that is being read at its expected size.
+  [[nodiscard]] std::size_t request_bytes() const { return reader_.expected_bytes() + bytes_underway_; }
+  [[nodiscard]] bool has_frames_underway() const { return !answers_.empty(); }
+  void reserve_frame() { reader_.reserve_body(); }
 
   // Present once connected.
   [[nodiscard]] const std::optional<Terms>& terms() const { return terms_; }
@@ -55,6 +63,7 @@ class Session {
   Answer& owe_answer(const Frame& frame);
   Task<> handle(Frame frame);
   Task<> dispatch(Frame frame);
+  void let_next_frame_follow();
   void connect(const Frame& frame);
   Task<> publish(Frame frame);
   Task<> settle(Frame frame);
@@ -71,6 +80,7 @@ class Session {
   std::map<std::string, std::shared_ptr<Subscription>, std::less<>> subscriptions_;
   std::deque<Answer> answers_;  // One for each frame under way.
   std::size_t bytes_underway_ = 0;
+  bool submitting_ = false;  // A frame is waiting before it reaches the broker's line, and the next must not pass it.
   bool ending_ = false;
   bool complained_ = false;
 };

@@ -1,6 +1,7 @@
 #include "api/oci/stomp/subscription.h"
 
 #include <algorithm>
+#include <exception>
 #include <utility>
 #include <vector>
 
@@ -11,11 +12,13 @@
 #include "api/oci/stomp/limits.h"
 #include "async/await.h"
 #include "base/text.h"
+#include "base/transit_shares.h"
 
 namespace sluice::stomp {
 namespace {
 
 constexpr Seconds poll_wait{oci::timeout_range.max};
+constexpr std::uint64_t unacknowledged_entry_bytes = 176;
 
 std::optional<std::uint32_t> number_header(const Frame& frame, std::string_view name, oci::Range range) {
   const auto text = frame.header(name);
@@ -32,20 +35,27 @@ Subscription::Subscription(Broker& broker, const Login& login, Wire& wire, Versi
       version_(version),
       id_(subscribe.required_header("id")),
       visibility_seconds_(number_header(subscribe, "visibility", oci::queue_visibility_range)),
-      prefetch_(number_header(subscribe, "prefetch-count", prefetch_range).value_or(default_prefetch)) {
+      prefetch_(number_header(subscribe, "prefetch-count", prefetch_range).value_or(default_prefetch)),
+      charge_(broker.memory().connections) {
   if (subscribe.header("ack") != "client-individual") throw ProtocolError("ack must be client-individual.");
   Destination destination = read_destination(subscribe, broker.catalog());
   login.caller().require(auth::receiving, *destination.address.queue);
   ocid_ = std::move(destination.ocid);
-  queue_ = oci::source_at(broker.catalog(), destination.address)->id();
+  const QueuePtr queue = oci::source_at(broker.catalog(), destination.address);
+  queue_ = queue->id();
   selector_ = parse_selector(destination.channel);
   if (selector_.text().size() > oci::channel_bytes_max) {
     throw ProtocolError(fmt::format("The destination's channel must have at most {} bytes.", oci::channel_bytes_max));
   }
+  const std::uint64_t bytes = Broker::parked_poll_bytes(*queue) + id_.size() + prefetch_ * unacknowledged_entry_bytes;
+  if (!charge_.try_add(bytes, transit::eighths_of(charge_.account(), transit::parked_polls)))
+    throw Refusal(pb::MEMORY_FULL);
 }
 
 Task<> Subscription::run() {
   while (!ended_.cancelled()) {
+    if (!broker_.current()) co_await broker_.become_current();
+    if (ended_.cancelled()) break;
     const Millis until_lapse = release_lapsed();
     const QueuePtr queue = broker_.catalog().find(queue_);
     if (!queue) throw Refusal(pb::NO_SUCH_QUEUE);
@@ -55,11 +65,30 @@ Task<> Subscription::run() {
       co_await sleep_for(until_lapse, nap_);
       continue;
     }
-    Poll poll = next_poll(*queue);
-    std::vector<Delivery> deliveries = co_await broker_.receive(queue, std::move(poll), ended_);
-    login_.caller().require(auth::receiving, *queue);  // The key may have been revoked during the poll.
-    for (Delivery& delivery : deliveries) deliver(std::move(delivery));
+    try {
+      co_await receive_and_deliver(queue);
+    } catch (const Refusal& refusal) {
+      if (refusal.outcome() != pb::MEMORY_FULL) throw;  // A subscriber can wait for room as long as it takes.
+    }
   }
+}
+
+Task<> Subscription::receive_and_deliver(QueuePtr queue) {
+  AnswerRoom room(broker_.memory().buffers);
+  Poll poll = next_poll(*queue);
+  poll.room = &room;
+  std::vector<Delivery> deliveries = co_await broker_.receive(queue, std::move(poll), ended_);
+  std::exception_ptr denial;
+  try {
+    login_.caller().require(auth::receiving, *queue);  // The key may have been revoked during the poll.
+  } catch (const auth::Denial&) {
+    denial = std::current_exception();
+  }
+  if (denial) {
+    co_await broker_.give_back(queue, std::move(deliveries));
+    std::rethrow_exception(denial);
+  }
+  for (Delivery& delivery : deliveries) deliver(queue, std::move(delivery));
 }
 
 void Subscription::end() {
@@ -89,10 +118,11 @@ Poll Subscription::next_poll(const Queue& queue) const {
           .limit = std::min(prefetch_ - static_cast<std::uint32_t>(unacknowledged_.size()), oci::batch_entries_max),
           .bytes_max = receive_bytes_max,
           .wait = poll_wait,
-          .visibility = Seconds{seconds}};
+          .visibility = Seconds{seconds},
+          .wait_is_charged = true};
 }
 
-void Subscription::deliver(Delivery delivery) {
+void Subscription::deliver(const QueuePtr& queue, Delivery delivery) {
   const std::string id = std::to_string(delivery.id);
   Frame message{"MESSAGE",
                 {{"subscription", id_},
@@ -105,8 +135,12 @@ void Subscription::deliver(Delivery delivery) {
                  {"content-length", std::to_string(delivery.body.text().size())}}};
   if (version_ == Version::v1_2) message.headers.emplace_back("ack", delivery.receipt);
   message.body = std::move(*delivery.body.mutable_text());
-  unacknowledged_.emplace(std::move(delivery.receipt), delivery.hidden_until);
-  wire_.write(encode(message, version_));
+  unacknowledged_.emplace(delivery.receipt, delivery.hidden_until);
+  wire_.write(encode(message, version_), [&broker = broker_, queue, receipt = std::move(delivery.receipt)] {
+    std::vector<Delivery> unsent(1);
+    unsent.front().receipt = receipt;
+    return broker.give_back(queue, std::move(unsent));
+  });
 }
 
 }  // namespace sluice::stomp

@@ -16,7 +16,7 @@ namespace sluice::stomp {
 // A repeating long poll. It receives only up to the client's prefetch limit, leaving the rest for other consumers.
 class Subscription {
  public:
-  // Throws ProtocolError, oci::Error or auth::Denial.
+  // Throws ProtocolError, oci::Error, auth::Denial, or Refusal if there is no memory for another.
   Subscription(Broker& broker, const Login& login, Wire& wire, Version version, const Frame& subscribe);
 
   // Delivers until end(). Throws Refusal if the queue is deleted or unavailable, and auth::Denial.
@@ -37,7 +37,8 @@ class Subscription {
   Millis release_lapsed();
 
   [[nodiscard]] Poll next_poll(const Queue& queue) const;
-  void deliver(Delivery delivery);
+  Task<> receive_and_deliver(QueuePtr queue);
+  void deliver(const QueuePtr& queue, Delivery delivery);
 
   Broker& broker_;
   const Login& login_;
@@ -49,6 +50,7 @@ class Subscription {
   Selector selector_;
   std::optional<std::uint32_t> visibility_seconds_;
   std::uint32_t prefetch_;
+  MemoryCharge charge_;  // Taken once, so that a flood of polls cannot end a subscription between two of its own.
 
   std::map<std::string, Instant, std::less<>> unacknowledged_;  // Each receipt, and its lease's end.
   Cancellation ended_;

@@ -3,6 +3,8 @@
 #include <memory>
 #include <string_view>
 
+#include "net/undo.h"
+
 namespace sluice::stomp {
 
 // The connection as a session sees it. It owns the session, so a task that holds it keeps both alive.
@@ -10,7 +12,8 @@ class Wire : public std::enable_shared_from_this<Wire> {
  public:
   virtual ~Wire() = default;
 
-  virtual void write(std::string_view bytes) = 0;
+  // `undo` may be null. It is called if these bytes are certainly not all sent.
+  virtual void write(std::string_view bytes, net::Undo undo) = 0;
 
   // Whether too much output is unsent. Session::resume is called when that is no longer so.
   [[nodiscard]] virtual bool congested() const = 0;

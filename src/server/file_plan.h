@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "server/config/serve_options.h"
+
+namespace sluice {
+
+// The most files that the process opens for anything but its clients' connections.
+std::size_t files_to_keep(const ServeOptions& options, std::uint32_t shards);
+
+}  // namespace sluice
