@@ -21,6 +21,14 @@ constexpr std::size_t control_connections_max = 3;
 
 Task<> run_now(Job job) { co_return job(); }
 
+// A node of release 1 does not know MEMORY_FULL.
+ReplyHandler in_terms_of_level_1(ReplyHandler handler) {
+  return [handler = std::move(handler)](pb::Reply reply) mutable {
+    if (reply.outcome() == pb::MEMORY_FULL) reply.set_outcome(pb::UNAVAILABLE);
+    handler(std::move(reply));
+  };
+}
+
 }  // namespace
 
 ClusterBackend::ClusterBackend(const std::vector<EventLoop*>& loops, Platform platform, const net::Tls& tls,
@@ -36,7 +44,7 @@ ClusterBackend::ClusterBackend(const std::vector<EventLoop*>& loops, Platform pl
       owned_shards_(*this, platform_, store_, lease_, move_tasks_,
                     std::bind_front(&ClusterBackend::on_shards_changed, this)),
       peer_handler_(std::bind_front(&ClusterBackend::on_peer_call, this)),
-      peer_server_(loops, peer_bind_address(options_.listening, options_.advertise), tls) {
+      peer_server_(loops, peer_bind_address(options_.listening, options_.advertise), tls, platform_.memory) {
   std::vector<EventLoop*> all = loops;
   all.push_back(&control_);
   for (EventLoop* loop : all) {
@@ -148,6 +156,8 @@ void ClusterBackend::on_peer_call(pb::PeerCall call, ReplyHandler handler) {
             fmt::format("Another node sent a malformed call for shard {}, which was refused", call.command().shard()));
         return handler(reply_with(pb::UNAVAILABLE));
       }
+      if (call.command().has_send() && catalog().format_level() == first_format_level)
+        handler = in_terms_of_level_1(std::move(handler));
       return owned_shards_.submit(std::move(*call.mutable_command()), std::move(handler));
     case pb::PeerCall::kCatalogVersion: spawn(catch_up_for_peer(call.catalog_version(), std::move(handler))); return;
     case pb::PeerCall::kRefreshView: membership_->request_round(); return handler({});

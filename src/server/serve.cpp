@@ -18,6 +18,7 @@
 #include "http/server.h"
 #include "server/config/declared_queues.h"
 #include "server/core.h"
+#include "server/file_plan.h"
 #include "server/footprint_watch.h"
 #include "server/memory_plan.h"
 #include "server/router.h"
@@ -122,7 +123,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   const std::shared_ptr<MemoryBudget> memory = plan_memory(options);
   FootprintWatch footprint(*memory);
   net::Admission admission = options.admission;
-  admission.buffer_bytes_max = memory->buffers.limit() / (options.stomp_listen.empty() ? 1 : 2);
+  admission.capacity = std::make_shared<net::Capacity>(memory, admission.connections_max);
   admission.tls = &tls;
 
   Threads threads(options.threads, reader_threads(memory->bound));
@@ -147,6 +148,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   apply_declarations(declarations, broker, main_loop);
   gate.log_policy_warnings();
   Router router(broker, move_tasks, gate, options, [&core] { return core->cluster_status(); });
+  admission.capacity->keep_files(files_to_keep(options, node.catalog().shard_count()));
   server.start([&router](http::Request& request) { return router.handle(request); });
   if (stomp_server) {
     stomp_server->start(broker, gate);

@@ -42,6 +42,14 @@ void RateLimiter::spend(const std::string& channel, double per_second, std::size
   schedule(channel, debt, debt.paid_at_millis - burst_millis > millis_of(now));
 }
 
+void RateLimiter::refund_one(const std::string& channel, double per_second, Instant now) {
+  const auto found = debts_.find(channel);
+  if (found == debts_.end() || found->second.per_second != per_second) return;
+  Debt& debt = found->second;
+  debt.paid_at_millis = std::max(debt.paid_at_millis - 1000 / per_second, millis_of(now));
+  schedule(channel, debt, debt.paid_at_millis - burst_millis > millis_of(now));
+}
+
 std::string RateLimiter::advance_one() {
   std::string channel = std::move(due_.extract(due_.begin()).value().second);
   const auto debt = debts_.find(channel);

@@ -19,6 +19,7 @@ class RateLimiter {
   [[nodiscard]] bool holds(std::string_view channel, double per_second) const;
 
   void spend(const std::string& channel, double per_second, std::size_t deliveries, Instant now);
+  void refund_one(const std::string& channel, double per_second, Instant now);
   [[nodiscard]] std::uint64_t memory_bytes() const { return memory_bytes_; }
 
   [[nodiscard]] Instant next_due() const { return due_.empty() ? never : due_.begin()->first; }
