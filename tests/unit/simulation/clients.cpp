@@ -1,31 +1,15 @@
 #include "simulation/clients.h"
 
-#include <array>
-
 #include <fmt/format.h>
 
 #include "async/await.h"
+#include "simulation/queues.h"
 #include "support/simulated_broker.h"
 
 namespace sluice {
 namespace {
 
 constexpr int client_count = 4;
-constexpr std::array queue_names{"plain", "wide", "ordered", "flaky", "dead", "brief"};
-
-pb::Settings settings_of(std::string_view name) {
-  pb::Settings settings = plain_settings();
-  settings.set_fifo(name == "ordered");
-  if (name != "plain") settings.set_partitions(name == "wide" || name == "flaky" ? 3 : 2);
-  if (name == "flaky") {
-    settings.mutable_dead_letter()->set_queue_name("dead");
-    settings.mutable_dead_letter()->set_receives_max(1);
-    settings.mutable_dead_letter()->set_on_lapse(true);
-  }
-  return settings;
-}
-
-bool has_moves(const Queue& queue) { return queue.name() == "flaky" || queue.name() == "dead"; }
 
 template <class T>
 Task<Outcome> outcome_of(Task<T> call) {
@@ -53,6 +37,10 @@ void Clients::connect(Broker& broker, Millis clock_error) {
 
 Task<> Clients::create_queues() {
   for (const char* name : queue_names) co_await create(name);
+  for (int group = 0; group < 2; ++group) {
+    const CatalogEditor steps = [group](CatalogEdit& edit) { add_simulated_group(edit, group == 1); };
+    co_await broker_->change_catalog(steps);
+  }
 }
 
 Task<> Clients::work(int calls) {
@@ -75,10 +63,18 @@ Task<> Clients::call_one(int client) {
   if (draw < 3 || !queue) return create_or_delete(one_in(queue ? 8 : 2) ? "dead" : "brief");
   const bool fifo = queue->settings().fifo();
   std::string channel = !fifo && one_in(4) ? "" : fmt::format("client-{}-{}", client, random_.below(2));
-  if (draw < 6 && !(fifo && channel.empty())) return purge(queue, channel);
-  if (draw < 14) return redrive();
-  if (draw < 58) return send(queue, channel);
-  return consume(queue);
+  if (draw < 7) return redrive();
+  if (draw < 52) return send(queue, channel);
+
+  std::vector<QueuePtr> members = broker_->catalog().hidden_queues_of(queue->id());
+  members.push_back(queue);
+  const QueuePtr source = members[random_.below(members.size())];
+  const QueuePtr built_in = broker_->catalog().dead_letter_queue_of(source->id());
+  const QueuePtr member = built_in && one_in(4) ? built_in : source;
+  const Selector selector = parse_selector(one_in(3) ? fmt::format("client-{}*", client) : channel);
+  if (draw < 55) return purge(member, selector);
+  if (draw < 60 && !channel.empty()) return change_rule(queue, one_in(8) ? parse_selector("*") : selector);
+  return consume(member);
 }
 
 Task<> Clients::send(QueuePtr queue, std::string channel) {
@@ -86,44 +82,100 @@ Task<> Clients::send(QueuePtr queue, std::string channel) {
   std::vector<Ledger::Token> tokens;
   std::vector<Outgoing> messages(1 + random_.below(3));
   for (Outgoing& message : messages) {
-    tokens.push_back(ledger_.offer(family_of(*queue), channel, random_.below(one_in(8) ? 6000 : 200)));
+    std::vector<Ledger::Family> takers{family_of(*queue)};
+    if (queue->fans_out()) takers.push_back(queue->definition().groups(1).queue());
+    if (queue->fans_out() && one_in(2)) {
+      takers.push_back(queue->definition().groups(2).queue());
+      message.body.add_attributes()->set_name(group_attribute);
+    }
+    tokens.push_back(ledger_.offer(takers, channel, random_.below(one_in(8) ? 6000 : 200)));
     message.channel = channel;
     message.body.set_text(ledger_.text_of(tokens.back()));
     if (fifo) message.body.set_deduplication_id(std::to_string(tokens.back()));
     if (!fifo && one_in(10)) message.delay = 2s;
   }
-  const SendOptions options;
-  Outcome outcome = co_await outcome_of(broker_->send(queue, messages, options));
-  for (int retries = 0; fifo && outcome == pb::UNAVAILABLE && retries < 3; ++retries) {
+  std::vector<Outcome> outcomes = co_await try_to_send(queue, messages);
+  for (int retries = 0; fifo && outcomes[0] == pb::UNAVAILABLE && retries < 3; ++retries) {
     co_await pause(300ms);
-    const Outcome again = co_await outcome_of(broker_->send(queue, messages, options));
-    if (again == pb::OK) outcome = pb::OK;
+    const std::vector<Outcome> again = co_await try_to_send(queue, messages);
+    if (again[0] == pb::OK) outcomes = again;
   }
-  for (const Ledger::Token token : tokens) ledger_.sent(token, outcome);
-  ++tally_["sends " + pb::Outcome_Name(outcome)];
+  for (std::size_t at = 0; at < tokens.size(); ++at) ledger_.sent(tokens[at], outcomes[at]);
+  ++tally_["sends " + pb::Outcome_Name(outcomes[0])];
 }
 
-Task<std::vector<Clients::Held>> Clients::receive(QueuePtr queue, Seconds wait) {
+Task<std::vector<Outcome>> Clients::try_to_send(QueuePtr queue, std::vector<Outgoing> messages) {
+  std::vector<Outcome> outcomes(messages.size());
+  try {
+    const SendOptions options;
+    const std::vector<Sent> sent = co_await broker_->send(queue, messages, options);
+    std::ranges::transform(sent, outcomes.begin(), &Sent::outcome);
+  } catch (const Refusal& refusal) {
+    std::ranges::fill(outcomes, refusal.outcome());
+  }
+  co_return outcomes;
+}
+
+Task<std::vector<Clients::Held>> Clients::receive(QueuePtr queue, Seconds wait, Ending ending) {
   const Seconds visibility(1 + random_.below(4));
   const Poll poll{.limit = static_cast<std::uint32_t>(1 + random_.below(5)), .wait = wait, .visibility = visibility};
   const Millis until = now() + visibility;
+  const Ledger::Family family = family_of(*queue);
   const Ledger::Tick asked = ledger_.tick();
-  Cancellation unused;
-  const std::vector<Delivery> batch = co_await broker_->receive(queue, poll, unused);
+  const WatchedBackend::Mishaps before = mishaps_;
+  ledger_.begin_receive(family);
+  const std::vector<Delivery> batch = co_await poll_until(ending, queue, poll);
 
   std::vector<Held> held;
-  for (const Ledger::Token token :
-       ledger_.delivered(family_of(*queue), queue->settings().fifo(), asked, batch, {now(), until})) {
+  for (const Ledger::Token token : ledger_.delivered(family, queue->settings().fifo(), asked, batch, {now(), until})) {
     const Delivery& delivery = batch[held.size()];
-    ++tally_[delivery.body.has_origin() ? "dead letters received" : "messages received"];
+    check_origin(*queue, delivery);
+    ++tally_[delivery.body.has_origin() ? "dead letters received"
+             : queue->hidden()          ? "messages received by a group"
+                                        : "messages received"];
     held.push_back({token, delivery.receipt, until});
   }
+  // A lease that has lapsed may be past undoing.
+  const bool too_late = now() >= until && mishaps_.refused_give_backs != before.refused_give_backs;
+  ledger_.end_receive(family, mishaps_.failed_calls == before.failed_calls && !too_late);
   co_return held;
 }
 
+// Returns what reaches the client, which is nothing if the call fails.
+Task<std::vector<Delivery>> Clients::poll_until(Ending ending, QueuePtr queue, Poll poll) {
+  Loop& loop = Loop::current();
+  Cancellation cancellation;
+  Loop::Timer hang_up{never, 0};
+  if (ending == Ending::hung_up) {
+    hang_up = loop.run_at(loop.now() + Millis(random_.below(200)),
+                          [&] { cancellation.cancel(Cancellation::Reason::hung_up); });
+  }
+  std::vector<Delivery> batch;
+  try {
+    batch = co_await broker_->receive(queue, poll, cancellation);
+  } catch (const Refusal& refusal) {
+    ++tally_["receives " + pb::Outcome_Name(refusal.outcome())];
+  }
+  loop.cancel(hang_up);
+  tally_["hang-ups"] += cancellation.hung_up();
+  if (ending != Ending::answer_unsent) co_return batch;
+  tally_["messages given back"] += batch.size();
+  co_await broker_->give_back(queue, std::move(batch));
+  co_return std::vector<Delivery>();
+}
+
+void Clients::check_origin(const Queue& queue, const Delivery& delivery) {
+  if (!delivery.body.has_origin()) {
+    if (holds_only_dead_letters(queue)) ledger_.violate("a dead letter has lost its origin");
+  } else if (delivery.receives < receives_to_reach(queue)) {
+    ledger_.violate("a message was dead-lettered before its deliveries");
+  }
+}
+
 Task<> Clients::consume(QueuePtr queue) {
-  const std::vector<Held> held = co_await receive(queue, Seconds(random_.below(2)));
-  if (held.empty() || one_in(queue->name() == "flaky" ? 2 : 5)) co_return;
+  const Ending ending = one_in(6) ? Ending::hung_up : one_in(6) ? Ending::answer_unsent : Ending::answered;
+  const std::vector<Held> held = co_await receive(queue, Seconds(random_.below(2)), ending);
+  if (held.empty() || one_in(has_moves(*queue) ? 2 : 5)) co_return;
   if (!one_in(4)) co_return co_await remove(queue, held);
 
   const std::vector<VisibilityChange> changes{{held[0].receipt, Seconds(random_.below(2) * 5)}};
@@ -145,13 +197,44 @@ Task<> Clients::remove(QueuePtr queue, std::vector<Held> held) {
   }
 }
 
-Task<> Clients::purge(QueuePtr queue, std::string channel) {
-  const std::vector<Selector> selectors{channel.empty() ? Selector{} : exact_selector(channel)};
+Task<> Clients::purge(QueuePtr queue, Selector selector) {
+  const std::vector<Selector> selectors{selector};
   const Ledger::Tick asked = ledger_.tick();
-  ledger_.purged(family_of(*queue), channel, 0);
+  ledger_.purged(family_of(*queue), selector, 0);
   const Outcome outcome = co_await outcome_of(broker_->purge(queue, selectors));
-  ledger_.purged(family_of(*queue), channel, outcome == pb::OK && !has_moves(*queue) ? asked : 0);
+  ledger_.purged(family_of(*queue), selector, outcome == pb::OK && !has_moves(*queue) ? asked : 0);
   ++tally_["purges"];
+}
+
+// Only one client sets the rule of an exact channel, one call at a time.
+Task<> Clients::change_rule(QueuePtr queue, Selector selector) {
+  pb::Rule rule;
+  const std::uint64_t kind = random_.below(8);
+  if (kind == 0) rule.set_paused(true);
+  if (kind == 1) rule.set_in_flight_max(1 + random_.below(2));
+  if (kind == 2) rule.set_receives_per_second_max(2);
+  if (kind == 3) rule.set_weight(5);
+  if (kind == 4 && queue->name() == "plain") rule.set_bytes_max(300);
+  const bool checked = selector.kind() == Selector::EXACT && !has_moves(*queue);
+  if (checked) ledger_.may_resume(queue->id(), selector.text());
+  const CatalogEditor steps = [&](CatalogEdit& edit) {
+    if (edit.catalog().find(queue->id())) edit.set_rule(queue->id(), selector, rule);
+  };
+  co_await broker_->change_catalog(steps);
+  if (checked && rule.paused()) ledger_.paused(queue->id(), selector.text());
+  ++tally_["rules changed"];
+}
+
+Task<> Clients::remove_rules() {
+  const CatalogEditor steps = [&](CatalogEdit& edit) {
+    for (const QueuePtr& queue : edit.catalog().all_queues()) {
+      for (const pb::RuleChange& rule : edit.catalog().rules(queue->id())) {
+        ledger_.may_resume(queue->id(), rule.selector().text());
+        edit.set_rule(queue->id(), rule.selector(), {});
+      }
+    }
+  };
+  co_await broker_->change_catalog(steps);
 }
 
 Task<> Clients::redrive() {
@@ -172,11 +255,7 @@ Task<> Clients::redrive() {
 Task<> Clients::create(std::string name) {
   QueueId id = 0;
   const CatalogEditor steps = [&](CatalogEdit& edit) {
-    if (edit.catalog().find(name)) return;
-    pb::QueueDefinition definition;
-    definition.set_name(name);
-    *definition.mutable_settings() = settings_of(name);
-    id = edit.create_queue(definition);
+    if (!edit.catalog().find(name)) id = create_simulated_queue(edit, name);
   };
   co_await broker_->change_catalog(steps);
   if (id != 0 && !delete_tried_.contains(id)) queues_owed_.insert(id);
@@ -195,7 +274,7 @@ Task<> Clients::create_or_delete(std::string name) {
 }
 
 Task<> Clients::audit() {
-  for (const Ledger::Family family : std::exchange(maybe_deleted_, {})) ledger_.purged(family, "", 0);
+  for (const Ledger::Family family : std::exchange(maybe_deleted_, {})) ledger_.purged(family, {}, 0);
   for (const QueueId id : queues_owed_) {
     if (!broker_->catalog().find(id)) ledger_.violate(fmt::format("lost: queue {}", id));
   }
@@ -207,6 +286,7 @@ Task<> Clients::audit() {
       Peeked all = co_await broker_->peek(queue, partition, peek_at(pb::Peek::ANY, UINT32_MAX));
       for (Delivery& message : all.messages) {
         if (std::chrono::abs(message.expires_at - Loop::current().now()) > 100h) ledger_.violate("a time is senseless");
+        check_origin(*queue, message);
         held.emplace_back(family_of(*queue), std::move(message));
       }
     }
@@ -225,6 +305,7 @@ Task<> Clients::write_to_every_shard() {
 
 // Nothing may stay behind, such as a FIFO channel stuck on a damaged message.
 Task<> Clients::drain() {
+  co_await remove_rules();
   const std::vector<QueuePtr> queues = broker_->catalog().all_queues();
   const Selector everything;
   for (int round = 0; round < 1000; ++round) {
@@ -247,9 +328,7 @@ Task<> Clients::pause(Millis duration) {
   co_await sleep_for(duration, unused);
 }
 
-Ledger::Family Clients::family_of(const Queue& queue) const {
-  return queue.name() == "dead" ? broker_->catalog().find("flaky")->id() : queue.id();
-}
+Ledger::Family Clients::family_of(const Queue& queue) const { return sluice::family_of(broker_->catalog(), queue); }
 
 Millis Clients::now() const { return Loop::current().now().time_since_epoch() - clock_error_; }
 

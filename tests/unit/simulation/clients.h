@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "broker/broker.h"
 #include "simulation/ledger.h"
+#include "simulation/watched_backend.h"
 
 namespace sluice {
 
@@ -17,7 +18,8 @@ using Tally = std::map<std::string, std::uint64_t>;
 // Calls a broker at random, and enters every answer in the ledger.
 class Clients {
  public:
-  Clients(Ledger& ledger, Tally& tally, std::uint64_t seed) : ledger_(ledger), tally_(tally), random_(seed) {}
+  Clients(Ledger& ledger, Tally& tally, const WatchedBackend::Mishaps& mishaps, std::uint64_t seed)
+      : ledger_(ledger), tally_(tally), mishaps_(mishaps), random_(seed) {}
 
   // At each start of the broker, with how far its clock has been set back or forward in all.
   void connect(Broker& broker, Millis clock_error);
@@ -42,10 +44,18 @@ class Clients {
   Task<> work_alone(int client, int calls);
   Task<> call_one(int client);
   Task<> send(QueuePtr queue, std::string channel);
-  Task<std::vector<Held>> receive(QueuePtr queue, Seconds wait);
+  Task<std::vector<Outcome>> try_to_send(QueuePtr queue, std::vector<Outgoing> messages);
+
+  // How a receive ends for its client.
+  enum class Ending { answered, hung_up, answer_unsent };
+  Task<std::vector<Held>> receive(QueuePtr queue, Seconds wait, Ending ending = Ending::answered);
+  Task<std::vector<Delivery>> poll_until(Ending ending, QueuePtr queue, Poll poll);
+  void check_origin(const Queue& queue, const Delivery& delivery);
   Task<> consume(QueuePtr queue);
   Task<> remove(QueuePtr queue, std::vector<Held> held);
-  Task<> purge(QueuePtr queue, std::string channel);
+  Task<> purge(QueuePtr queue, Selector selector);
+  Task<> change_rule(QueuePtr queue, Selector selector);
+  Task<> remove_rules();
   Task<> redrive();
   Task<> create(std::string name);
   Task<> create_or_delete(std::string name);
@@ -57,6 +67,7 @@ class Clients {
 
   Ledger& ledger_;
   Tally& tally_;
+  const WatchedBackend::Mishaps& mishaps_;
   Random random_;
   Broker* broker_ = nullptr;
   Millis clock_error_{0};

@@ -8,20 +8,40 @@
 
 namespace sluice {
 
-Ledger::Token Ledger::offer(Family family, const std::string& channel, std::size_t padding) {
-  entries_.push_back({.family = family, .channel = channel, .padding = padding});
-  return entries_.size() - 1;
+Ledger::Token Ledger::offer(const std::vector<Family>& takers, const std::string& channel, std::size_t padding) {
+  const Token first = entries_.size();
+  for (const Family family : takers) {
+    entries_.push_back({.first_copy = first, .family = family, .channel = channel, .padding = padding});
+  }
+  return first;
 }
 
-std::string Ledger::label_of(Token token) { return fmt::format("{:08} is the token", token); }
+std::vector<Ledger::Token> Ledger::copies_of(Token token) const {
+  std::vector<Token> copies;
+  const Token first = entries_[token].first_copy;
+  for (Token copy = first; copy < entries_.size() && entries_[copy].first_copy == first; ++copy) copies.push_back(copy);
+  return copies;
+}
+
+std::string Ledger::label_of(Token token) const {
+  return fmt::format("{:08} is the token", entries_[token].first_copy);
+}
 
 std::string Ledger::text_of(Token token) const { return label_of(token) + std::string(entries_[token].padding, '.'); }
 
 void Ledger::sent(Token token, pb::Outcome outcome) {
-  Entry& entry = entries_[token];
-  entry.send_ended = tick();
-  entry.acknowledged = outcome == pb::OK;
-  entry.refused = outcome != pb::OK && outcome != pb::UNAVAILABLE;
+  for (const Token copy : copies_of(token)) {
+    Entry& entry = entries_[copy];
+    entry.send_ended = tick();
+    entry.acknowledged = outcome == pb::OK;
+    entry.refused = outcome != pb::OK && outcome != pb::UNAVAILABLE;
+  }
+}
+
+void Ledger::end_receive(Family family, bool undone) {
+  --open_receives_[family];
+  if (undone) return;
+  for (Entry& entry : entries_) entry.receives_max += entry.family == family;
 }
 
 std::vector<Ledger::Token> Ledger::delivered(Family family, bool fifo, Tick asked, const std::vector<Delivery>& batch,
@@ -33,6 +53,9 @@ std::vector<Ledger::Token> Ledger::delivered(Family family, bool fifo, Tick aske
     Lease& last = entries_[*token].lease;
     if (lease.answered < last.until && last.answered < lease.until) violate("doubly leased", *token);
     last = lease;
+    ++entries_[*token].receives_max;
+    const auto pause = paused_since_.find({family, delivery.channel});
+    if (pause != paused_since_.end() && pause->second < asked) violate("delivered while paused", *token);
     if (fifo) check_order(*token, tokens);
     tokens.push_back(*token);
   }
@@ -52,12 +75,14 @@ void Ledger::gone(Token token) {
   entries_[token].gone_at = std::min(entries_[token].gone_at, tick());
 }
 
-void Ledger::damaged(Token token) { entries_[token].damaged = true; }
+void Ledger::damaged(Token token) {
+  for (const Token copy : copies_of(token)) entries_[copy].damaged = true;
+}
 
-void Ledger::purged(Family family, const std::string& channel, Tick certain_before) {
+void Ledger::purged(Family family, const Selector& selector, Tick certain_before) {
   for (Token token = 0; token < entries_.size(); ++token) {
     const Entry& entry = entries_[token];
-    if (entry.family != family || (!channel.empty() && entry.channel != channel)) continue;
+    if (entry.family != family || !matches(selector, entry.channel)) continue;
     may_be_gone(token);
     if (entry.send_ended < certain_before) gone(token);
   }
@@ -67,7 +92,9 @@ void Ledger::audit(const std::vector<std::pair<Family, Delivery>>& held) {
   last_held_.clear();
   for (const auto& [family, delivery] : held) {
     const std::optional<Token> token = recognise(family, delivery, tick());
-    if (token && !last_held_.insert(*token).second) violate("duplicated", *token);
+    if (!token) continue;
+    if (!last_held_.insert(*token).second) violate("duplicated", *token);
+    entries_[*token].receives_max = delivery.receives;
   }
   for (Token token = 0; token < entries_.size(); ++token) {
     Entry& entry = entries_[token];
@@ -83,13 +110,17 @@ void Ledger::audit(const std::vector<std::pair<Family, Delivery>>& held) {
 
 std::optional<Ledger::Token> Ledger::recognise(Family family, const Delivery& delivery, Tick asked) {
   const std::string& text = delivery.body.text();
-  const Token token = parse_number<Token>(text.substr(0, text.find(' '))).value_or(entries_.size());
-  if (token >= entries_.size() || text != text_of(token) || entries_[token].refused ||
-      entries_[token].family != family || entries_[token].channel != delivery.channel) {
+  const Token first = parse_number<Token>(text.substr(0, text.find(' '))).value_or(entries_.size());
+  const std::vector<Token> copies = first < entries_.size() ? copies_of(first) : std::vector<Token>();
+  const auto copy = std::ranges::find(copies, family, [&](Token one) { return entries_[one].family; });
+  const Token token = copy == copies.end() ? 0 : *copy;
+  if (copy == copies.end() || text != text_of(token) || entries_[token].refused ||
+      entries_[token].channel != delivery.channel) {
     violate("invented: " + text.substr(0, 40));
     return std::nullopt;
   }
   if (entries_[token].gone_at < asked) violate("resurrected", token);
+  if (delivery.receives > entries_[token].receives_max + open_receives_[family]) violate("received by nobody", token);
   return token;
 }
 

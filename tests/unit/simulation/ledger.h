@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -29,12 +30,17 @@ class Ledger {
   [[nodiscard]] const std::vector<std::string>& violations() const { return violations_; }
   void violate(const std::string& what) { violations_.push_back(what); }
 
-  Token offer(Family family, const std::string& channel, std::size_t padding);
+  // Each family takes a copy, which has a token of its own. Returns the first.
+  Token offer(const std::vector<Family>& takers, const std::string& channel, std::size_t padding);
   [[nodiscard]] std::string text_of(Token token) const;
-  [[nodiscard]] static std::string label_of(Token token);
+  [[nodiscard]] std::string label_of(Token token) const;
   void sent(Token token, pb::Outcome outcome);
 
-  // Checks one receive's answer.
+  // A receive may lease any message of its family. At its end, `undone` says that each lease was delivered or undone.
+  void begin_receive(Family family) { ++open_receives_[family]; }
+  void end_receive(Family family, bool undone);
+
+  // Checks one receive's answer, before its end.
   std::vector<Token> delivered(Family family, bool fifo, Tick asked, const std::vector<Delivery>& batch, Lease lease);
   void shorten_lease(Token token, Millis until);
   void forget_leases();
@@ -43,8 +49,12 @@ class Ledger {
   void gone(Token token);
   void damaged(Token token);
 
-  // An empty channel stands for all. `certain_before` is when a purge that succeeded was asked for, or else 0.
-  void purged(Family family, const std::string& channel, Tick certain_before);
+  // Call `may_resume` before any change of the channel's rule, and `paused` once a pause is acknowledged.
+  void paused(Family family, const std::string& channel) { paused_since_[{family, channel}] = tick(); }
+  void may_resume(Family family, const std::string& channel) { paused_since_.erase({family, channel}); }
+
+  // `certain_before` is when a purge that succeeded was asked for, or else 0.
+  void purged(Family family, const Selector& selector, Tick certain_before);
 
   // Checks everything that the queues hold at rest, which also settles every doubt.
   void audit(const std::vector<std::pair<Family, Delivery>>& held);
@@ -52,6 +62,7 @@ class Ledger {
 
  private:
   struct Entry {
+    Token first_copy = 0;
     Family family = 0;
     std::string channel;
     std::size_t padding = 0;
@@ -62,15 +73,19 @@ class Ledger {
     bool may_be_gone = false;
     bool damaged = false;
     Lease lease;
+    std::uint32_t receives_max = 0;  // Those that clients got, and those that nobody could undo.
 
     [[nodiscard]] bool owed() const { return acknowledged && !may_be_gone && !damaged; }
   };
 
+  [[nodiscard]] std::vector<Token> copies_of(Token token) const;
   std::optional<Token> recognise(Family family, const Delivery& delivery, Tick asked);
   void check_order(Token token, const std::vector<Token>& before_in_batch);
   void violate(const std::string& what, Token token);
 
   std::vector<Entry> entries_;
+  std::map<Family, std::uint32_t> open_receives_;
+  std::map<std::pair<Family, std::string>, Tick> paused_since_;
   std::set<Token> last_held_;
   std::vector<std::string> violations_;
   Tick ticks_ = 0;

@@ -15,11 +15,11 @@ std::uint64_t number_in(const char* variable, std::uint64_t otherwise) {
   return text ? parse_number<std::uint64_t>(text).value() : otherwise;
 }
 
-bool finds_a_loss(Sabotage sabotage) {
+bool finds(std::string_view fault, Sabotage sabotage) {
   Tally tally;
   for (std::uint64_t seed = 1; seed <= 100; ++seed) {
     for (const std::string& violation : simulate(seed, tally, sabotage)) {
-      if (violation.starts_with("lost")) return true;
+      if (violation.starts_with(fault)) return true;
     }
   }
   return false;
@@ -35,9 +35,11 @@ TEST(Simulation, KeepsEveryPromise) {
     EXPECT_THAT(simulate(seed, tally), testing::IsEmpty()) << "with seed " << seed;
   }
   for (const auto& [event, count] : tally) fmt::print("{:>10} {}\n", count, event);
-  if (last < first + 24) return;
-  for (const char* event : {"power cuts", "cuts during recovery", "clock steps", "bodies damaged", "sends STORE_FULL",
-                            "sends UNAVAILABLE", "dead letters received", "messages redriven", "queues deleted"}) {
+  if (first != 1 || last < 25) return;  // Other seeds may miss a rare event by chance.
+  for (const char* event :
+       {"power cuts", "cuts during recovery", "clock steps", "bodies damaged", "sends STORE_FULL", "sends UNAVAILABLE",
+        "dead letters received", "messages redriven", "queues deleted", "sends MEMORY_FULL", "rules changed",
+        "hang-ups", "messages given back", "messages received by a group"}) {
     EXPECT_GT(tally[event], 0U) << event;
   }
 }
@@ -50,9 +52,11 @@ TEST(Simulation, RepeatsItselfFromASeed) {
   EXPECT_EQ(once, twice);
 }
 
-TEST(Checker, NoticesAMissingSync) { EXPECT_TRUE(finds_a_loss(Sabotage::no_sync)); }
+TEST(Checker, NoticesAMissingSync) { EXPECT_TRUE(finds("lost", Sabotage::no_sync)); }
 
-TEST(Checker, NoticesASegmentReusedEarly) { EXPECT_TRUE(finds_a_loss(Sabotage::early_reuse)); }
+TEST(Checker, NoticesASegmentReusedEarly) { EXPECT_TRUE(finds("lost", Sabotage::early_reuse)); }
+
+TEST(Checker, NoticesALeaseThatIsNotUndone) { EXPECT_TRUE(finds("received by nobody", Sabotage::no_give_back)); }
 
 }  // namespace
 }  // namespace sluice

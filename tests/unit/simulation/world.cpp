@@ -13,6 +13,7 @@ namespace {
 
 constexpr int faults_per_seed = 6;
 constexpr int calls_per_fault = 12;
+constexpr std::uint64_t buffer_bytes_few = 64 << 10;
 constexpr Millis wild_leap = 24h * 3650;
 
 // Gives segments up before the frame that frees them is durable.
@@ -26,6 +27,11 @@ class HastyLog final : public ForwardingLog {
   }
 };
 
+Task<> adopt_master_key(Keyring& keyring) {
+  const MasterKeys masters({{"master", std::string(cipher_key_bytes, 'k')}});
+  co_await keyring.adopt(masters);
+}
+
 class World final : Store {
  public:
   World(std::uint64_t seed, Tally& tally, Sabotage sabotage)
@@ -34,9 +40,14 @@ class World final : Store {
         random_(seed),
         loops_(random_.next()),
         disk_(random_.next()),
-        clients_(ledger_, tally, random_.next()) {
+        clients_(ledger_, tally, mishaps_, random_.next()) {
     limits_.segment_bytes_max = 16384 << random_.below(2);
     limits_.cache_bytes = random_.below(3) * (32 << 10);
+    encrypts_ = one_in(2);
+    if (one_in(2)) {
+      memory_->index.set_limit(10'000 + random_.below(30'000));
+      memory_->buffers.set_limit(buffer_bytes_few);
+    }
   }
 
   std::vector<std::string> run() {
@@ -49,6 +60,8 @@ class World final : Store {
       if (!one_in(5) || survives_damaged_facts()) {
         finish(clients_.drain());
         audit();
+        loops_.wait(5min);  // For the deduplication ids.
+        if (memory_->index.used() != 0) ledger_.violate("empty queues hold memory");
       }
     } catch (const StoreError& error) {
       ledger_.violate(std::string("lost: the broker does not start: ") + error.what());
@@ -56,6 +69,9 @@ class World final : Store {
       ledger_.violate(std::string("a sound disk answers ") + refusal.what());
     }
     stop();
+    for (const auto& [name, account] : memory_->accounts()) {
+      if (account->used() != 0) ledger_.violate("memory is never released: " + std::string(name));
+    }
     return ledger_.violations();
   }
 
@@ -149,14 +165,14 @@ class World final : Store {
     if (held.empty()) return;
     const Ledger::Token token = *std::next(held.begin(), static_cast<long>(random_.below(held.size())));
     ledger_.damaged(token);
-    tally_["bodies damaged"] += disk_.damage(Ledger::label_of(token));
-    finish(clients_.write_to_every_shard());
+    tally_["bodies damaged"] += disk_.damage(ledger_.label_of(token));
+    write_to_every_shard();
   }
 
   // The cleaner may heal the log in time. If not, the next start must refuse it rather than serve less.
   bool survives_damaged_facts() {
     disk_.damage("client-0-0");
-    finish(clients_.write_to_every_shard());
+    write_to_every_shard();
     work([] {});
     audit();
     stop();
@@ -170,6 +186,13 @@ class World final : Store {
     return true;
   }
 
+  void write_to_every_shard() {
+    const std::uint64_t limit = memory_->index.limit();
+    memory_->index.set_limit(MemoryAccount::unlimited);
+    finish(clients_.write_to_every_shard());
+    memory_->index.set_limit(limit);
+  }
+
   void audit() {
     loops_.wait(30s);  // For every recovery, lease and move to end.
     finish(clients_.audit());
@@ -177,9 +200,13 @@ class World final : Store {
 
   void start() {
     files_ = open_file_store(disk_, "data");
-    node_ = std::make_unique<LocalBackend>(Platform{shard_loops_, &writers_, &readers_, this, limits_, random_.next()});
-    broker_ = std::make_unique<Broker>(*node_);
+    node_ = std::make_unique<LocalBackend>(
+        Platform{shard_loops_, &writers_, &readers_, this, limits_, random_.next(), memory_});
+    watched_ = std::make_unique<WatchedBackend>(*node_, mishaps_, sabotage_ == Sabotage::no_give_back);
+    broker_ = std::make_unique<Broker>(*watched_);
     clients_.connect(*broker_, clock_error_);
+    finish(node_->open());
+    if (encrypts_) finish(adopt_master_key(node_->keyring()));
     finish(node_->start(3));
   }
 
@@ -202,12 +229,16 @@ class World final : Store {
   std::vector<Loop*> shard_loops_{&loops_.add(), &loops_.add()};
   SimulatedDisk disk_;
   Ledger ledger_;
+  WatchedBackend::Mishaps mishaps_;
   Clients clients_;
   StorageLimits limits_;
+  std::shared_ptr<MemoryBudget> memory_ = std::make_shared<MemoryBudget>();
+  bool encrypts_ = false;
   Millis clock_error_{0};
 
   std::unique_ptr<Store> files_;
   std::unique_ptr<LocalBackend> node_;
+  std::unique_ptr<WatchedBackend> watched_;
   std::unique_ptr<Broker> broker_;
 };
 
