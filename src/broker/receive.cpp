@@ -15,7 +15,7 @@ namespace {
 
 // The coroutines' frames from the front end down, and each partition's parked command with its timer.
 constexpr std::uint64_t poll_frames_bytes = 4 << 10;
-constexpr std::uint64_t parked_command_bytes = 1536;
+constexpr std::uint64_t parked_command_bytes = 3 << 10;
 
 class Receiver {
  public:

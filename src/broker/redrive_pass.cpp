@@ -45,7 +45,8 @@ Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
   peek.set_state(pb::Peek::READY);
   peek.set_after(cursor.after);
   peek.set_limit(static_cast<std::uint32_t>(std::min(step_size(task_.per_second_max()), remaining())));
-  const Peeked page = co_await broker_.peek(source, cursor.partition, peek);
+  AnswerRoom room(broker_.memory().buffers);
+  const Peeked page = co_await broker_.peek(source, cursor.partition, peek, &room);
 
   pb::Redrive redrive;
   for (const Delivery& message : page.messages) {
@@ -58,6 +59,7 @@ Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
   // If a target queue was deleted during the move, its messages came back here. Do not count them as moved.
   const auto nowhere_to_go = [&](const auto& entry) { return !broker_.catalog().find(entry.queue_name()); };
   if (std::ranges::any_of(redrive.entries(), nowhere_to_go)) {
+    peek.set_limit(static_cast<std::uint32_t>(page.messages.size()));
     const Peeked still_here = co_await broker_.peek(source, cursor.partition, peek);
     for (std::size_t at = 0; at < outcomes.size(); ++at) {
       const bool returned = std::ranges::count(still_here.messages, page.messages[at].local_id, &Delivery::local_id);

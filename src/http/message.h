@@ -46,6 +46,7 @@ struct Request {
 
   // The handler may set this. It is called unless the response is a success, and is sent whole.
   net::Undo undo;
+  Instant undo_before = never;  // Later it may be too late, so a client that has stalled is cut off just before.
 };
 
 struct Response {

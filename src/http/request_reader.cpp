@@ -226,6 +226,7 @@ void RequestReader::reset() {
   request.method = {};
   request.cancellation = {};
   request.undo = nullptr;
+  request.undo_before = never;
   parser.emplace(options, head, request);
 }
 

@@ -194,6 +194,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
       response = plain_response(503, net::no_room_message);
     const bool failed = response.status >= 400;
     undo_ = std::exchange(request.undo, nullptr);
+    shed_stalled_output_before(request.undo_before);
     if (failed && undo_) {
       net::Undo undo = std::exchange(undo_, nullptr);
       co_await undo();
@@ -250,7 +251,8 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     declare_memory();
     if (error || state_ == State::closed) return close();
     if (next == State::idle && stopping()) next = State::closed;
-    if (next == State::closed && input_.unread().empty()) return close();
+    // While the kernel may hold part of a response that can be undone, stay to see whether the client resets.
+    if (next == State::closed && input_.unread().empty() && !undo_) return close();
 
     if (next == State::idle) {
       enter(State::idle, options_.idle_timeout);

@@ -12,7 +12,8 @@ namespace {
 
 // Measured as resident memory, and checked by tests/slow/stress/test_transit.py.
 constexpr std::size_t connection_bytes = 2 << 10;
-constexpr std::size_t tls_session_bytes = 16 << 10;
+constexpr std::size_t tls_session_bytes = 20 << 10;
+constexpr std::size_t tls_handshake_bytes = 32 << 10;  // Besides, for its buffers.
 
 // Buffers are charged in steps, so that ordinary requests do not touch the shared account.
 constexpr std::size_t held_step_bytes = 4 << 10;
@@ -54,13 +55,15 @@ std::optional<std::string> Capacity::find_shortage() const {
 ConnectionSlot::ConnectionSlot(Capacity& capacity, bool encrypted)
     : capacity_(capacity),
       fixed_bytes_(connection_bytes + (encrypted ? tls_session_bytes : 0)),
+      handshaking_(encrypted),
       charge_(capacity.memory_->connections) {
   ++capacity_.open_;
   hold(0);
 }
 
 void ConnectionSlot::hold(std::size_t bytes) {
-  charge_.set(fixed_bytes_ + (bytes / held_step_bytes + 1) * held_step_bytes);
+  charge_.set(fixed_bytes_ + (handshaking_ ? tls_handshake_bytes : 0) +
+              (bytes / held_step_bytes + 1) * held_step_bytes);
 }
 
 }  // namespace sluice::net

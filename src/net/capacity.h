@@ -56,10 +56,12 @@ class ConnectionSlot {
 
   // Reports the connection's buffers, apart from what is charged to MemoryBudget::buffers.
   void hold(std::size_t bytes);
+  void note_handshake_done() { handshaking_ = false; }
 
  private:
   Capacity& capacity_;
   std::size_t fixed_bytes_;
+  bool handshaking_;
   MemoryCharge charge_;
 };
 

@@ -56,7 +56,11 @@ bool Connection::crowded(std::uint64_t eighths) const {
   return memory().connections.used() > transit::eighths_of(memory().connections, eighths);
 }
 
-void Connection::note_input(std::size_t bytes) { input_pace_.note(bytes, loop()); }
+void Connection::note_input(std::size_t bytes) {
+  if (bytes != 0) slot_->note_handshake_done();
+  input_pace_.note(bytes, loop());
+}
+
 void Connection::note_output(std::size_t bytes) { output_pace_.note(bytes, loop()); }
 
 void Connection::watch_pace() {
@@ -69,8 +73,10 @@ void Connection::watch_pace() {
 // Each holder checks itself, so that a shortage on one loop frees memory on any other.
 void Connection::check_pace() {
   const Instant now = loop().now();
-  if (input_pace_.in_the_way(now - input_stall, request_room_.shortages())) shed_input();
-  if (output_pace_.in_the_way(now - output_stall, memory().buffers.shortages())) shed_output();
+  if (input_pace_.stalled_since(now - input_stall) && input_pace_.shortages != request_room_.shortages()) shed_input();
+  const bool due = now < output_due_ && now + Seconds{1} >= output_due_;
+  const bool wanted = output_pace_.shortages != memory().buffers.shortages();
+  if (output_pace_.stalled_since(now - output_stall) && (wanted || due)) shed_output();
   pace_timer_.reset();
   watch_pace();
 }
@@ -86,10 +92,6 @@ void Connection::Pace::note(std::size_t bytes, const Loop& loop) {
   if (held == 0 || moved < held / steps_of_progress) return;
   moved = 0;
   moved_at = loop.now();
-}
-
-bool Connection::Pace::in_the_way(Instant moved_by, std::uint64_t shortages_now) const {
-  return held != 0 && moved_at <= moved_by && shortages_now != shortages;
 }
 
 // The slot is taken here, so that the acceptor sees it before it accepts another.

@@ -55,12 +55,15 @@ class Connection {
   virtual void shed_input() {}
   virtual void shed_output() {}
 
+  // Has shed_output() called in the last second before `when` too, if the client is stalled then.
+  void shed_stalled_output_before(Instant when) { output_due_ = when; }
+
  private:
   // One direction's progress, while it holds room.
   struct Pace {
     void follow(std::size_t held_now, const Loop& loop);
     void note(std::size_t bytes, const Loop& loop);
-    [[nodiscard]] bool in_the_way(Instant moved_by, std::uint64_t shortages_now) const;
+    [[nodiscard]] bool stalled_since(Instant when) const { return held != 0 && moved_at <= when; }
 
     std::size_t held = 0;
     std::size_t moved = 0;  // Since moved_at.
@@ -77,6 +80,7 @@ class Connection {
   MemoryCharge output_charge_;
   Pace input_pace_;
   Pace output_pace_;
+  Instant output_due_ = never;
   std::optional<Loop::Timer> pace_timer_;
 };
 

@@ -47,4 +47,13 @@ void add_give_back(pb::Command& command, const pb::Message& leased, Seconds paus
   entry.set_visibility_seconds(static_cast<std::uint32_t>(pause.count()));
 }
 
+std::optional<pb::Command> give_back_of(ShardId shard, PartitionId partition, const pb::Reply& reply) {
+  if (reply.messages().empty() || reply.messages(0).received_at() == 0) return std::nullopt;
+  pb::Command command;
+  command.set_shard(shard);
+  command.set_partition(partition);
+  for (const pb::Message& message : reply.messages()) add_give_back(command, message);
+  return command;
+}
+
 }  // namespace sluice

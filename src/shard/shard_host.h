@@ -66,6 +66,9 @@ constexpr Seconds pause_after_failed_read{5};
 // Makes `command` undo this message's lease too, and leave it hidden for `pause`.
 void add_give_back(pb::Command& command, const pb::Message& leased, Seconds pause = {});
 
+// The command that undoes every lease in a partition's reply, if it has any.
+std::optional<pb::Command> give_back_of(ShardId shard, PartitionId partition, const pb::Reply& reply);
+
 // Zero unless the command is a Receive or Watch that may park.
 inline Millis wait_of(const pb::Command& command) {
   return Millis{command.has_watch() ? command.watch().wait_millis() : command.receive().wait_millis()};

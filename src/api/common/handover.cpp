@@ -14,6 +14,7 @@ constexpr std::size_t large_entry_extra_bytes = 4 << 10;
 Handover::~Handover() {
   if (deliveries_.empty()) return;
   for (Delivery& delivery : deliveries_) pb::Body().Swap(&delivery.body);
+  request_.undo_before = deliveries_.front().hidden_until;  // Then another receive may dead-letter it.
   request_.undo = [&broker = broker_, queue = std::move(queue_), deliveries = std::move(deliveries_)]() mutable {
     return broker.give_back(std::move(queue), std::move(deliveries));
   };

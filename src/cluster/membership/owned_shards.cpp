@@ -42,9 +42,13 @@ void OwnedShards::submit(pb::Command command, ReplyHandler handler) {
     return handler(reply_unstarted(std::move(command)));
   }
   AnswerRoom* room = handler.room();
-  auto fenced = [this, &clock, running = slot.running, handler = std::move(handler)](pb::Reply reply) mutable {
-    const bool owned = reply.has_unstarted() || lease_.holds_for(running->member, clock.now());
-    handler(owned ? std::move(reply) : reply_with(pb::UNAVAILABLE));
+  auto fenced = [this, &clock, running = slot.running, shard = command.shard(), partition = command.partition(),
+                 handler = std::move(handler)](pb::Reply reply) mutable {
+    if (reply.has_unstarted() || lease_.holds_for(running->member, clock.now())) return handler(std::move(reply));
+    // The log refuses this write if the shard has been taken, and a shard that has stopped hands it back.
+    if (std::optional<pb::Command> give_back = give_back_of(shard, partition, reply))
+      running->shard.submit(std::move(*give_back), [running](const pb::Reply&) {});
+    handler(reply_with(pb::UNAVAILABLE));
   };
   slot.running->shard.submit(std::move(command), ReplyHandler(std::move(fenced), room));
 }

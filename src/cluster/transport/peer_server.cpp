@@ -101,12 +101,10 @@ class PeerConnection final : public net::Connection, public Wire {
   }
 
   [[nodiscard]] net::Undo undo_of(const Asked& asked, const pb::Reply& reply) const {
-    if (reply.messages().empty() || reply.messages(0).received_at() == 0) return nullptr;
+    std::optional<pb::Command> command = give_back_of(asked.shard, asked.partition, reply);
+    if (!command) return nullptr;
     pb::PeerCall give_back;
-    pb::Command& command = *give_back.mutable_command();
-    command.set_shard(asked.shard);
-    command.set_partition(asked.partition);
-    for (const pb::Message& message : reply.messages()) add_give_back(command, message);
+    give_back.mutable_command()->Swap(&*command);
     return [&handler = handler_, give_back = std::move(give_back)]() mutable {
       return run_call(handler, std::move(give_back));
     };

@@ -69,6 +69,7 @@ class HttpServer : public testing::Test {
 
   Task<Response> answer(Request& request) {
     Response response;
+    request.undo = [this] { return undo(); };
     if (request.path == "/throw") throw std::runtime_error("as the test asked");
     if (request.path == "/huge") response.body.resize(unbufferable_bytes);
     if (request.path == "/header") response.headers.emplace_back("Echo", "a\r\nForged: b");
@@ -80,7 +81,13 @@ class HttpServer : public testing::Test {
     co_return response;
   }
 
+  Task<> undo() {
+    undone_.release();
+    co_return;
+  }
+
   std::counting_semaphore<> parked_{0};
+  std::counting_semaphore<> undone_{0};
   EventLoop first_loop_;
   EventLoop second_loop_;
   std::optional<Server> server_;
@@ -121,6 +128,16 @@ TEST_F(HttpServer, AHandlerThatThrowsCostsOnlyItsOwnRequest) {
   client.get("/");
   client.stop_sending();
   EXPECT_THAT(client.read_to_end(), AllOf(StartsWith("HTTP/1.1 500"), HasSubstr("HTTP/1.1 200")));
+}
+
+TEST_F(HttpServer, OnlyAResponseThatFailsOrTimesOutIsUndone) {
+  Server& server = serve({.transfer_timeout = Seconds{1}});
+  const Client client(server);
+  for (const char* path : {"/", "/throw", "/huge"}) client.get(path);
+  EXPECT_TRUE(undone_.try_acquire_for(Seconds{60}));
+  EXPECT_TRUE(undone_.try_acquire_for(Seconds{60}));
+  server.stop();
+  EXPECT_FALSE(undone_.try_acquire());
 }
 
 TEST_F(HttpServer, AHeadersValueCannotStartAnotherHeader) {

@@ -17,6 +17,7 @@ class WatchedStore final : public Store {
   enum class Fault { none, frame_lost, frame_kept };
 
   Fault next_append = Fault::none;
+  bool fail_next_body_read = false;
   int appends = 0;
   int body_reads = 0;
   int frame_reads = 0;
@@ -53,6 +54,7 @@ class WatchedStore final : public Store {
 
     std::string read_body(BodyPlace place) override {
       ++store_.body_reads;
+      if (std::exchange(store_.fail_next_body_read, false)) throw StoreError("the test failed this read");
       return ForwardingLog::read_body(place);
     }
 
