@@ -106,9 +106,12 @@ Task<> Broker::purge(QueuePtr queue, std::vector<Selector> selectors) {
   }
 }
 
-Task<pb::Counts> Broker::count(QueuePtr queue, Selector selector) {
+Task<pb::Counts> Broker::count(QueuePtr queue, Selector selector, bool never_falls) {
   std::vector<pb::Command> commands = commands_for(*queue, selector);
-  for (pb::Command& command : commands) *command.mutable_count()->mutable_selector() = selector;
+  for (pb::Command& command : commands) {
+    *command.mutable_count()->mutable_selector() = selector;
+    command.mutable_count()->set_never_falls(never_falls);
+  }
   pb::Counts sum;
   if (selector.kind() != Selector::PREFIX) {
     const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, std::move(commands));

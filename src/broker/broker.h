@@ -57,7 +57,8 @@ class Broker {
   Task<> purge(QueuePtr queue, std::vector<Selector> selectors);
 
   // Summed over the partitions. A prefix is counted 2,000 channels at a time, each part exact at its own moment.
-  Task<pb::Counts> count(QueuePtr queue, Selector selector);
+  // With `never_falls`, no total is lower than at the last such call, since Prometheus takes a fall for a restart.
+  Task<pb::Counts> count(QueuePtr queue, Selector selector, bool never_falls = false);
 
   // The named channels that hold a message, in byte order.
   Task<std::vector<pb::Counts>> list_channels(QueuePtr queue, Selector selector, std::string after,

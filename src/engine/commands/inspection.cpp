@@ -83,6 +83,10 @@ void count(Partition& partition, const Moves& moves, const pb::Count& request, I
     counts = partition.traffic.counts;
     counts.set_consumer_millis(partition.traffic.consumer_millis.at(now));
     add_totals(counts, partition);
+    if (request.never_falls()) {
+      std::uint64_t& reported = partition.traffic.received_reported;
+      counts.set_received(reported = std::max(reported, counts.received()));
+    }
   } else {
     for (auto entry = resume(partition, selector, request.from());
          entry != partition.channels().end() && matches(selector, entry->first); ++entry) {

@@ -34,6 +34,7 @@ class FadingSum {
 // One partition's statistics, since its shard last recovered.
 struct Traffic {
   pb::Counts counts;  // A count of the whole partition reports every field that is set here.
+  std::uint64_t received_reported = 0;
   FadingSum consumer_millis;
 };
 

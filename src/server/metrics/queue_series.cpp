@@ -123,7 +123,7 @@ class QueueScrape {
     if (sample.name.empty()) co_return;
     try {
       Selector everything;
-      sample.counts = co_await broker_.count(queue, std::move(everything));
+      sample.counts = co_await broker_.count(queue, std::move(everything), true);
     } catch (const Refusal& refusal) {
       if (refusal.outcome() == pb::NO_SUCH_QUEUE) co_return;
     }

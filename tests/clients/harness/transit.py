@@ -12,6 +12,12 @@ MEBIBYTE = "x" * (1 << 20)
 SMALL_BOUND = ("--memory-bytes", str(300 << 20))
 
 
+def limited(server, limit=f"--data={400 << 20}"):
+    """Has a server that is yet to start run under a hard limit. The default makes its bound 300 MiB."""
+    server.wrapper = ("prlimit", limit)
+    return server
+
+
 def sqs_request(action, **parameters):
     body = json.dumps(parameters).encode()
     head = f"POST / HTTP/1.1\r\nHost: localhost\r\nX-Amz-Target: AmazonSQS.{action}\r\n"

@@ -54,6 +54,16 @@ def test_the_counter_of_receives_is_undone_too(own_server):
     assert metric(own_server, "received_messages_total", "jobs") == 0
 
 
+def test_the_counter_of_receives_never_falls_between_scrapes(own_server):
+    jobs = filled(own_server, "jobs", 10)
+    with begin_answer(own_server.port, receive_request(jobs)):
+        assert metric(own_server, "received_messages_total", "jobs") == 10
+    eventually(jobs.counts, (10, 0, 0))
+    assert metric(own_server, "received_messages_total", "jobs") == 10
+    receive_counts(jobs, 10)
+    assert metric(own_server, "received_messages_total", "jobs") == 10
+
+
 def test_an_answer_that_was_read_stays_received_however_its_connection_ends(own_server):
     jobs = filled(own_server, "jobs", 3)
     with socket.create_connection(("127.0.0.1", own_server.port)) as client:

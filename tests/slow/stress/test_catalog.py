@@ -11,13 +11,13 @@ from harness.oci_sdk import Oci
 from harness.queues import Queue, redrive_policy
 from harness.sdk import sqs_client
 from harness.server import Server
+from harness.transit import limited
 from harness.wire import Unanswered, Wire
 
 pytestmark = pytest.mark.timeout(900)
 
 MIB = 1 << 20
-MEMORY_BYTES = 300 * MIB
-CATALOG_BYTES = MEMORY_BYTES // 10
+CATALOG_BYTES = 30 * MIB  # A tenth of the bound.
 LARGEST_TAGS = {f"{index:0128}": "v" * 256 for index in range(50)}
 STATEMENT = {"Effect": "Allow", "Principal": {"AWS": [f"{n:012}" for n in range(50)]}, "Action": "sqs:SendMessage"}
 
@@ -51,7 +51,7 @@ def add_rule(wire, number):
 
 @pytest.mark.parametrize("add", [add_queue, add_large_tags, add_small_tags, add_policy, add_rule])
 def test_a_flood_is_refused_near_the_catalogs_share_of_memory(tmp_path, add):
-    with Server(tmp_path, "--memory-bytes", str(MEMORY_BYTES)) as server:
+    with limited(Server(tmp_path)) as server:
         wire = Wire(server.port)
         wire.call("CreateQueue", QueueName="jobs")
         wire.call("SendMessage", QueueUrl="jobs", MessageBody="kept")

@@ -7,15 +7,10 @@ import pytest
 from harness.cluster import Cluster
 from harness.queues import wait_for
 from harness.server import BINARY, Server
+from harness.transit import limited
 from harness.wire import Unanswered, Wire
 
-DATA_LIMIT = ("prlimit", f"--data={400 << 20}")
 REFUSAL = "no memory left"
-
-
-def limited(server, wrapper=DATA_LIMIT):
-    server.wrapper = wrapper
-    return server
 
 
 def flood(server, queue, *flags):
@@ -127,7 +122,7 @@ def test_a_smaller_bound_opens_all_the_data_and_only_refuses_sends(tmp_path):
 
 
 def test_a_limit_on_address_space_sets_the_bound_too(tmp_path):
-    with limited(Server(tmp_path), ("prlimit", f"--as={2 << 30}")) as server:
+    with limited(Server(tmp_path), f"--as={2 << 30}") as server:
         assert "bounded at 1536 MiB" in server.output
         flood(server, "noisy", *TINY, "--channels=1000000")
         accepted = held(server, "noisy")

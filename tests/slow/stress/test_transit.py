@@ -22,6 +22,7 @@ from harness.transit import (
     MEBIBYTE,
     SMALL_BOUND,
     begin_answer,
+    limited,
     memory,
     metric,
     read_answer,
@@ -45,7 +46,7 @@ def many_files():
 
 @pytest.fixture
 def bounded(tmp_path):
-    with Server(tmp_path, *FLAGS) as running:
+    with limited(Server(tmp_path, *FLAGS)) as running:
         yield running
 
 
