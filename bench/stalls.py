@@ -22,7 +22,7 @@ OPERATIONS: dict[str, Operation] = {
     "Nothing": lambda _: asyncio.sleep(0),
     "Pause `*`": setting("wide~*", Paused="true"),
     "Resume `*`": setting("wide~*", Paused=""),
-    "Change `ChannelScheduling`": setting("wide", ChannelScheduling="RANDOM"),
+    "Change `ChannelScheduling`": setting("wide", ChannelScheduling="random"),
     "Count `*`": lambda client: client.call(
         "GetQueueAttributes", QueueUrl="wide~*", AttributeNames=["ApproximateNumberOfMessages"]
     ),

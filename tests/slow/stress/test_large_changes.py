@@ -18,7 +18,7 @@ def test_rules_counts_and_purges_of_every_channel(server):
     every.set(Paused="true")
     assert every.receive() == []
     every.set(Paused="")
-    wide.set(ChannelScheduling="RANDOM")
+    wide.set(ChannelScheduling="random")
     assert len(every.receive()) == 1
 
     wide.sqs.purge_queue(QueueUrl=every.url)

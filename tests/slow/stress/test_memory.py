@@ -4,6 +4,7 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness.admin import Admin
 from harness.cluster import Cluster
 from harness.queues import wait_for
 from harness.server import BINARY, Server
@@ -13,10 +14,17 @@ from harness.wire import Unanswered, Wire
 REFUSAL = "no memory left"
 
 
+def connection_bytes(server):
+    uses = Admin(server).get("/nodes")["memory"]["uses"]
+    return next(use["usedBytes"] for use in uses if use["name"] == "connections")
+
+
 def flood(server, queue, *flags):
     command = [BINARY, "bench", f"--endpoint={server.url}", f"--queue={queue}", "--fill=20000000", *flags]
     result = subprocess.run(command, capture_output=True, text=True)
     assert REFUSAL in result.stderr, result.stderr + server.output
+    # The server may still be reading the sends that other connections had begun.
+    wait_for(lambda: connection_bytes(server) < 20_000)
 
 
 def held(server, queue):
