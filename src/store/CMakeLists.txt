@@ -1,4 +1,4 @@
-sluice_library(store sluice_crypto sluice_schema sluice_telemetry PkgConfig::libpq PkgConfig::xxhash)
+sluice_library(store sluice_async sluice_crypto sluice_schema sluice_telemetry PkgConfig::libpq PkgConfig::xxhash)
 
 include(CheckLibraryExists)
 check_library_exists(xxhash XXH3_64bits_withSeed_dispatch "" xxhash_dispatches)

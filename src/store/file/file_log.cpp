@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <deque>
+#include <future>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -14,6 +15,7 @@
 #include "store/file/newest_mark.h"
 #include "store/file/reserve.h"
 #include "store/file/segment_file.h"
+#include "telemetry/log.h"
 
 namespace sluice {
 namespace {
@@ -33,9 +35,12 @@ class FileLog final : public Log {
         mark_{std::string(name)},
         reserve_(file_system, directory_) {}
 
+  ~FileLog() override { await_removals(); }
+
   [[nodiscard]] std::uint32_t alignment() const override { return block_bytes; }
 
   LogState recover(const Replay& replay) override {
+    await_removals();
     tail_.reset();
     writer_.reset();
     check_mark();
@@ -49,6 +54,7 @@ class FileLog final : public Log {
     spares_ = std::move(files.spares);
     blank_ = files.blank;
     remove_spares_beyond(spares_max);
+    await_removals();
     tail_ = Tail{.next_frame = files.state.next_frame, .segment = files.state.next_segment - 1};
     return std::move(files.state);
   }
@@ -86,8 +92,9 @@ class FileLog final : public Log {
   void reserve(std::uint64_t bytes) override {
     reserve_wanted_ = bytes;
     reserve_.resize(bytes);
-    if (!short_of_room() || spares_.empty()) return;
+    if (!short_of_room() || (spares_.empty() && !removals_.valid())) return;
     remove_spares_beyond(0);
+    await_removals();
     file_system_.sync_directory(directory_);
     reserve_.resize(bytes);
   }
@@ -161,7 +168,7 @@ class FileLog final : public Log {
       if (blank_) {
         file_system_.rename(blank_->path(directory_), path);
         blank_.reset();
-      } else if (const auto unread = spares_.empty() ? nullptr : file_system_.try_lock_directory(directory_)) {
+      } else if (const auto unread = spares_.empty() ? nullptr : lock_out_backups()) {
         file_system_.rename(spares_.back().path(directory_), path);
         spares_.pop_back();
       }
@@ -174,15 +181,35 @@ class FileLog final : public Log {
     segments_.emplace(name.id, name);
   }
 
-  // Needs no sync: a file that reappears after a power cut is a spare again. Removes nothing while a backup holds the
-  // directory's lock.
+  // Null while a backup holds the directory's lock.
+  std::shared_ptr<FileLock> lock_out_backups() {
+    std::shared_ptr<FileLock> lock = backups_locked_out_.lock();
+    if (!lock) backups_locked_out_ = lock = file_system_.try_lock_directory(directory_);
+    return lock;
+  }
+
+  // Removing a full segment can take tens of milliseconds, so no commit waits for it. It needs no sync and may fail: a
+  // file that is still there at the next recovery is a spare again.
   void remove_spares_beyond(std::size_t kept) {
-    const auto unread = spares_.size() > kept ? file_system_.try_lock_directory(directory_) : nullptr;
-    while (unread && spares_.size() > kept) {
-      const std::string path = spares_.front().path(directory_);
-      spares_.erase(spares_.begin());
-      file_system_.remove(path);
-    }
+    const std::shared_ptr<FileLock> lock = spares_.size() > kept ? lock_out_backups() : nullptr;
+    if (!lock) return;
+    std::vector<std::string> paths;
+    for (; spares_.size() > kept; spares_.erase(spares_.begin())) paths.push_back(spares_.front().path(directory_));
+    const auto done = std::make_shared<std::promise<void>>();
+    removals_ = done->get_future();
+    file_system_.do_soon([&file_system = file_system_, paths = std::move(paths), held = lock, done]() mutable {
+      try {
+        for (const std::string& path : paths) file_system.remove(path);
+      } catch (const StoreError& error) {
+        log_warning(error.what());
+      }
+      held.reset();
+      done->set_value();
+    });
+  }
+
+  void await_removals() {
+    if (removals_.valid()) removals_.get();
   }
 
   [[nodiscard]] std::shared_ptr<const SegmentReader> find_open_reader(SegmentId id) const {
@@ -210,6 +237,8 @@ class FileLog final : public Log {
   std::optional<SegmentWriter> writer_;
   std::vector<SegmentName> spares_;  // Oldest first.
   std::optional<SegmentName> blank_;
+  std::weak_ptr<FileLock> backups_locked_out_;
+  std::future<void> removals_;  // The last that was begun.
   Reserve reserve_;
   std::uint64_t reserve_wanted_ = 0;
 

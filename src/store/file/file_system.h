@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -72,6 +73,9 @@ class FileSystem {
   virtual void rename(const std::string& from, const std::string& to) = 0;
 
   virtual void remove(const std::string& path) = 0;
+
+  // Runs slow work that no commit needs to wait for, in the order given. It must not throw.
+  virtual void do_soon(std::function<void()> work) { work(); }
 
   // Creates the file if it is missing. Null if someone else holds its lock.
   virtual std::unique_ptr<FileLock> try_lock(const std::string& path) = 0;

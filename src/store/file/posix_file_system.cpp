@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "async/thread_pool.h"
 #include "store/file/file_system.h"
 #include "store/log.h"
 
@@ -198,6 +199,11 @@ class PosixFileSystem final : public FileSystem {
     if (::flock(lock->file.number(), LOCK_SH) != 0) lock->file.fail("lock");
     return lock;
   }
+
+  void do_soon(std::function<void()> work) override { background_.post(std::move(work)); }
+
+ private:
+  ThreadPool background_{"remover", 1};
 };
 
 }  // namespace
