@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <future>
 
 #include <gmock/gmock.h>
 
@@ -224,6 +225,9 @@ TEST_F(SegmentFiles, ABodyThatImitatesAFrameIsNotOne) {
 TEST_F(SegmentFiles, ThreeSparesAreKeptAndUsedAfterARestart) {
   write("a b c d e f");
   driver.append_alone("g");
+  std::promise<void> removed;
+  posix_file_system().do_soon([&] { removed.set_value(); });
+  removed.get_future().wait();
   EXPECT_EQ(files().size(), 4);
   restart();
   write("h i j");
