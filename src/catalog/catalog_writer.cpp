@@ -74,7 +74,10 @@ void CatalogWriter::require_room(const CatalogEdit& edit) {
     throw InvalidInput(InvalidInput::over_limit, "The queues, with their tags and rules, are at their limit of {} MiB.",
                        catalog_bytes_max >> 20);
   }
-  const bool definitions_fit = growth.definitions.memory <= 0 || edit.memory_limit_waived() || account.fits(added);
+  // New queues stop early, so that an operator can still pause a channel or set a Deny after a flood of them.
+  const std::uint64_t kept_free = edit.next_queue_id() > catalog_.next_queue_id() ? account.limit() / 16 : 0;
+  const bool definitions_fit =
+      growth.definitions.memory <= 0 || edit.memory_limit_waived() || account.fits(added + kept_free);
   const bool records_fit = growth.records.memory <= 0 || (std::cmp_less_equal(after.records.memory, account.limit()) &&
                                                           after.records.stored <= catalog_bytes_max);
   if (!definitions_fit || !records_fit) throw Refusal(pb::MEMORY_FULL);

@@ -153,6 +153,10 @@ constexpr auto operators = std::to_array<Operator>({
 // Each part of an ARN is matched by itself. A caller's ARN has no colon within a part, so this is all that it takes.
 bool crosses_a_colon(const std::string& pattern) { return pattern != "*" && std::ranges::count(pattern, ':') < 5; }
 
+bool can_name_a_key(const std::string& arn) {
+  return has_wildcard(arn) ? arn.find(":role/") == std::string::npos : arn.find(":user/") != std::string::npos;
+}
+
 // Says why no value of the key can match `value`, or returns nothing if one can.
 std::string_view why_unmatched(const Operator& operation, const ConditionKey& key, const std::string& value) {
   if (operation.type == Type::magnitude) {
@@ -165,6 +169,8 @@ std::string_view why_unmatched(const Operator& operation, const ConditionKey& ke
     return "this operator takes no wildcards";
   }
   if (key.type == Type::arn && !value.starts_with("arn:") && !has_wildcard(value)) return "it is no ARN";
+  if (key.type == Type::arn && !can_name_a_key(value)) return "a key's ARN ends in :user/<key id>";
+  if (key.type == Type::text && value.find('/') != std::string::npos) return "no account or key id has a /";
   if (operation.type != Type::text) return {};
   if (key.type == Type::address && value.find('/') != std::string::npos) return "only IpAddress takes a block";
   const Test test = operation.make_test(value);

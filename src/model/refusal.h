@@ -10,7 +10,8 @@ namespace sluice {
 using pb::Outcome;
 
 constexpr std::string_view memory_full_message =
-    "The server has no memory left for this. Try again once it holds less, or raise its --memory-bytes.";
+    "The server has no memory left for this: the queue, the catalog or the connections have used their share. "
+    "Try again once it holds less, or raise its --memory-bytes.";
 
 // Thrown when a whole call fails: NO_SUCH_QUEUE, UNAVAILABLE, STORE_FULL or MEMORY_FULL. One entry's failure is
 // returned instead.

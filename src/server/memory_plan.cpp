@@ -11,6 +11,8 @@
 namespace sluice {
 namespace {
 
+constexpr std::uint64_t program_bytes = 22 << 20;
+
 // Each thread has a stack and a heap of its own.
 constexpr std::uint64_t bound_per_thread = 64 << 20;
 
@@ -55,9 +57,13 @@ std::shared_ptr<MemoryBudget> plan_memory(const ServeOptions& options) {
   budget->catalog.set_limit(bound / 10);
 
   // The index has the rest, less a share for the program, its threads and what is too brief to count.
-  budget->index_bytes_max = bound - bound / 16;
+  std::uint64_t taken = std::max(bound / 16, program_bytes);
   for (const auto& [name, account] : budget->accounts()) {
-    if (account != &budget->index) budget->index_bytes_max -= account->limit();
+    if (account != &budget->index) taken += account->limit();
+  }
+  budget->index_bytes_max = bound - std::min(taken, bound - bound / 16);
+  if (bound / 4 * 3 > usable_memory_bytes()) {
+    log_warning("--memory-bytes is more than the machine, the cgroup or a ulimit allows, so it cannot prevent a crash");
   }
   budget->leave_room_for_a_peer(false);
   return budget;

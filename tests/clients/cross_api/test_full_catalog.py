@@ -55,3 +55,16 @@ def test_only_growth_is_refused(tmp_path):
         for url in large[:100]:
             sqs.delete_queue(QueueUrl=url)
         Queue.create(sqs, "more")
+
+
+def test_a_flood_of_queues_leaves_room_to_pause_a_channel(tmp_path):
+    with Server(tmp_path, "--memory-bytes", "64MiB", memory=True) as server:
+        sqs = sqs_client(server.url)
+        jobs = Queue.create(sqs, "jobs")
+        for partitions in (64, 1):
+            with no_memory():
+                for index in range(1000):
+                    Queue.create(sqs, f"q{partitions}-{index}", Partitions=partitions)
+        for index in range(10):
+            jobs.channel(f"noisy-{index}").set(Paused="true")
+        assert jobs.channel("noisy-9").attributes("Paused") == {"Paused": "true"}

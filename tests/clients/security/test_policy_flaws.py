@@ -147,6 +147,8 @@ UNENFORCEABLE = [
     (deny(**when("StringEquals", "username", [])), "has no value"),
     (deny(**when("StringEquals", "PrincipalArn", USER + "*")), "takes no wildcards"),
     (deny(**when("StringEquals", "PrincipalArn", "sender")), "is no ARN"),
+    (deny(**when("ArnEquals", "PrincipalArn", USER.replace("user", "role") + "sender")), "ends in :user/"),
+    (deny(**when("StringEquals", "username", "user/sender")), "key id has a /"),
     (deny(**when("StringEquals", "SourceIp", "127.0.0.0/8")), "only IpAddress"),
     (deny(**when("StringEquals", "SecureTransport", "True")), "true or false"),
     (deny(**when("IpAddress", "username", "127.0.0.1")), "does not suit"),

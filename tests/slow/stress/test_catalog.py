@@ -30,6 +30,11 @@ def add_queue(wire, number):
     wire.call("CreateQueue", QueueName=f"q{number}")
 
 
+def add_used_queue(wire, number):
+    add_queue(wire, number)
+    wire.call("ReceiveMessage", QueueUrl=f"q{number}")
+
+
 def add_large_tags(wire, number):
     wire.call("CreateQueue", QueueName=f"q{number}", tags=LARGEST_TAGS)
 
@@ -49,7 +54,7 @@ def add_rule(wire, number):
     wire.call("SetQueueAttributes", QueueUrl=f"q{number // 5000}~{number:0200}", Attributes={"Weight": "2"})
 
 
-@pytest.mark.parametrize("add", [add_queue, add_large_tags, add_small_tags, add_policy, add_rule])
+@pytest.mark.parametrize("add", [add_used_queue, add_large_tags, add_small_tags, add_policy, add_rule])
 def test_a_flood_is_refused_near_the_catalogs_share_of_memory(tmp_path, add):
     with limited(Server(tmp_path)) as server:
         wire = Wire(server.port)
