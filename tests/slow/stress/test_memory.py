@@ -1,5 +1,8 @@
 """Floods under a hard limit of 400 MiB. Each ends in a refusal, and the server goes on, restarts and recovers."""
 
+import contextlib
+import resource
+import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,16 +10,16 @@ import pytest
 from harness.admin import Admin
 from harness.cluster import Cluster
 from harness.queues import wait_for
-from harness.server import BINARY, Server
-from harness.transit import limited
+from harness.server import BINARY, Server, run_sluice
+from harness.transit import limited, sqs_request
 from harness.wire import Unanswered, Wire
 
 REFUSAL = "no memory left"
 
 
-def connection_bytes(server):
+def bytes_in_transit(server):
     uses = Admin(server).get("/nodes")["memory"]["uses"]
-    return next(use["usedBytes"] for use in uses if use["name"] == "connections")
+    return next(use["usedBytes"] for use in uses if use["name"] == "buffers")
 
 
 def flood(server, queue, *flags):
@@ -24,7 +27,7 @@ def flood(server, queue, *flags):
     result = subprocess.run(command, capture_output=True, text=True)
     assert REFUSAL in result.stderr, result.stderr + server.output
     # The server may still be reading the sends that other connections had begun.
-    wait_for(lambda: connection_bytes(server) < 20_000)
+    wait_for(lambda: bytes_in_transit(server) == 0)
 
 
 def held(server, queue):
@@ -84,6 +87,26 @@ def test_a_flood_of_a_server_without_a_disk(tmp_path, body_bytes):
         assert send(server, "quiet")
         assert held(server, "noisy") == drain(server, "noisy") > 40
         assert send(server, "noisy")
+
+
+def test_floods_of_every_kind_on_one_server(tmp_path):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
+    with limited(Server(tmp_path)) as server, contextlib.ExitStack() as sockets:
+        wire = Wire(server.port)
+        for queue in ("huge", "idle"):
+            wire.call("CreateQueue", QueueName=queue)
+        flood(server, "noisy", *TINY, "--channels=1000000")
+        with pytest.raises(Unanswered, match=REFUSAL):
+            for number in range(1000):
+                wire.call("CreateQueue", QueueName=f"q{number}", tags={f"{at:0128}": "v" * 256 for at in range(50)})
+        for _ in range(2000):
+            poll = sockets.enter_context(socket.create_connection((server.host, server.port)))
+            poll.sendall(sqs_request("ReceiveMessage", QueueUrl="idle", WaitTimeSeconds=20))
+        run_sluice("bench", f"--endpoint={server.url}", "--queue=huge", "--fill=400", f"--body-bytes={1 << 20}")
+        assert drain(server, "huge") == 400
+        accepted = held(server, "noisy")
+        server.crash_and_restart()
+        assert held(server, "noisy") == accepted
 
 
 def test_floods_of_many_queues_stop_at_the_same_bound(tmp_path):
