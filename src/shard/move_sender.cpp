@@ -115,7 +115,9 @@ Task<pb::Reply> MoveSender::carry_next(ShardId target) {
     intact = intact || keyring.read_body(stored, body);
     pb::Import::Entry& entry = *import.add_entries();
     pack(entry, leaving, body, session_.shard(), source.get(), session_.clock_lead());
-    entry.set_body(intact ? serialize(body) : stored);
+    // A deleted queue's key expires, early if the clock leaps. No receive could ever open such a body, so it goes on
+    // empty, and is removed as damaged.
+    if (intact || source) entry.set_body(intact ? serialize(body) : stored);
     if (intact && keyring.enabled()) unsealed.push_back(&entry);
   }
   if (import.entries().empty()) {

@@ -308,19 +308,20 @@ Task<> Clients::drain() {
   co_await remove_rules();
   const std::vector<QueuePtr> queues = broker_->catalog().all_queues();
   const Selector everything;
+  std::string left;
   for (int round = 0; round < 1000; ++round) {
-    std::uint64_t left = 0;
+    left.clear();
     for (const QueuePtr& queue : queues) {
       const pb::Counts counts = co_await broker_->count(queue, everything);
-      left += counts.ready() + counts.in_flight() + counts.delayed();
+      if (counts.ready() + counts.in_flight() + counts.delayed() != 0) left += " " + queue->name();
       if (counts.ready() == 0) continue;
       const std::vector<Held> held = co_await receive(queue, 1s);
       co_await remove(queue, held);
     }
-    if (left == 0) co_return;
+    if (left.empty()) co_return;
     co_await pause(200ms);
   }
-  ledger_.violate("a queue cannot be emptied");
+  ledger_.violate("cannot be emptied:" + left);
 }
 
 Task<> Clients::pause(Millis duration) {
