@@ -16,9 +16,6 @@ namespace {
 // Divides evenly among 1, 2, 3, 4 or 6 nodes.
 constexpr std::uint32_t cluster_shards_default = 12;
 
-// One for the heartbeat, one for the catalog, and one for listing the members to notify of a change.
-constexpr std::size_t control_connections_max = 3;
-
 Task<> run_now(Job job) { co_return job(); }
 
 // A node of release 1 does not know MEMORY_FULL.
@@ -35,11 +32,9 @@ ClusterBackend::ClusterBackend(const std::vector<EventLoop*>& loops, Platform pl
                                ClusterOptions options)
     : options_(std::move(options)),
       platform_(std::move(platform)),
-      store_(options_.store),
-      control_database_(options_.store, control_connections_max, options_.timing.owner_wait()),
+      store_(options_.store, {.roster_timeout = options_.timing.owner_wait()}),
       peer_settings_{roster_.secret(), options_.timing, tls.certificate() ? net::client_tls_context() : nullptr},
-      catalog_(std::make_unique<postgres::PostgresLog>(control_database_, control_database_, "catalog", 0),
-               *platform_.writers, platform_.memory->catalog, platform_.seed,
+      catalog_(store_.open_catalog_log(), *platform_.writers, platform_.memory->catalog, platform_.seed,
                std::bind_front(&ClusterBackend::refresh_shards, this)),
       owned_shards_(*this, platform_, store_, lease_, move_tasks_,
                     std::bind_front(&ClusterBackend::on_shards_changed, this)),
@@ -184,7 +179,7 @@ Task<> ClusterBackend::refresh_shards(Refreshes refreshes) {
 // The members are read after the commit, so a node that is not among them will read the change as it joins.
 Task<> ClusterBackend::publish(std::uint64_t version) {
   std::vector<Member> members;
-  Job read = [&] { members = roster_.members(); };
+  Job read = [&] { members = roster_.view().members; };
   co_await run_on(*platform_.writers, std::move(read));
   std::vector<Task<>> calls;
   for (Member& member : members) {

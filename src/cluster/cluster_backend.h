@@ -8,6 +8,7 @@
 #include "cluster/membership/membership.h"
 #include "cluster/status.h"
 #include "cluster/transport/peer_server.h"
+#include "store/postgres/postgres_store.h"
 
 namespace sluice::cluster {
 
@@ -63,8 +64,7 @@ class ClusterBackend final : public Backend {
   const ClusterOptions options_;
   Platform platform_;
   postgres::PostgresStore store_;
-  postgres::Database control_database_;  // A separate pool, so that a heartbeat never waits for a connection.
-  postgres::Roster roster_{control_database_};
+  Roster& roster_ = store_.roster();
   const PeerSettings peer_settings_;
   EventLoop control_{"cluster"};  // A separate thread, so that a heartbeat never waits behind requests.
   Lease lease_;

@@ -4,6 +4,8 @@
 
 #include "catalog/catalog_log.h"
 #include "cluster/membership/placement.h"
+#include "store/postgres/postgres_log.h"
+#include "store/postgres/postgres_roster.h"
 #include "store/postgres/schema.h"
 
 namespace sluice::cluster {
@@ -31,7 +33,7 @@ ClusterStatus status_of(const ClusterView& view) {
                             state_of(member, eligible),
                             member.silent_for,
                             {},
-                            postgres::format_level_of(member.id)});
+                            format_level_of(member.id)});
   }
   for (ShardId shard = 0; shard < status.shard_count; ++shard) {
     const Member* owner = view.find(view.owners[shard]);
@@ -46,7 +48,7 @@ ClusterStatus read_status(const std::string& url) {
   if (!postgres::read_format_level(database)) throw StoreError("no cluster has used this database");
   Catalog catalog;
   CatalogLog(catalog, std::make_unique<postgres::PostgresLog>(database, database, "catalog", 0), 0).catch_up();
-  ClusterView view = postgres::Roster(database).view();
+  ClusterView view = postgres::PostgresRoster(database).view();
   view.owners.resize(catalog.shard_count());
   return status_of(view);
 }

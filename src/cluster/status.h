@@ -6,11 +6,7 @@
 
 #include "base/ids.h"
 #include "base/time.h"
-#include "schema/format_level.h"
-
-namespace sluice::postgres {
-struct ClusterView;
-}
+#include "store/roster.h"
 
 namespace sluice::cluster {
 
@@ -30,7 +26,7 @@ struct ClusterStatus {
   FormatLevel format_level = newest_format_level;
 };
 
-ClusterStatus status_of(const postgres::ClusterView& view);
+ClusterStatus status_of(const ClusterView& view);
 
 // Asks the database, and changes nothing in it. Blocks, and throws StoreError.
 ClusterStatus read_status(const std::string& url);

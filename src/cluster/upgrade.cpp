@@ -5,6 +5,7 @@
 #include <fmt/ranges.h>
 
 #include "cluster/membership/lease.h"
+#include "store/postgres/postgres_roster.h"
 #include "store/postgres/schema.h"
 
 namespace sluice::cluster {
@@ -14,7 +15,7 @@ constexpr Millis upgrade_timeout = Seconds{10};
 
 // Waits until each of these members has sent this many more heartbeats, or has left, or has been silent for so long
 // that any node would remove it. Returns the addresses of those that sent them.
-std::vector<std::string> await_heartbeats(postgres::Roster& roster, std::vector<Member> awaited, std::uint64_t count) {
+std::vector<std::string> await_heartbeats(Roster& roster, std::vector<Member> awaited, std::uint64_t count) {
   std::vector<std::string> alive;
   const auto began = std::chrono::steady_clock::now();
   while (!awaited.empty()) {
@@ -39,10 +40,9 @@ FormatLevel upgrade_cluster(const std::string& url) {
   if (!before) throw StoreError("no cluster has used this database");
   if (before == newest_format_level) return *before;
 
-  postgres::Roster roster(database);
-  std::vector<Member> older = roster.members();
-  std::erase_if(older,
-                [](const Member& member) { return postgres::format_level_of(member.id) >= newest_format_level; });
+  postgres::PostgresRoster roster(database);
+  std::vector<Member> older = roster.view().members;
+  std::erase_if(older, [](const Member& member) { return format_level_of(member.id) >= newest_format_level; });
   if (const std::vector<std::string> alive = await_heartbeats(roster, older, 1); !alive.empty()) {
     throw std::runtime_error(
         fmt::format("nothing was upgraded, since these nodes run an older release: {}. Replace them first",
@@ -51,8 +51,9 @@ FormatLevel upgrade_cluster(const std::string& url) {
   for (const Member& silent : older) roster.evict(silent);
   postgres::upgrade_schema(database);
 
-  // A node reads the level just after each heartbeat, so by its second it has seen the new one.
-  await_heartbeats(roster, roster.members(), 2);
+  // A node's first heartbeat may have begun before the upgrade. Its second reads the new level, before it sends a
+  // third.
+  await_heartbeats(roster, roster.view().members, 3);
   return *before;
 }
 

@@ -3,13 +3,9 @@
 #include <atomic>
 
 #include "base/time.h"
-#include "store/postgres/roster.h"
+#include "store/roster.h"
 
 namespace sluice::cluster {
-
-using postgres::ClusterView;
-using postgres::Member;
-using postgres::NodeId;
 
 // This node's right to serve. Until end(), no other node can take its shards, and its catalog has every acknowledged
 // change. Times come from a loop's monotonic clock. Any thread may read it.

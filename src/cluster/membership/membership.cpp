@@ -4,6 +4,7 @@
 
 #include "async/await.h"
 #include "cluster/membership/placement.h"
+#include "crypto/primitives.h"
 #include "model/format_gate.h"
 #include "telemetry/log.h"
 
@@ -99,7 +100,7 @@ Task<> Membership::round() {
     // Shards taken under the old node id must stop before this node rejoins under a new one.
     if (!parts_.owned_shards.empty()) co_return;
     Member joining = self_;
-    joining.id = postgres::draw_node_id();
+    joining.id = node_id_from(secure_random_number());
     parts_.lease.begin(joining.id);
     Job enter = [&] { parts_.roster.join(joining); };
     co_await run_on(parts_.blocking, std::move(enter));
@@ -111,8 +112,9 @@ Task<> Membership::round() {
   const auto view = std::make_shared<ClusterView>();
   bool listed = false;
   Job beat = [&, self = self_] {
-    listed = parts_.roster.beat(self);
-    *view = parts_.roster.view();
+    std::optional<ClusterView> seen = parts_.roster.beat(self);
+    listed = seen.has_value();
+    if (seen) *view = std::move(*seen);
   };
   co_await run_on(parts_.blocking, std::move(beat));
   if (!listed) {

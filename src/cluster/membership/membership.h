@@ -14,7 +14,7 @@ namespace sluice::cluster {
 class Membership {
  public:
   struct Parts {
-    postgres::Roster& roster;
+    Roster& roster;
     Executor& blocking;
     Lease& lease;
     CatalogWriter& catalog;

@@ -21,7 +21,7 @@ struct OwnedShards::Running {
   const NodeId member;
 };
 
-OwnedShards::OwnedShards(ShardHost& host, const Platform& platform, postgres::PostgresStore& store, const Lease& lease,
+OwnedShards::OwnedShards(ShardHost& host, const Platform& platform, SharedStore& store, const Lease& lease,
                          MoveTasks& move_tasks, std::function<void(NodeId)> on_change)
     : host_(host),
       platform_(platform),
@@ -81,8 +81,8 @@ Instant OwnedShards::serving_since(ShardId shard) const {
 
 Task<> OwnedShards::hold(ShardId shard) {
   Ownership& ownership = ownerships_.at(shard);
-  std::unique_ptr<postgres::PostgresLog> opened = store_.open_log_for(lease_.node(), fmt::format("shard-{}", shard));
-  postgres::PostgresLog& log = *opened;
+  std::unique_ptr<OwnedLog> opened = store_.open_log_for(lease_.node(), fmt::format("shard-{}", shard));
+  OwnedLog& log = *opened;
   const auto running = std::make_shared<Running>(shard, host_, platform_, std::move(opened), lease_.node());
   set_slot(shard, running);
   bool failed = false;
@@ -103,7 +103,7 @@ Task<> OwnedShards::hold(ShardId shard) {
   on_change_(next_owner);
 }
 
-Task<> OwnedShards::serve(ShardId shard, Running& running, postgres::PostgresLog& log) {
+Task<> OwnedShards::serve(ShardId shard, Running& running, OwnedLog& log) {
   Ownership& ownership = ownerships_.at(shard);
   const Loop& loop = Loop::current();
   co_await running.shard.start();

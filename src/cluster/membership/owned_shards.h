@@ -8,7 +8,7 @@
 #include "broker/move_tasks.h"
 #include "cluster/membership/lease.h"
 #include "shard/shard.h"
-#include "store/postgres/postgres_store.h"
+#include "store/shared_store.h"
 
 namespace sluice::cluster {
 
@@ -17,8 +17,8 @@ namespace sluice::cluster {
 class OwnedShards {
  public:
   // `on_change` gets the next owner of a shard that was given up, or 0 for any other change.
-  OwnedShards(ShardHost& host, const Platform& platform, postgres::PostgresStore& store, const Lease& lease,
-              MoveTasks& move_tasks, std::function<void(NodeId next_owner)> on_change);
+  OwnedShards(ShardHost& host, const Platform& platform, SharedStore& store, const Lease& lease, MoveTasks& move_tasks,
+              std::function<void(NodeId next_owner)> on_change);
 
   // Safe from any loop. Returns the command unstarted if the shard is not here, or the lease has expired.
   void submit(pb::Command command, ReplyHandler handler);
@@ -49,12 +49,12 @@ class OwnedShards {
   };
 
   Task<> hold(ShardId shard);
-  Task<> serve(ShardId shard, Running& running, postgres::PostgresLog& log);
+  Task<> serve(ShardId shard, Running& running, OwnedLog& log);
   void set_slot(ShardId shard, std::shared_ptr<Running> running);
 
   ShardHost& host_;
   const Platform& platform_;
-  postgres::PostgresStore& store_;
+  SharedStore& store_;
   const Lease& lease_;
   MoveTasks& move_tasks_;
   std::function<void(NodeId)> on_change_;

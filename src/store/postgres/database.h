@@ -1,51 +1,16 @@
 #pragma once
 
-#include <concepts>
 #include <condition_variable>
 #include <cstddef>
-#include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <mutex>
 #include <string>
-#include <string_view>
-#include <variant>
 #include <vector>
 
 #include "base/time.h"
-
-struct pg_result;
+#include "store/postgres/connection.h"
 
 namespace sluice::postgres {
-
-struct Bytes {
-  std::string_view data;
-};
-
-// A bigint, a text or a bytea. Unsigned numbers keep their bits, so the large ones are negative in the database.
-struct Parameter {
-  Parameter(std::integral auto number) : value(static_cast<std::int64_t>(number)) {}
-  Parameter(const std::string& text) : value(std::string_view(text)) {}
-  Parameter(Bytes bytes) : value(bytes) {}
-
-  std::variant<std::int64_t, std::string_view, Bytes> value;
-};
-
-class Rows {
- public:
-  explicit Rows(pg_result* result = nullptr);
-
-  [[nodiscard]] int size() const;
-
-  // Reads a bigint or a boolean. NULL reads as 0.
-  [[nodiscard]] std::uint64_t number(int row, int column) const;
-  [[nodiscard]] std::string_view bytes(int row, int column) const;
-
- private:
-  std::shared_ptr<pg_result> result_;
-};
-
-class Connection;
 
 // Runs statements on whichever of a connection string's hosts is the primary. Each statement is its own transaction and
 // leaves no session state, so a connection pooler can be used. Calls block, and are safe from any thread.

@@ -34,6 +34,7 @@ LogState PostgresLog::recover(const Replay& replay) {
   if (taken.number(0, 0) == 0) refuse_fenced();
   row.token = token;
   row_ = row;
+  last_frame_ = row.last_frame;
 
   LogState state{.next_frame = row.last_frame + 1, .next_segment = row.last_segment + 1};
   last_ = scan(row, std::nullopt, [&](const FrameLayout& frame, std::string_view facts) {
@@ -57,7 +58,7 @@ void PostgresLog::append(const Frame& frame) {
       {name_, row_.token, row_.last_frame, row_.last_hash, hash_of(head), header.segment, header.oldest_segment,
        header.offset, header.salt, Bytes{head}, Bytes{bodies}, Bytes{frame.facts()}});
   if (appended.number(0, 0) == 0) refuse_fenced();
-  row_.last_frame = header.number;
+  last_frame_ = row_.last_frame = header.number;
   row_.last_hash = hash_of(head);
   row_.last_segment = header.segment;
   row_.oldest_segment = header.oldest_segment;
@@ -128,6 +129,7 @@ LogState PostgresLog::follow(const Replay& replay) {
         news.emplace_back(frame.header.segment, facts);
       });
       row_ = row;
+      last_frame_ = row.last_frame;
       for (const auto& [segment, facts] : news) replay(segment, facts);
       if (!last_) return state;
       state.time = last_->header.time;
@@ -147,9 +149,11 @@ PostgresLog::Row PostgresLog::read_row() {
   const Rows found = writes_.run(
       "SELECT token, last_frame, last_hash, last_segment, oldest_segment, kept_from FROM sluice.logs WHERE name = $1",
       {name_});
+  const std::uint64_t frames = found.size() == 0 ? 0 : found.number(0, 1);
+  if (frames < last_frame_) report_shortened_log(name_, last_frame_.exchange(frames), frames);
   if (found.size() == 0) return {};
   const auto segment = [&](int column) { return static_cast<SegmentId>(found.number(0, column)); };
-  return {found.number(0, 0), found.number(0, 1), found.number(0, 2), segment(3), segment(4), segment(5)};
+  return {found.number(0, 0), frames, found.number(0, 2), segment(3), segment(4), segment(5)};
 }
 
 // Visits the frames after `after`, or all if it is empty, through the row's last frame, which it returns.

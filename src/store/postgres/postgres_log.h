@@ -1,21 +1,19 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "store/log.h"
 #include "store/postgres/database.h"
+#include "store/shared_store.h"
 
 namespace sluice::postgres {
 
-// Identifies a node from one join until it leaves or is evicted. 0 is a non-member, such as a restore.
-using NodeId = std::uint64_t;
-
 // A row for each frame, and one for the log. Every write is one statement that compares and swaps the log's row: its
 // owner's random token, and its last frame's number and hash.
-class PostgresLog final : public Log {
+class PostgresLog final : public OwnedLog {
  public:
   PostgresLog(Database& writes, Database& reads, std::string name, NodeId node);
 
@@ -31,9 +29,8 @@ class PostgresLog final : public Log {
   std::string read_body(BodyPlace place) override;
   std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
                                        std::uint32_t bytes_wanted) override;
-
-  // Releases the log, so that another node can take it. Does nothing if this node no longer owns it.
-  void give_up();
+  void give_up() override;
+  [[nodiscard]] std::uint64_t last_frame() const override { return last_frame_; }
 
  private:
   struct Row {
@@ -59,6 +56,7 @@ class PostgresLog final : public Log {
   const NodeId node_;
   Row row_;  // As this process last saw or wrote it.
   std::optional<FrameLayout> last_;
+  std::atomic<std::uint64_t> last_frame_ = 0;
 };
 
 }  // namespace sluice::postgres

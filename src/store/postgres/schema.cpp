@@ -113,6 +113,7 @@ BEGIN
   RETURN set_config('lock_timeout', '2s', true) || set_config('client_min_messages', 'warning', true) ||
          set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true) <> '';
 END $$;
+ALTER TABLE sluice.nodes ADD COLUMN IF NOT EXISTS profile bytea;
 UPDATE sluice.cluster SET version = 2 WHERE version < 2;
 )";
 
@@ -139,7 +140,7 @@ void ensure_schema(Database& database) {
 void upgrade_schema(Database& database) {
   database.run(fmt::format(R"(DO $schema$ BEGIN
 PERFORM {};
-LOCK sluice.nodes IN SHARE ROW EXCLUSIVE MODE;
+LOCK sluice.nodes;
 IF EXISTS (SELECT FROM sluice.nodes WHERE id % 2 = 1 OR id % 256 / 2 < {}) THEN
   RAISE 'a node of an older release is in the cluster, so nothing was upgraded';
 END IF;

@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 
 #include "store/own_postgres.h"
+#include "store/postgres/postgres_roster.h"
 #include "store/postgres/postgres_store.h"
-#include "store/postgres/roster.h"
 #include "store/postgres/schema.h"
 
 namespace sluice::postgres {
@@ -43,7 +43,7 @@ class Postgres : public testing::Test {
   std::string url = OwnPostgres::empty_database();
   PostgresStore store{url};
   Database sql{url, 1, Seconds{60}};
-  Roster roster{sql};
+  PostgresRoster roster{sql};
   LogDriver first{store};
   LogDriver second{store};
 };
@@ -98,15 +98,15 @@ TEST_F(Postgres, AMembersLogIsTakenOnlyOnceItIsGivenUpOrTheMemberEvicted) {
   one.recover();
   EXPECT_THROW(two.recover(), Fenced);
   EXPECT_THROW(second.recover(), Fenced);
-  dynamic_cast<PostgresLog&>(one.log()).give_up();
+  dynamic_cast<OwnedLog&>(one.log()).give_up();
   EXPECT_THROW(one.append("late"), Fenced);
   two.recover();
 
-  const Member seen = roster.members().at(1);
+  const Member seen = roster.view().members.at(1);
   EXPECT_TRUE(roster.beat(seen));
   roster.evict(seen);
   EXPECT_EQ(roster.view().owners[0], 2) << "it has beaten since";
-  roster.evict(roster.members().at(1));
+  roster.evict(roster.view().members.at(1));
   EXPECT_FALSE(roster.beat(seen));
   EXPECT_THROW(two.recover(), Fenced);
   one.recover();
