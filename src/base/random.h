@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <random>
 
@@ -17,6 +18,22 @@ class Random {
 
  private:
   std::mt19937_64 generator_;
+};
+
+// Seeded numbers for many threads. It is SplitMix64: a counter put through a bijection, so no number comes twice.
+class SharedDraws {
+ public:
+  explicit SharedDraws(std::uint64_t seed) : counter_(seed) {}
+
+  std::uint64_t next() {
+    std::uint64_t value = counter_.fetch_add(0x9e3779b97f4a7c15, std::memory_order_relaxed);
+    value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
+    value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
+    return value ^ (value >> 31);
+  }
+
+ private:
+  std::atomic<std::uint64_t> counter_;
 };
 
 }  // namespace sluice

@@ -11,7 +11,7 @@ namespace sluice {
 LocalBackend::LocalBackend(Platform platform)
     : platform_(std::move(platform)),
       draws_(platform_.seed),
-      writer_(platform_.store->open_log("catalog"), *platform_.writers, platform_.memory->catalog, draw(),
+      writer_(platform_.store->open_log("catalog"), *platform_.writers, platform_.memory->catalog, draws_.next(),
               std::bind_front(send_refreshes, Submit(std::bind_front(&LocalBackend::submit, this)))) {}
 
 Task<> LocalBackend::open() {
@@ -70,14 +70,6 @@ Task<> LocalBackend::change_catalog(CatalogEditor edit) {
 void LocalBackend::submit(pb::Command command, ReplyHandler handler) {
   Shard& shard = *shards_.at(command.shard());
   shard.submit(std::move(command), std::move(handler));
-}
-
-// SplitMix64: a counter put through a bijection, so no number comes twice.
-std::uint64_t LocalBackend::draw() {
-  std::uint64_t value = draws_.fetch_add(0x9e3779b97f4a7c15, std::memory_order_relaxed);
-  value = (value ^ (value >> 30)) * 0xbf58476d1ce4e5b9;
-  value = (value ^ (value >> 27)) * 0x94d049bb133111eb;
-  return value ^ (value >> 31);
 }
 
 // Rereads the log after a failed commit. The change may be there, and would otherwise appear only at a later restart.

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <vector>
 
 #include "async/cancellation.h"
+#include "base/random.h"
 #include "broker/backend.h"
 #include "catalog/catalog_writer.h"
 #include "shard/platform.h"
@@ -30,13 +30,13 @@ class LocalBackend final : public Backend {
   [[nodiscard]] MemoryBudget& memory() const override { return *platform_.memory; }
   Keyring& keyring() override { return keyring_; }
   void submit(pb::Command command, ReplyHandler handler) override;
-  std::uint64_t draw() override;
+  std::uint64_t draw() override { return draws_.next(); }
 
  private:
   Task<> settle_catalog();
 
   Platform platform_;
-  std::atomic<std::uint64_t> draws_;
+  SharedDraws draws_;
   CatalogWriter writer_;
   Keyring keyring_{catalog(), std::bind_front(&LocalBackend::change_catalog, this)};
   std::vector<std::unique_ptr<Shard>> shards_;

@@ -38,22 +38,23 @@ std::runtime_error cannot_unwrap(const Queue& queue, const MasterKeys& masters) 
 }
 
 // Rewraps one queue's key if it belongs under a different master key. Returns whether it did.
-bool wrap_anew(CatalogEdit& edit, const pb::Record& record, const MasterKeys& masters) {
+bool wrap_anew(CatalogEdit& edit, const pb::Record& record, const MasterKeys& masters, const MasterKeys& wrappers) {
   const std::string_view owner = std::string_view(record.key()).substr(key_record_prefix.size());
   const QueuePtr queue = edit.catalog().find(parse_number<QueueId>(owner).value_or(0));
   const std::optional<std::string> secret = masters.unwrap(record.value());
   if (!secret && queue) throw cannot_unwrap(*queue, masters);
   if (!secret) return false;
-  const MasterKey& wanted = masters.choose(queue ? queue->settings().master_key() : "");
+  const MasterKey& wanted = wrappers.choose(queue ? queue->settings().master_key() : "");
   if (unseal(wanted.secret, record.value())) return false;
   edit.put_record(record.key(), seal(wanted.secret, *secret), queue ? never : from_millis(record.expires_at()));
   return true;
 }
 
-void make_or_wrap_anew(CatalogEdit& edit, QueueId owner, const MasterKeys& masters) {
+void make_or_wrap_anew(CatalogEdit& edit, QueueId owner, const MasterKeys& masters, const MasterKeys& wrappers) {
   const QueuePtr queue = edit.catalog().find(owner);
   if (!queue) throw Refusal(pb::NO_SUCH_QUEUE);
-  const MasterKey& wanted = masters.choose(queue->settings().master_key());
+  if (wrappers.empty()) throw Refusal(pb::UNAVAILABLE);  // Encryption was turned off just now.
+  const MasterKey& wanted = wrappers.choose(queue->settings().master_key());
   const std::optional<std::string> wrapped = wrapped_key(edit.catalog(), owner);
   if (wrapped && unseal(wanted.secret, *wrapped)) return;
   const std::optional<std::string> secret = wrapped ? masters.unwrap(*wrapped) : secure_random_bytes(cipher_key_bytes);
@@ -72,18 +73,35 @@ std::string QueueKey::seal_body(std::string_view body) const {
 Task<std::size_t> Keyring::adopt(MasterKeys masters) {
   const auto adopted = std::make_shared<const MasterKeys>(std::move(masters));
   std::size_t wrapped = 0;
+  CatalogEditor wrap_all = [&](CatalogEdit& edit) { wrapped = wrap_all_anew(edit, adopted); };
+  co_await change_catalog_(std::move(wrap_all));
+  co_return wrapped;
+}
+
+Task<std::size_t> Keyring::share_with(std::optional<Fingerprints> others_keys) {
+  std::size_t wrapped = 0;
   CatalogEditor wrap_all = [&](CatalogEdit& edit) {
-    wrapped = 0;
-    for (const pb::Record& record : edit.catalog().records(key_record_prefix, edit.now())) {
-      if (wrap_anew(edit, record, *adopted)) ++wrapped;
-    }
-    // Edits run one at a time, so no key is made under the old masters after this.
-    const std::unique_lock lock(mutex_);
-    masters_ = adopted;
-    enabled_.store(!adopted->empty(), std::memory_order_release);
+    others_keys_ = others_keys;
+    if (!masters()->empty()) wrapped = wrap_all_anew(edit, masters());
   };
   co_await change_catalog_(std::move(wrap_all));
   co_return wrapped;
+}
+
+std::size_t Keyring::wrap_all_anew(CatalogEdit& edit, std::shared_ptr<const MasterKeys> masters) {
+  const std::vector<pb::Record> records = edit.catalog().records(key_record_prefix, edit.now());
+  MasterKeys wrappers = others_keys_ ? masters->only(*others_keys_) : *masters;
+  if (wrappers.empty() && !records.empty())
+    wrappers = *masters;  // Once begun, encryption never stops for another node.
+  std::size_t wrapped = 0;
+  for (const pb::Record& record : records) wrapped += wrap_anew(edit, record, *masters, wrappers) ? 1 : 0;
+
+  // Edits run one at a time, so no key is made under the old masters after this.
+  wrappers_ = std::move(wrappers);
+  const std::unique_lock lock(mutex_);
+  masters_ = std::move(masters);
+  enabled_.store(!wrappers_.empty(), std::memory_order_release);
+  return wrapped;
 }
 
 Task<QueueKeyPtr> Keyring::key_for(QueuePtr queue) {
@@ -92,7 +110,7 @@ Task<QueueKeyPtr> Keyring::key_for(QueuePtr queue) {
   QueueKeyPtr key = cached(owner->id());
   if (key && key->master_key == master_key) co_return key;
 
-  CatalogEditor ensure = [&](CatalogEdit& edit) { make_or_wrap_anew(edit, owner->id(), *masters()); };
+  CatalogEditor ensure = [&](CatalogEdit& edit) { make_or_wrap_anew(edit, owner->id(), *masters(), wrappers_); };
   co_await change_catalog_(std::move(ensure));
   key = load(owner->id(), master_key);
   if (key) co_return key;

@@ -37,6 +37,10 @@ class Keyring {
   // rewrapped. Throws std::runtime_error, and changes nothing, if they cannot unwrap some queue's key.
   Task<std::size_t> adopt(MasterKeys masters);
 
+  // From now on, wraps only with the master keys that the other nodes have too, and rewraps as adopt does. Until there
+  // is such a key, encryption does not begin. With nullopt, there is no other node to mind.
+  Task<std::size_t> share_with(std::optional<Fingerprints> others_keys);
+
   [[nodiscard]] bool enabled() const { return enabled_.load(std::memory_order_acquire); }
 
   // Returns the key for this queue's messages, creating it on first use. Call it only when enabled. Throws Refusal.
@@ -49,6 +53,7 @@ class Keyring {
   [[nodiscard]] bool lacks_master_key_for(const std::string& stored) const;
 
  private:
+  std::size_t wrap_all_anew(CatalogEdit& edit, std::shared_ptr<const MasterKeys> masters);
   [[nodiscard]] std::shared_ptr<const MasterKeys> masters() const;
   [[nodiscard]] QueueKeyPtr cached(QueueId owner) const;
   QueueKeyPtr load(QueueId owner, const std::optional<std::string>& master_key);
@@ -56,6 +61,11 @@ class Keyring {
   const Catalog& catalog_;
   ChangeCatalog change_catalog_;
   std::atomic<bool> enabled_ = false;
+
+  // Only edits of the catalog use these two, and they run one at a time.
+  std::optional<Fingerprints> others_keys_;
+  MasterKeys wrappers_;
+
   mutable std::shared_mutex mutex_;
   std::shared_ptr<const MasterKeys> masters_ = std::make_shared<const MasterKeys>();
   std::unordered_map<QueueId, QueueKeyPtr> keys_;

@@ -2,11 +2,8 @@
 
 #include "async/await.h"
 #include "base/check.h"
-#include "base/random.h"
 #include "cluster/membership/placement.h"
-#include "cluster/transport/peer_address.h"
 #include "cluster/transport/validation.h"
-#include "crypto/primitives.h"
 #include "store/too_new.h"
 #include "telemetry/log.h"
 
@@ -15,8 +12,6 @@ namespace {
 
 // Divides evenly among 1, 2, 3, 4 or 6 nodes.
 constexpr std::uint32_t cluster_shards_default = 12;
-
-Task<> run_now(Job job) { co_return job(); }
 
 // A node of release 1 does not know MEMORY_FULL.
 ReplyHandler in_terms_of_level_1(ReplyHandler handler) {
@@ -28,50 +23,43 @@ ReplyHandler in_terms_of_level_1(ReplyHandler handler) {
 
 }  // namespace
 
-ClusterBackend::ClusterBackend(const std::vector<EventLoop*>& loops, Platform platform, const net::Tls& tls,
-                               ClusterOptions options)
+ClusterBackend::ClusterBackend(Platform platform, const ClusterPlatform& cluster, ClusterOptions options)
     : options_(std::move(options)),
       platform_(std::move(platform)),
-      store_(options_.store, {.roster_timeout = options_.timing.owner_wait()}),
-      peer_settings_{roster_.secret(), options_.timing, tls.certificate() ? net::client_tls_context() : nullptr},
-      catalog_(store_.open_catalog_log(), *platform_.writers, platform_.memory->catalog, platform_.seed,
+      cluster_(cluster),
+      catalog_(cluster_.store.open_catalog_log(), *platform_.writers, platform_.memory->catalog, draws_.next(),
                std::bind_front(&ClusterBackend::refresh_shards, this)),
-      owned_shards_(*this, platform_, store_, lease_, move_tasks_,
+      owned_shards_(*this, platform_, cluster_.store, lease_, options_.timing, move_tasks_,
                     std::bind_front(&ClusterBackend::on_shards_changed, this)),
-      peer_handler_(std::bind_front(&ClusterBackend::on_peer_call, this)),
-      peer_server_(loops, peer_bind_address(options_.listening, options_.advertise), tls, platform_.memory) {
-  std::vector<EventLoop*> all = loops;
-  all.push_back(&control_);
-  for (EventLoop* loop : all) {
-    dispatchers_.push_back(std::make_shared<Dispatcher>(*loop, owned_shards_, lease_, peer_settings_,
-                                                        [this] { membership_->request_round(); }));
+      dispatchers_(make_dispatchers()),
+      peer_service_{peer_settings_, lease_, platform_.memory->buffers,
+                    std::bind_front(&ClusterBackend::on_peer_call, this)},
+      membership_({cluster_.store.roster(), cluster_.heartbeats, lease_, catalog_, owned_shards_, *dispatchers_.back(),
+                   [this] { return draws_.next(); }, std::bind_front(&ClusterBackend::announce, this)},
+                  {.address = options_.address,
+                   .peer_address = cluster_.network.address(),
+                   .takeover_after = options_.timing.takeover_after},
+                  options_.profile) {}
+
+std::vector<std::shared_ptr<Dispatcher>> ClusterBackend::make_dispatchers() {
+  std::vector<Loop*> loops = platform_.loops;
+  loops.push_back(&cluster_.control);
+  std::vector<std::shared_ptr<Dispatcher>> made;
+  made.reserve(loops.size());
+  for (Loop* loop : loops) {
+    made.push_back(std::make_shared<Dispatcher>(*loop, cluster_.network, owned_shards_, lease_, peer_settings_,
+                                                [this] { membership_.request_round(); }));
   }
-  membership_ = std::make_unique<Membership>(
-      Membership::Parts{roster_, *platform_.writers, lease_, catalog_, owned_shards_, *dispatchers_.back(),
-                        std::bind_front(&ClusterBackend::announce, this)},
-      Member{.address = client_address(options_.listening, options_.advertise),
-             .peer_address = peer_address(peer_server_.address(), options_.advertise),
-             .takeover_after = options_.timing.takeover_after});
+  return made;
 }
 
-ClusterBackend::~ClusterBackend() {
-  block_on(control_, move_tasks_.stop());
-  block_on(control_, membership_->hand_over());
-  peer_server_.stop();
-  block_on(control_, membership_->leave());
-  for (const auto& each : dispatchers_) block_on(each->loop(), run_now([&each] { each->close(); }));
-  control_.stop();
-}
-
-void ClusterBackend::join() {
-  peer_server_.start(peer_settings_, lease_, peer_handler_);
-  block_on(control_, start());
-}
-
-Task<> ClusterBackend::start() {
+Task<> ClusterBackend::join() {
+  Job read_secret = [this] { peer_settings_.secret = cluster_.store.roster().secret(); };
+  co_await run_on(cluster_.heartbeats, std::move(read_secret));
+  cluster_.network.listen(peer_service_);
   co_await catalog_.catch_up();
   refuse_unfinished_restore(catalog());
-  co_await membership_->join();
+  co_await membership_.join();
   CatalogEditor provision = [this](CatalogEdit& edit) {
     const bool by_default = options_.shards == 0 && edit.catalog().shard_count() == 0;
     edit.provision(by_default ? cluster_shards_default : options_.shards);
@@ -79,9 +67,22 @@ Task<> ClusterBackend::start() {
   if (catalog().shard_count() < std::max(options_.shards, 1U)) co_await change_catalog(std::move(provision));
 }
 
-void ClusterBackend::take_part() {
-  control_.post([this] { membership_->want_shards(); });
-  block_on(control_, wait_until([this] { return ready(); }, control_.now() + options_.timing.takeover_after));
+Task<> ClusterBackend::take_part() {
+  membership_.want_shards();
+  std::function<bool()> serving = [this] { return ready(); };
+  co_await wait_until(serving, cluster_.control.now() + options_.timing.takeover_after);
+}
+
+Task<> ClusterBackend::stop() {
+  co_await key_sharing_.stop();
+  co_await move_tasks_.stop();
+  co_await membership_.hand_over();
+  co_await cluster_.network.stop_listening();
+  co_await membership_.leave();
+  for (const auto& each : dispatchers_) {
+    Job close = [&each] { each->close(); };
+    co_await run_on(each->loop(), std::move(close));
+  }
 }
 
 ClusterStatus ClusterBackend::status() const {
@@ -91,12 +92,12 @@ ClusterStatus ClusterBackend::status() const {
 
 Task<> ClusterBackend::change_catalog(CatalogEditor edit) {
   co_await become_current();
-  CatalogEditor while_current = [&](CatalogEdit& steps) {
-    if (!current()) throw Refusal(pb::UNAVAILABLE);
+  CatalogEditor while_member = [&](CatalogEdit& steps) {
+    if (!lease_.owns(cluster_.control.now())) throw Refusal(pb::UNAVAILABLE);
     edit(steps);
   };
   try {
-    const std::uint64_t version = co_await catalog_.change(std::move(while_current));
+    const std::uint64_t version = co_await catalog_.change(std::move(while_member));
     if (version != published_) co_await publish(version);
   } catch (const StoreError& error) {
     refuse_change(error);
@@ -107,14 +108,9 @@ void ClusterBackend::submit(pb::Command command, ReplyHandler handler) {
   dispatcher().submit(std::move(command), std::move(handler));
 }
 
-std::uint64_t ClusterBackend::draw() {
-  thread_local Random random(secure_random_number());
-  return random.next();
-}
-
 Task<> ClusterBackend::become_current() {
   std::function<bool()> renewed = [this] { return current(); };
-  co_await wait_until(renewed, control_.now() + options_.timing.owner_wait());
+  co_await wait_until(renewed, cluster_.control.now() + options_.timing.owner_wait());
   if (!current()) throw Refusal(pb::UNAVAILABLE);
 }
 
@@ -128,13 +124,14 @@ Dispatcher& ClusterBackend::dispatcher() const {
 void ClusterBackend::announce(const std::shared_ptr<const ClusterView>& view, Instant asked_at) {
   for (const auto& each : dispatchers_) each->loop().post([each, view, asked_at] { each->use(view, asked_at); });
   platform_.memory->leave_room_for_a_peer(view->members.size() > 1);
+  key_sharing_.follow(*view, lease_.node());
   eligible_ = std::ranges::count(eligible_members(*view), lease_.node()) > 0;
   const std::lock_guard lock(view_mutex_);
   view_ = view;
 }
 
 void ClusterBackend::on_shards_changed(NodeId next_owner) {
-  membership_->request_round();
+  membership_.request_round();
   const std::shared_ptr<Link> link = dispatcher().link_to(next_owner);
   if (!link) return;
   pb::PeerCall call;
@@ -155,7 +152,7 @@ void ClusterBackend::on_peer_call(pb::PeerCall call, ReplyHandler handler) {
         handler = in_terms_of_level_1(std::move(handler));
       return owned_shards_.submit(std::move(*call.mutable_command()), std::move(handler));
     case pb::PeerCall::kCatalogVersion: spawn(catch_up_for_peer(call.catalog_version(), std::move(handler))); return;
-    case pb::PeerCall::kRefreshView: membership_->request_round(); return handler({});
+    case pb::PeerCall::kRefreshView: membership_.request_round(); return handler({});
     case pb::PeerCall::KIND_NOT_SET: break;
   }
   log_error(StoreTooNew("A call from another node").what());
@@ -173,14 +170,14 @@ Task<> ClusterBackend::catch_up_for_peer(std::uint64_t version, ReplyHandler han
 
 Task<> ClusterBackend::refresh_shards(Refreshes refreshes) {
   move_tasks_.wake();
-  return send_refreshes(std::bind_front(&OwnedShards::submit, &owned_shards_), std::move(refreshes));
+  return owned_shards_.refresh(std::move(refreshes));
 }
 
 // The members are read after the commit, so a node that is not among them will read the change as it joins.
 Task<> ClusterBackend::publish(std::uint64_t version) {
   std::vector<Member> members;
-  Job read = [&] { members = roster_.view().members; };
-  co_await run_on(*platform_.writers, std::move(read));
+  Job read = [&] { members = cluster_.store.roster().view().members; };
+  co_await run_on(cluster_.heartbeats, std::move(read));
   std::vector<Task<>> calls;
   for (Member& member : members) {
     if (member.id != lease_.node()) calls.push_back(bring_up_to(version, std::move(member)));
@@ -189,22 +186,29 @@ Task<> ClusterBackend::publish(std::uint64_t version) {
   published_ = version;
 }
 
-// Waits until the member has this catalog version, or its lease must have expired. Renewing a lease needs an up-to-date
-// catalog, so by then the member either has the change or is not serving.
+// Waits until the member has this catalog version, or its lease to answer must have lapsed. Renewing that needs an
+// up-to-date catalog, so by then the member either has the change or answers nothing.
 Task<> ClusterBackend::bring_up_to(std::uint64_t version, Member member) {
   const Dispatcher& peers = dispatcher();
   const Instant began = peers.loop().now();
+  const bool has_short_lease = format_level_of(member.id) > first_format_level;
+  const Instant lapsed_at =
+      began + (has_short_lease ? Timing{member.takeover_after}.quick_takeover_after() : member.takeover_after);
   Cancellation none;
-  while (member.catalog_version < version && peers.loop().now() < began + member.takeover_after) {
+  while (member.catalog_version < version && peers.loop().now() < lapsed_at) {
     if (const std::shared_ptr<Link> link = peers.link_to(member.id)) {
       pb::PeerCall call;
       call.set_catalog_version(version);
-      Pending<pb::Reply> pending;
-      link->call(std::move(call), pending.resolver());
-      const pb::Reply reply = co_await pending;
-      if (reply.outcome() == pb::OK) co_return;
+      const auto outcome = std::make_shared<Outcome>(pb::UNAVAILABLE);
+      const auto answered = std::make_shared<Cancellation>();
+      link->call(std::move(call), [outcome, answered](const pb::Reply& reply) {
+        *outcome = reply.outcome();
+        answered->cancel(Cancellation::Reason::stopping);
+      });
+      co_await sleep_for(lapsed_at - peers.loop().now(), *answered);
+      if (*outcome == pb::OK) co_return;
     }
-    membership_->request_round();
+    membership_.request_round();
     co_await sleep_for(Timing::retry, none);
     if (peers.view_asked_at() <= began) continue;
     const Member* latest = peers.view().find(member.id);

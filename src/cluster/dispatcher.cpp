@@ -23,9 +23,10 @@ void limit_to_spare_room(pb::Receive& request, const AnswerRoom& room) {
 
 }  // namespace
 
-Dispatcher::Dispatcher(EventLoop& loop, OwnedShards& owned_shards, const Lease& lease, const PeerSettings& settings,
-                       std::function<void()> request_round)
+Dispatcher::Dispatcher(Loop& loop, Network& network, OwnedShards& owned_shards, const Lease& lease,
+                       const PeerSettings& settings, std::function<void()> request_round)
     : loop_(loop),
+      network_(network),
       owned_shards_(owned_shards),
       lease_(lease),
       settings_(settings),
@@ -45,7 +46,10 @@ void Dispatcher::use(std::shared_ptr<const ClusterView> view, Instant asked_at) 
     Peer& peer = peers_[member.id];
     if (peer.link && !peer.link->closed()) continue;
     if (peer.link) peer.last_failure = peer.link->failure();
-    peer.link = Link::dial(loop_, settings_, member, [this] { retry_held(); });
+    peer.link = Link::dial(loop_, network_, settings_, member, [this, id = member.id] {
+      if (link_to(id)) return retry_held();
+      if (!closed_) request_round_();  // The sooner its last heartbeat is seen, the sooner it can be evicted.
+    });
   }
   retry_held();
 }
@@ -53,6 +57,12 @@ void Dispatcher::use(std::shared_ptr<const ClusterView> view, Instant asked_at) 
 std::shared_ptr<Link> Dispatcher::link_to(NodeId member) const {
   const auto peer = peers_.find(member);
   return peer != peers_.end() && peer->second.link->ready() ? peer->second.link : nullptr;
+}
+
+bool Dispatcher::link_is_broken(NodeId member) const {
+  const auto peer = peers_.find(member);
+  return peer != peers_.end() && !peer->second.link->ready() &&
+         (peer->second.link->closed() || !peer->second.last_failure.empty());
 }
 
 std::string Dispatcher::last_failure(NodeId member) const {
@@ -87,7 +97,7 @@ void Dispatcher::attempt(const CallPtr& call) {
   const ShardId shard = call->command.shard();
   const Instant now = loop_.now();
   const bool would_overtake = call->command.has_send() && sends_held_for_.test(shard % shards_max);
-  if (closed_ || !lease_.holds(now) || would_overtake) return hold(call);
+  if (closed_ || !lease_.may_answer(now) || would_overtake) return hold(call);
   const bool here = owned_shards_.runs(shard);
   call->link = !here && shard < view_->owners.size() ? link_to(view_->owners[shard]) : nullptr;
   if (!here && !call->link) return hold(call);

@@ -16,10 +16,10 @@ namespace sluice::cluster {
 class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
  public:
   // `request_round` asks for a fresh ClusterView. The references must outlive close().
-  Dispatcher(EventLoop& loop, OwnedShards& owned_shards, const Lease& lease, const PeerSettings& settings,
+  Dispatcher(Loop& loop, Network& network, OwnedShards& owned_shards, const Lease& lease, const PeerSettings& settings,
              std::function<void()> request_round);
 
-  [[nodiscard]] EventLoop& loop() const { return loop_; }
+  [[nodiscard]] Loop& loop() const { return loop_; }
   [[nodiscard]] const ClusterView& view() const { return *view_; }
   [[nodiscard]] Instant view_asked_at() const { return view_asked_at_; }
 
@@ -28,6 +28,9 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
 
   // Returns null unless the link is ready.
   [[nodiscard]] std::shared_ptr<Link> link_to(NodeId member) const;
+
+  // Whether the link has been closed or refused, and has not been made again since.
+  [[nodiscard]] bool link_is_broken(NodeId member) const;
   [[nodiscard]] std::string last_failure(NodeId member) const;
 
   void submit(pb::Command command, ReplyHandler handler);
@@ -62,7 +65,8 @@ class Dispatcher : public std::enable_shared_from_this<Dispatcher> {
   void finish(const CallPtr& call, pb::Reply reply);
   void withdraw(pb::Command command);
 
-  EventLoop& loop_;
+  Loop& loop_;
+  Network& network_;
   OwnedShards& owned_shards_;
   const Lease& lease_;
   const PeerSettings& settings_;

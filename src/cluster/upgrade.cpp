@@ -4,7 +4,7 @@
 
 #include <fmt/ranges.h>
 
-#include "cluster/membership/lease.h"
+#include "cluster/membership/timing.h"
 #include "store/postgres/postgres_roster.h"
 #include "store/postgres/schema.h"
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "net/socket.h"
-
 namespace sluice::net {
 namespace {
 
@@ -33,17 +31,18 @@ std::string_view OutputQueue::begin_write() {
   return std::string_view(chunks_.front()).substr(front_written_);
 }
 
-void OutputQueue::consume(std::size_t count, const Socket& socket) {
+bool OutputQueue::advance(std::size_t count) {
   written_ += count;
   front_written_ += count;
-  if (front_written_ < chunks_.front().size()) return;
+  if (front_written_ < chunks_.front().size()) return false;
   chunk_bytes_ -= chunks_.front().capacity();
   chunks_.pop_front();
   front_written_ = 0;
   front_sealed_ = false;
+  return undos_.size() >= undos_worth_a_look;
+}
 
-  if (undos_.size() < undos_worth_a_look || !socket.is_open()) return;
-  const std::size_t unsent = socket.unsent_bytes();
+void OutputQueue::forget_sent(std::size_t unsent) {
   std::erase_if(undos_, [&](const auto& entry) { return entry.first + unsent <= written_; });
   if (undos_.capacity() > 4 * std::max(undos_.size(), undos_worth_a_look)) undos_.shrink_to_fit();
 }

@@ -13,8 +13,6 @@
 
 namespace sluice::net {
 
-class Socket;
-
 // The output of a connection that has many answers under way, and how to undo each of them.
 class OutputQueue {
  public:
@@ -23,7 +21,10 @@ class OutputQueue {
 
   // The bytes to write next, which stay in place until consume(). Call it only if size() is not 0.
   std::string_view begin_write();
-  void consume(std::size_t count, const Socket& socket);
+  template <class Socket>
+  void consume(std::size_t count, const Socket& socket) {
+    if (advance(count) && socket.is_open()) forget_sent(socket.unsent_bytes());
+  }
 
   // Drops all output, and undoes each answer that is not wholly written, or ends within the last `lost_bytes` that
   // were. Call it while no write is pending.
@@ -33,6 +34,10 @@ class OutputQueue {
   [[nodiscard]] std::size_t held_bytes() const;
 
  private:
+  // Returns whether it is time to find out which answers have left.
+  bool advance(std::size_t count);
+  void forget_sent(std::size_t unsent);
+
   std::deque<std::string> chunks_;  // Not one string, which would double in size and be freed only at its end.
   std::size_t chunk_bytes_ = 0;
   std::size_t front_written_ = 0;

@@ -3,8 +3,11 @@
 #include "async/await.h"
 #include "broker/local_backend.h"
 #include "cluster/cluster_backend.h"
+#include "cluster/transport/peer_address.h"
+#include "cluster/transport/tcp_network.h"
 #include "store/file/file_store.h"
 #include "store/memory/memory_store.h"
+#include "store/postgres/postgres_store.h"
 
 namespace sluice {
 namespace {
@@ -12,6 +15,14 @@ namespace {
 Platform with_store(Platform platform, Store& store) {
   platform.store = &store;
   return platform;
+}
+
+Task<> keep_count(Task<std::size_t> task, std::size_t& count) { count = co_await task; }
+
+std::size_t block_for_count(Loop& loop, Task<std::size_t> task) {
+  std::size_t count = 0;
+  block_on(loop, keep_count(std::move(task), count));
+  return count;
 }
 
 class LoneCore final : public Core {
@@ -30,6 +41,11 @@ class LoneCore final : public Core {
   void open() { block_on(loop_, node_.open()); }
 
   Backend& backend() override { return node_; }
+
+  std::size_t adopt_master_keys(MasterKeys masters) override {
+    return block_for_count(loop_, node_.keyring().adopt(std::move(masters)));
+  }
+
   MoveTasks& begin() override {
     block_on(loop_, node_.start(shards_));
     loop_.post([this] { move_tasks_.resume(); });
@@ -45,31 +61,61 @@ class LoneCore final : public Core {
   MoveTasks move_tasks_{broker_, loop_};
 };
 
+pb::NodeProfile profile_of(const ServeOptions& options, const MasterKeys& masters) {
+  pb::NodeProfile profile;
+  profile.set_account(options.account);
+  profile.set_region(options.region);
+  for (const std::string& fingerprint : masters.fingerprints()) profile.add_master_keys(fingerprint);
+  return profile;
+}
+
 class ClusterCore final : public Core {
  public:
-  ClusterCore(const std::vector<EventLoop*>& loops, Platform platform, const net::Tls& tls,
-              cluster::ClusterOptions options)
-      : node_(loops, std::move(platform), tls, std::move(options)) {
-    node_.join();
+  ClusterCore(const ServeOptions& options, const std::vector<EventLoop*>& loops, const Platform& platform,
+              const net::Tls& tls, const std::string& listening, const MasterKeys& masters)
+      : timing_{Millis{options.takeover_millis}},
+        store_(options.store, {.roster_timeout = timing_.owner_wait()}),
+        network_(loops, listening, options.advertise, tls, platform.memory),
+        node_(platform, {store_, network_, control_, heartbeats_},
+              {.address = cluster::client_address(listening, options.advertise),
+               .timing = timing_,
+               .shards = options.shards,
+               .profile = profile_of(options, masters)}) {}
+
+  ~ClusterCore() override {
+    block_on(control_, node_.stop());
+    control_.stop();
   }
+
+  void join() { block_on(control_, node_.join()); }
 
   Backend& backend() override { return node_; }
 
+  std::size_t adopt_master_keys(MasterKeys masters) override {
+    return block_for_count(control_, node_.adopt_master_keys(std::move(masters)));
+  }
+
   MoveTasks& begin() override {
-    node_.take_part();
+    block_on(control_, node_.take_part());
     return node_.move_tasks();
   }
 
   [[nodiscard]] std::optional<cluster::ClusterStatus> cluster_status() const override { return node_.status(); }
 
  private:
+  const cluster::Timing timing_;
+  postgres::PostgresStore store_;
+  cluster::TcpNetwork network_;
+  EventLoop control_{"cluster"};
+  ThreadPool heartbeats_{"heartbeat", 1};
   cluster::ClusterBackend node_;
 };
 
 }  // namespace
 
-std::unique_ptr<Core> start_core(const ServeOptions& options, const std::vector<EventLoop*>& loops, Platform platform,
-                                 const net::Tls& tls, const std::string& listening) {
+std::unique_ptr<Core> start_core(const ServeOptions& options, const std::vector<EventLoop*>& loops,
+                                 const Platform& platform, const net::Tls& tls, const std::string& listening,
+                                 const MasterKeys& masters) {
   if (options.store.empty()) {
     if (!options.advertise.empty())
       throw std::runtime_error("--advertise is for a node of a cluster, so it needs --store");
@@ -77,12 +123,9 @@ std::unique_ptr<Core> start_core(const ServeOptions& options, const std::vector<
     alone->open();
     return alone;
   }
-  return std::make_unique<ClusterCore>(loops, std::move(platform), tls,
-                                       cluster::ClusterOptions{.store = options.store,
-                                                               .listening = listening,
-                                                               .advertise = options.advertise,
-                                                               .timing = {Millis{options.takeover_millis}},
-                                                               .shards = options.shards});
+  auto node = std::make_unique<ClusterCore>(options, loops, platform, tls, listening, masters);
+  node->join();
+  return node;
 }
 
 }  // namespace sluice

@@ -20,6 +20,9 @@ class Core {
 
   virtual Backend& backend() = 0;
 
+  // As Keyring::adopt, but it blocks.
+  virtual std::size_t adopt_master_keys(MasterKeys masters) = 0;
+
   // Starts background work, such as move tasks. Call it once, after the master keys are installed.
   virtual MoveTasks& begin() = 0;
 
@@ -28,7 +31,8 @@ class Core {
 };
 
 // Blocks until the catalog can be read. `listening` is the clients' address, as bound. Throws std::runtime_error.
-std::unique_ptr<Core> start_core(const ServeOptions& options, const std::vector<EventLoop*>& loops, Platform platform,
-                                 const net::Tls& tls, const std::string& listening);
+std::unique_ptr<Core> start_core(const ServeOptions& options, const std::vector<EventLoop*>& loops,
+                                 const Platform& platform, const net::Tls& tls, const std::string& listening,
+                                 const MasterKeys& masters);
 
 }  // namespace sluice

@@ -4,19 +4,10 @@
 
 #include <fmt/format.h>
 
-#include "async/await.h"
 #include "server/config/key_config.h"
 #include "telemetry/log.h"
 
 namespace sluice {
-namespace {
-
-Task<> adopt_master_keys(Keyring& keyring, MasterKeys keys) {
-  const std::size_t wrapped = co_await keyring.adopt(std::move(keys));
-  if (wrapped != 0) log_info(fmt::format("Queue keys moved to another master key: {}", wrapped));
-}
-
-}  // namespace
 
 Secrets read_secrets(const ServeOptions& options, const ConfigFile& config) {
   Secrets secrets{.keys = read_keys(config)};
@@ -32,11 +23,12 @@ Secrets read_secrets(const ServeOptions& options, const ConfigFile& config) {
   return secrets;
 }
 
-void install_secrets(Secrets secrets, auth::Gate& gate, net::Tls& tls, Keyring& keyring, Loop& loop) {
+void install_secrets(Secrets secrets, auth::Gate& gate, net::Tls& tls, Core& core) {
   if (gate.enforcing() && secrets.keys.size() == 0) {
     throw std::runtime_error("the config has no keys, and only a restart opens the server to all");
   }
-  block_on(loop, adopt_master_keys(keyring, std::move(secrets.master_keys)));
+  const std::size_t wrapped = core.adopt_master_keys(std::move(secrets.master_keys));
+  if (wrapped != 0) log_info(fmt::format("Queue keys moved to another master key: {}", wrapped));
   gate.use(std::move(secrets.keys));
   tls.use(std::move(secrets.certificate));
 }

@@ -1,11 +1,10 @@
 #pragma once
 
-#include "async/loop.h"
 #include "auth/gate.h"
-#include "catalog/keyring.h"
 #include "net/tls.h"
 #include "server/config/config_file.h"
 #include "server/config/serve_options.h"
+#include "server/core.h"
 
 namespace sluice {
 
@@ -20,6 +19,6 @@ struct Secrets {
 Secrets read_secrets(const ServeOptions& options, const ConfigFile& config);
 
 // Installs all of them or none. Throws std::runtime_error. It blocks, so do not call it from a loop's thread.
-void install_secrets(Secrets secrets, auth::Gate& gate, net::Tls& tls, Keyring& keyring, Loop& loop);
+void install_secrets(Secrets secrets, auth::Gate& gate, net::Tls& tls, Core& core);
 
 }  // namespace sluice

@@ -136,12 +136,13 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   }
 
   const std::unique_ptr<Core> core =
-      start_core(options, threads.loops(), threads.platform(options.storage, memory, footprint), tls, server.address());
+      start_core(options, threads.loops(), threads.platform(options.storage, memory, footprint), tls, server.address(),
+                 secrets.master_keys);
   Backend& node = core->backend();
   Loop& main_loop = *threads.loops().front();
 
   auth::Gate gate(node.catalog(), options.account, options.region);
-  install_secrets(std::move(secrets), gate, tls, node.keyring(), main_loop);
+  install_secrets(std::move(secrets), gate, tls, *core);
 
   Broker broker(node);
   MoveTasks& move_tasks = core->begin();
@@ -164,7 +165,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
 
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     try {
-      install_secrets(read_secrets(options, ConfigFile(options.config)), gate, tls, node.keyring(), main_loop);
+      install_secrets(read_secrets(options, ConfigFile(options.config)), gate, tls, *core);
       gate.log_policy_warnings();
       log_info("Reloaded the keys and certificates. Other settings and declared queues take a restart");
     } catch (const std::exception& failure) {

@@ -14,7 +14,7 @@ namespace sluice {
 class ShardSession;
 
 // Runs one shard on one loop: recovers it, serves it, and after a failed write recovers it again.
-// Every call is safe from any loop.
+// Calls are safe from any loop.
 class Shard {
  public:
   Shard(ShardId id, ShardHost& host, const Platform& platform, std::unique_ptr<Log> log);
@@ -25,6 +25,10 @@ class Shard {
 
   // While the shard is not serving, the outcome is UNAVAILABLE.
   void submit(pb::Command command, ReplyHandler handler);
+
+  // The same, for a caller that is on the shard's loop, and not inside a reply of this shard.
+  void submit_here(pb::Command command, ReplyHandler handler);
+  [[nodiscard]] Loop& loop() const { return loop_; }
 
   // For a hand-over, after the last submit: refuses the parked polls, and waits for the other commands to commit.
   Task<> drain();

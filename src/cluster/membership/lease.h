@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 
 #include "base/time.h"
@@ -7,42 +8,33 @@
 
 namespace sluice::cluster {
 
-// This node's right to serve. Until end(), no other node can take its shards, and its catalog has every acknowledged
-// change. Times come from a loop's monotonic clock. Any thread may read it.
+// This node's two rights to serve, by a loop's monotonic clock. One thread writes it, and any may read it.
+//
+// While it may answer, no other node can take its shards, and its catalog has every acknowledged change. That lease is
+// short, so that a dead node is soon replaced. When it lapses, replies only wait.
+// When the longer lease of ownership lapses too, the node gives up its shards.
 class Lease {
  public:
   [[nodiscard]] NodeId node() const { return node_; }
-  [[nodiscard]] Instant end() const { return end_; }
-  [[nodiscard]] bool holds(Instant now) const { return now < end(); }
+  [[nodiscard]] Instant ownership_end() const { return ownership_end_; }
+  [[nodiscard]] bool owns(Instant now) const { return now < ownership_end(); }
+  [[nodiscard]] bool may_answer(Instant now) const { return now < answers_end_.load(); }
 
-  // Reads end_ before node_, so that the lease taken after a rejoin is never credited to the old node id.
-  [[nodiscard]] bool holds_for(NodeId node, Instant now) const { return holds(now) && node == node_; }
+  // These read the end before node_, so that the lease taken after a rejoin is never credited to the old node id.
+  [[nodiscard]] bool owns_as(NodeId node, Instant now) const { return owns(now) && node == node_; }
+  [[nodiscard]] bool may_answer_as(NodeId node, Instant now) const { return may_answer(now) && node == node_; }
 
   void begin(NodeId node) {
-    end_ = Instant{};
+    answers_end_ = ownership_end_ = Instant{};
     node_ = node;
   }
-  void extend(Instant end) { end_ = end; }
+  void own_until(Instant end) { ownership_end_ = end; }
+  void answer_until(Instant end) { answers_end_ = std::max(end, answers_end_.load()); }
 
  private:
   std::atomic<NodeId> node_ = 0;
-  std::atomic<Instant> end_{Instant{}};
-};
-
-// The cluster's intervals and timeouts, all derived from the one that the operator sets.
-struct Timing {
-  Millis takeover_after = Seconds{3};
-
-  [[nodiscard]] Millis heartbeat() const { return takeover_after / 12; }
-
-  // Shorter than takeover_after, by more than two clocks can drift apart in that time.
-  [[nodiscard]] Millis lease() const { return takeover_after * 5 / 6; }
-
-  // How long a request waits for an owner: a takeover, and as long again for the replay.
-  [[nodiscard]] Millis owner_wait() const { return 2 * takeover_after; }
-
-  // The polling interval while a request waits for something.
-  static constexpr Millis retry{20};
+  std::atomic<Instant> ownership_end_{Instant{}};
+  std::atomic<Instant> answers_end_{Instant{}};
 };
 
 }  // namespace sluice::cluster

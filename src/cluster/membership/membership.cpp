@@ -3,35 +3,51 @@
 #include <fmt/format.h>
 
 #include "async/await.h"
+#include "cluster/membership/agreement.h"
 #include "cluster/membership/placement.h"
-#include "crypto/primitives.h"
 #include "model/format_gate.h"
+#include "schema/serialize.h"
 #include "telemetry/log.h"
 
 namespace sluice::cluster {
-namespace {
 
-constexpr Millis round_gap_min{40};
-
-}  // namespace
-
-Membership::Membership(Parts parts, Member self)
-    : parts_(std::move(parts)), loop_(parts_.dispatcher.loop()), timing_{self.takeover_after}, self_(std::move(self)) {}
+Membership::Membership(Parts parts, Member self, pb::NodeProfile profile)
+    : parts_(std::move(parts)),
+      loop_(parts_.dispatcher.loop()),
+      timing_{self.takeover_after},
+      self_(std::move(self)),
+      profile_(std::move(profile)),
+      follower_(parts_.catalog, parts_.lease, [this] {
+        if (!parts_.lease.may_answer(loop_.now() + timing_.heartbeat())) request_round();
+      }) {}
 
 Task<> Membership::join() {
-  while (!parts_.lease.holds(loop_.now())) co_await round();
+  Cancellation none;
+  Instant waiting_since = loop_.now();
+  for (co_await round(); !parts_.lease.may_answer(loop_.now()); co_await round()) {
+    if (refusal_) throw std::runtime_error("this node cannot join the cluster: " + *refusal_);
+    if (!admitted_ || follower_.reading()) waiting_since = loop_.now();
+    if (loop_.now() > waiting_since + timing_.owner_wait())
+      throw std::runtime_error("the database answers too slowly for this --takeover-millis");
+    co_await sleep_for(Timing::retry, none);
+  }
   tasks_ = 2;
   spawn(beat_until_stopped());
-  spawn(watch_lease());
+  spawn(watch_ownership());
+}
+
+void Membership::change_profile(pb::NodeProfile profile) {
+  profile_ = std::move(profile);
+  request_round();
 }
 
 void Membership::want_shards() {
-  self_.wants_shards = true;
+  wants_shards_ = true;
   request_round();
 }
 
 Task<> Membership::hand_over() {
-  self_.wants_shards = false;
+  wants_shards_ = false;
   request_round();
   std::function<bool()> none_left = [this] { return parts_.owned_shards.empty(); };
   co_await wait_until(none_left, loop_.now() + timing_.owner_wait());
@@ -43,7 +59,7 @@ Task<> Membership::leave() {
   stopped_ = true;
   request_round();
   stop_watching_.cancel(Cancellation::Reason::stopping);
-  std::function<bool()> idle = [this] { return tasks_ == 0; };
+  std::function<bool()> idle = [this] { return tasks_ == 0 && !follower_.reading(); };
   co_await wait_until(idle);
   parts_.lease.begin(0);
   if (self_.id == 0) co_return;
@@ -71,10 +87,11 @@ Task<> Membership::beat_until_stopped() {
       if (std::exchange(failing_, false)) log_info("The database answers again");
     } catch (const StoreError& error) {
       if (!std::exchange(failing_, true)) log_error(fmt::format("The database does not answer: {}", error.what()));
-      watches_.clear();  // Restart the silence timers: the others may have lost the database too.
+      detector_.forget();  // The others may have lost the database too.
+      follower_.doubt();
     }
     Cancellation rest;
-    co_await sleep_for(began + (failing_ ? timing_.heartbeat() : round_gap_min) - loop_.now(), rest);
+    co_await sleep_for(began + (failing_ ? timing_.heartbeat() : Timing::retry) - loop_.now(), rest);
     resting_ = &rest;
     if (!round_requested_) co_await sleep_for(began + timing_.heartbeat() - loop_.now(), rest);
     resting_ = nullptr;
@@ -82,10 +99,10 @@ Task<> Membership::beat_until_stopped() {
   --tasks_;
 }
 
-// Gives up the shards when the lease expires. It runs apart from the rounds, which may be blocked on the database then.
-Task<> Membership::watch_lease() {
+// It runs apart from the rounds, which may be blocked on the database when the lease ends.
+Task<> Membership::watch_ownership() {
   for (bool held = true; !stopped_;) {
-    const Millis left = parts_.lease.end() - loop_.now();
+    const Millis left = parts_.lease.ownership_end() - loop_.now();
     if (std::exchange(held, left > Millis{0}) && !held) {
       log_warning("This node's ownership has lapsed, so it serves nothing until it has renewed it");
     }
@@ -96,49 +113,62 @@ Task<> Membership::watch_lease() {
 }
 
 Task<> Membership::round() {
-  if (self_.id == 0) {
-    // Shards taken under the old node id must stop before this node rejoins under a new one.
-    if (!parts_.owned_shards.empty()) co_return;
-    Member joining = self_;
-    joining.id = node_id_from(secure_random_number());
-    parts_.lease.begin(joining.id);
-    Job enter = [&] { parts_.roster.join(joining); };
-    co_await run_on(parts_.blocking, std::move(enter));
-    self_.id = joining.id;
-  }
+  // A node that cannot read the catalog cannot answer, so it falls silent and lets the others have its shards.
+  if (follower_.failing_since() < loop_.now() - timing_.takeover_after) co_return follower_.read();
+  // Shards taken under the old node id must stop before this node rejoins under a new one.
+  if (self_.id == 0 && !parts_.owned_shards.empty()) co_return;
+  if (self_.id == 0) co_await enter_roster();
 
   self_.catalog_version = parts_.catalog.version();
+  self_.wants_shards = wants_shards_ && admitted_;
+  const std::vector<std::uint64_t> own_frames = parts_.owned_shards.last_frames();
   const Instant asked_at = loop_.now();
-  const auto view = std::make_shared<ClusterView>();
-  bool listed = false;
-  Job beat = [&, self = self_] {
-    std::optional<ClusterView> seen = parts_.roster.beat(self);
-    listed = seen.has_value();
-    if (seen) *view = std::move(*seen);
-  };
+  std::optional<ClusterView> seen;
+  Job beat = [&] { seen = parts_.roster.beat(self_); };
   co_await run_on(parts_.blocking, std::move(beat));
-  if (!listed) {
-    log_warning("The other nodes took this one for dead. It joins them afresh");
-    self_.id = 0;
-    parts_.lease.begin(0);
-    parts_.owned_shards.give_up_all();
-    co_return;
+  if (!seen) co_return note_eviction();
+  if (const Millis took = loop_.now() - asked_at; took > timing_.answer_lease()) {
+    log_warning(fmt::format(
+        "A heartbeat took {} ms, and replies waited for it. If that is usual, raise --takeover-millis", took.count()));
   }
 
-  if (failing_ || view->catalog_version != parts_.catalog.version()) co_await parts_.catalog.catch_up();
+  const auto view = std::make_shared<ClusterView>(std::move(*seen));
   note_format_level(view->format_level);
-  parts_.lease.extend(asked_at + timing_.lease());
+  note_shortened_logs(*view, own_frames);
   view->owners.resize(parts_.catalog.catalog().shard_count());
+  const FailureDetector::Verdict verdict = detector_.judge(*view, self_.id);
+  self_.cut_from = verdict.cut_off;
+  round_requested_ |= verdict.look_again_soon;
   parts_.announce(view, asked_at);
-  if (parts_.lease.holds(loop_.now())) place_shards(*view, asked_at);
 
-  const std::vector<Member> silent = watch_others(*view);
-  for (const Member& member : silent) {
+  co_await seek_admission(*view);
+  if (admitted_) {
+    parts_.lease.own_until(asked_at + timing_.ownership_lease());
+    follower_.note({self_.id, view->catalog_version, asked_at + timing_.answer_lease()});
+    if (parts_.lease.may_answer(loop_.now())) place_shards(*view, asked_at);
+  }
+  for (const Member& member : verdict.silent) {
     log_warning(fmt::format("Node {} has gone silent, so its shards are free", member.address));
     Job evict = [&] { parts_.roster.evict(member); };
     co_await run_on(parts_.blocking, std::move(evict));
-    round_requested_ = true;
   }
+}
+
+Task<> Membership::enter_roster() {
+  Member joining = self_;
+  joining.id = node_id_from(parts_.draw());
+  parts_.lease.begin(joining.id);
+  Job enter = [&] { parts_.roster.join(joining); };
+  co_await run_on(parts_.blocking, std::move(enter));
+  self_.id = joining.id;
+}
+
+void Membership::note_eviction() {
+  log_warning("The other nodes took this one for dead. It joins them afresh");
+  self_.id = 0;
+  admitted_ = false;
+  parts_.lease.begin(0);
+  parts_.owned_shards.give_up_all();
 }
 
 void Membership::note_format_level(FormatLevel level) {
@@ -148,41 +178,41 @@ void Membership::note_format_level(FormatLevel level) {
       fmt::format("The cluster is at format level {}{}", level, level < newest_format_level ? upgrade_advice : ""));
 }
 
-// Returns the members to evict. Silence counts from when a heartbeat was seen, which is after its sender's lease began.
-// A slow round adds only a capped time, since whatever delayed it may have delayed the others' heartbeats too.
-std::vector<Member> Membership::watch_others(const ClusterView& view) {
-  const Instant now = loop_.now();
-  const Millis passed = std::min(now - std::exchange(last_view_at_, now), 2 * timing_.heartbeat());
-  std::erase_if(watches_, [&](const auto& entry) { return !view.find(entry.first); });
-  std::vector<Member> silent;
-  self_.cut_from.clear();
-  for (const Member& member : view.members) {
-    if (member.id == self_.id) continue;
-    const auto [entry, first_sight] = watches_.try_emplace(member.id);
-    Watch& watch = entry->second;
-    const bool beaten = std::exchange(watch.beats, member.beats) != member.beats || first_sight;
-    watch.silent = beaten ? Millis{0} : watch.silent + passed;
-    if (watch.silent >= member.takeover_after + timing_.heartbeat()) silent.push_back(member);
-    watch_link(member, watch, beaten);
-    if (watch.cut) self_.cut_from.push_back(member.id);
+// `own_frames` were durable before the view was asked for. A shard that has lost some is replayed, even an idle one.
+void Membership::note_shortened_logs(const ClusterView& view, const std::vector<std::uint64_t>& own_frames) {
+  for (ShardId shard = 0; shard < shards_max; ++shard) {
+    const std::uint64_t now = view.last_frames[shard];
+    const std::uint64_t before = std::max(std::exchange(last_frames_[shard], now), own_frames[shard]);
+    if (now < before) report_shortened_log(fmt::format("shard-{}", shard), before, now);
+    if (now < own_frames[shard]) parts_.owned_shards.give_up(shard, 0);
   }
-  return silent;
 }
 
-// A member is cut off, rather than dead, if its heartbeats continue well after its link has failed.
-void Membership::watch_link(const Member& member, Watch& watch, bool beaten) {
-  if (parts_.dispatcher.link_to(member.id)) {
-    if (std::exchange(watch.cut, false)) log_info(fmt::format("Node {} can be reached again", member.address));
-    watch.unreachable_since = never;
-    return;
+// A level 1 roster has no place for profiles, so there every node is admitted.
+Task<> Membership::seek_admission(const ClusterView& view) {
+  const bool has_profiles = view.format_level > first_format_level;
+  if (!admitted_ && has_profiles && !may_be_admitted(view)) co_return;
+  self_.profile = serialize(profile_);
+  if (has_profiles && view.find(self_.id)->profile != self_.profile) {
+    Job describe = [this] { parts_.roster.describe(self_); };
+    co_await run_on(parts_.blocking, std::move(describe));
   }
-  watch.unreachable_since = std::min(watch.unreachable_since, loop_.now());
-  if (watch.cut || !beaten || loop_.now() - watch.unreachable_since < timing_.takeover_after / 2) return;
-  watch.cut = true;
-  log_warning(
-      fmt::format("Node {} is alive but cannot be reached at {}: {}. Check its --advertise, and that all nodes "
-                  "or none use TLS",
-                  member.address, member.peer_address, parts_.dispatcher.last_failure(member.id)));
+  round_requested_ |= !std::exchange(admitted_, true);
+}
+
+// Of nodes that start together, the first sets the terms. A member that disagrees may be dead, as when a whole cluster
+// restarts with new settings, so this node waits until that member has either shown life or been evicted.
+bool Membership::may_be_admitted(const ClusterView& view) {
+  std::vector<Member> others = admitted_members(view, self_.id);
+  if (others.empty() && view.members.front().id != self_.id) return false;
+  if (!find_disagreement(profile_, others)) {
+    refusal_.reset();
+    return true;
+  }
+  std::erase_if(others, [this](const Member& member) { return !detector_.seen_alive(member.id); });
+  const bool was_refused = std::exchange(refusal_, find_disagreement(profile_, others)).has_value();
+  if (refusal_ && !was_refused && tasks_ > 0) log_error("This node cannot join the cluster again: " + *refusal_);
+  return false;
 }
 
 void Membership::place_shards(const ClusterView& view, Instant asked_at) {
@@ -194,7 +224,7 @@ void Membership::place_shards(const ClusterView& view, Instant asked_at) {
       parts_.owned_shards.give_up(shard, 0);  // The database failed over, and lost this node's takeover.
     } else if (owner == self_.id || (owner == 0 && plan[shard] == self_.id)) {
       // Take it even if the plan puts it elsewhere: only its recorded owner can hand it over.
-      if (self_.wants_shards) parts_.owned_shards.take(shard, asked_at);
+      if (wants_shards_) parts_.owned_shards.take(shard, asked_at);
     }
     const bool wanted_elsewhere = owner == self_.id && plan[shard] != self_.id;
     if (!eligible || (wanted_elsewhere && parts_.dispatcher.link_to(plan[shard]))) {

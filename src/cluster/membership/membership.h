@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <map>
 #include <memory>
+#include <optional>
+#include <string>
 
-#include "catalog/catalog_writer.h"
-#include "cluster/dispatcher.h"
+#include "cluster/membership/catalog_follower.h"
+#include "cluster/membership/failure_detector.h"
+#include "schema/stored/node_profile.pb.h"
 
 namespace sluice::cluster {
 
@@ -15,18 +17,22 @@ class Membership {
  public:
   struct Parts {
     Roster& roster;
-    Executor& blocking;
+    Executor& blocking;  // For the roster alone.
     Lease& lease;
     CatalogWriter& catalog;
     OwnedShards& owned_shards;
     Dispatcher& dispatcher;
+    std::function<std::uint64_t()> draw;
     std::function<void(std::shared_ptr<const ClusterView>, Instant asked_at)> announce;
   };
 
-  Membership(Parts parts, Member self);
+  Membership(Parts parts, Member self, pb::NodeProfile profile);
 
-  // Completes once this node has its lease. Throws StoreError.
+  // Completes once this node may answer. Throws StoreError, or std::runtime_error if it disagrees with a live member.
   Task<> join();
+
+  [[nodiscard]] const pb::NodeProfile& profile() const { return profile_; }
+  void change_profile(pb::NodeProfile profile);
 
   void want_shards();
 
@@ -40,28 +46,28 @@ class Membership {
   void request_round();
 
  private:
-  // What this node has seen of another.
-  struct Watch {
-    std::uint64_t beats = 0;
-    Millis silent{0};
-    Instant unreachable_since = never;
-    bool cut = false;
-  };
-
   Task<> beat_until_stopped();
-  Task<> watch_lease();
+  Task<> watch_ownership();
   Task<> round();
-  std::vector<Member> watch_others(const ClusterView& view);
-  void watch_link(const Member& member, Watch& watch, bool beaten);
+  Task<> enter_roster();
+  void note_eviction();
   void note_format_level(FormatLevel level);
+  void note_shortened_logs(const ClusterView& view, const std::vector<std::uint64_t>& own_frames);
+  Task<> seek_admission(const ClusterView& view);
+  [[nodiscard]] bool may_be_admitted(const ClusterView& view);
   void place_shards(const ClusterView& view, Instant asked_at);
 
   Parts parts_;
   Loop& loop_;
   const Timing timing_;
   Member self_;
-  std::map<NodeId, Watch> watches_;
-  Instant last_view_at_;
+  pb::NodeProfile profile_;
+  FailureDetector detector_{parts_.dispatcher, timing_};
+  CatalogFollower follower_;
+  std::vector<std::uint64_t> last_frames_ = std::vector<std::uint64_t>(shards_max);  // In the last view.
+  std::optional<std::string> refusal_;                                               // Why this node is not admitted.
+  bool admitted_ = false;
+  bool wants_shards_ = false;
   bool failing_ = false;
   bool stopped_ = false;
   bool round_requested_ = false;

@@ -11,46 +11,52 @@ namespace {
 constexpr ShardId shard_with_move_tasks = 0;
 constexpr Millis pause_after_failed_takeover{1000};
 
-}  // namespace
-
-struct OwnedShards::Running {
-  Running(ShardId id, ShardHost& host, const Platform& platform, std::unique_ptr<Log> log, NodeId node)
-      : shard(id, host, platform, std::move(log)), member(node) {}
-
-  Shard shard;
-  const NodeId member;
+// The refreshes whose replies are yet to come. It belongs to the loop that waits for them.
+struct Refreshing {
+  std::size_t unanswered = 0;
+  Cancellation answered;
 };
 
+}  // namespace
+
 OwnedShards::OwnedShards(ShardHost& host, const Platform& platform, SharedStore& store, const Lease& lease,
-                         MoveTasks& move_tasks, std::function<void(NodeId)> on_change)
+                         Timing timing, MoveTasks& move_tasks, std::function<void(NodeId)> on_change)
     : host_(host),
       platform_(platform),
       store_(store),
       lease_(lease),
+      timing_(timing),
       move_tasks_(move_tasks),
       on_change_(std::move(on_change)) {}
 
-// The command is posted under the lock, so that none reaches a shard after its slot is cleared.
+// The command is posted under the lock, so that none reaches a shard after it has stopped.
 void OwnedShards::submit(pb::Command command, ReplyHandler handler) {
-  const Loop& clock = *platform_.loops.front();
   Slot& slot = slots_[command.shard() % shards_max];
   std::unique_lock lock(slot.mutex);
-  const bool admitted = slot.running && (command.has_withdraw() || command.has_refresh() ||
-                                         lease_.holds_for(slot.running->member, clock.now()));
-  if (!admitted) {
-    lock.unlock();
-    return handler(reply_unstarted(std::move(command)));
+  if (slot.running) return slot.running->submit(std::move(command), std::move(handler));
+  lock.unlock();
+  handler(reply_unstarted(std::move(command)));
+}
+
+// A shard acts on a refresh at once, and only its reply waits for a commit. So once each loop has had a turn, every
+// shard has acted, even one whose writes have stalled.
+Task<> OwnedShards::refresh(std::vector<pb::Command> refreshes) {
+  if (refreshes.empty()) co_return;
+  const auto refreshing = std::make_shared<Refreshing>();
+  refreshing->unanswered = refreshes.size();
+  for (pb::Command& command : refreshes) {
+    submit(std::move(command), [refreshing, &loop = Loop::current()](const pb::Reply&) {
+      loop.post([refreshing] {
+        if (--refreshing->unanswered == 0) refreshing->answered.cancel(Cancellation::Reason::stopping);
+      });
+    });
   }
-  AnswerRoom* room = handler.room();
-  auto fenced = [this, &clock, running = slot.running, shard = command.shard(), partition = command.partition(),
-                 handler = std::move(handler)](pb::Reply reply) mutable {
-    if (reply.has_unstarted() || lease_.holds_for(running->member, clock.now())) return handler(std::move(reply));
-    // The log refuses this write if the shard has been taken, and a shard that has stopped hands it back.
-    if (std::optional<pb::Command> give_back = give_back_of(shard, partition, reply))
-      running->shard.submit(std::move(*give_back), [running](const pb::Reply&) {});
-    handler(reply_with(pb::UNAVAILABLE));
-  };
-  slot.running->shard.submit(std::move(command), ReplyHandler(std::move(fenced), room));
+  co_await sleep_for(timing_.heartbeat(), refreshing->answered);
+  if (refreshing->answered.cancelled()) co_return;
+  for (Loop* loop : platform_.loops) {
+    Job take_a_turn = [] {};
+    co_await run_on(*loop, std::move(take_a_turn));
+  }
 }
 
 bool OwnedShards::runs(ShardId shard) const {
@@ -79,11 +85,21 @@ Instant OwnedShards::serving_since(ShardId shard) const {
   return ownership == ownerships_.end() ? never : ownership->second.serving_since;
 }
 
+std::vector<std::uint64_t> OwnedShards::last_frames() const {
+  std::vector<std::uint64_t> frames(shards_max);
+  for (const auto& [shard, ownership] : ownerships_) {
+    if (!ownership.ending.cancelled()) frames[shard] = ownership.log->last_frame();
+  }
+  return frames;
+}
+
 Task<> OwnedShards::hold(ShardId shard) {
   Ownership& ownership = ownerships_.at(shard);
   std::unique_ptr<OwnedLog> opened = store_.open_log_for(lease_.node(), fmt::format("shard-{}", shard));
   OwnedLog& log = *opened;
-  const auto running = std::make_shared<Running>(shard, host_, platform_, std::move(opened), lease_.node());
+  ownership.log = &log;
+  const auto running =
+      std::make_shared<LeasedShard>(shard, host_, platform_, std::move(opened), lease_, timing_.owner_wait());
   set_slot(shard, running);
   bool failed = false;
   try {
@@ -95,7 +111,7 @@ Task<> OwnedShards::hold(ShardId shard) {
     failed = true;
   }
   set_slot(shard, nullptr);
-  co_await running->shard.stop();
+  co_await running->stop();
   if (failed) co_await sleep_for(pause_after_failed_takeover, ownership.ending);
   const NodeId next_owner = ownership.next_owner;
   ownerships_.erase(shard);
@@ -103,10 +119,10 @@ Task<> OwnedShards::hold(ShardId shard) {
   on_change_(next_owner);
 }
 
-Task<> OwnedShards::serve(ShardId shard, Running& running, OwnedLog& log) {
+Task<> OwnedShards::serve(ShardId shard, LeasedShard& running, OwnedLog& log) {
   Ownership& ownership = ownerships_.at(shard);
   const Loop& loop = Loop::current();
-  co_await running.shard.start();
+  co_await running.start();
   ownership.serving_since = loop.now();
   log_info(fmt::format("Serving shard {}", shard));
   on_change_(0);
@@ -116,11 +132,10 @@ Task<> OwnedShards::serve(ShardId shard, Running& running, OwnedLog& log) {
 
   // Move tasks normally stop first, since a task's last step may need this shard. Without the lease that step would
   // stall, so the shard stops first and its parked polls do not wait.
-  const bool orderly = lease_.holds_for(running.member, loop.now());
+  const bool orderly = lease_.owns_as(running.member(), loop.now());
   if (shard == shard_with_move_tasks && orderly) co_await move_tasks_.stop();
   set_slot(shard, nullptr);
-  co_await running.shard.drain();
-  co_await running.shard.stop();
+  co_await running.stop();
   if (shard == shard_with_move_tasks && !orderly) co_await move_tasks_.stop();
   if (!orderly) co_return;
   Job release = [&log] { log.give_up(); };
@@ -128,7 +143,7 @@ Task<> OwnedShards::serve(ShardId shard, Running& running, OwnedLog& log) {
   log_info(fmt::format("Handed shard {} over", shard));
 }
 
-void OwnedShards::set_slot(ShardId shard, std::shared_ptr<Running> running) {
+void OwnedShards::set_slot(ShardId shard, std::shared_ptr<LeasedShard> running) {
   const std::lock_guard lock(slots_.at(shard).mutex);
   slots_[shard].running.swap(running);
 }

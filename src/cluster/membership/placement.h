@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cluster/membership/lease.h"
+#include "store/roster.h"
 
 // Assigns shards to nodes. Every node computes the same result from the same tables, so there is no leader.
 

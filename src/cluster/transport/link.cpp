@@ -1,57 +1,27 @@
 #include "cluster/transport/link.h"
 
-#include <boost/asio/connect.hpp>
-
 #include "cluster/transport/validation.h"
 #include "crypto/primitives.h"
-#include "net/authority.h"
-#include "net/socket.h"
 
 namespace sluice::cluster {
 
-struct Link::Dialling {
-  explicit Dialling(boost::asio::io_context& context) : resolver(context), socket(context) {}
-
-  boost::asio::ip::tcp::resolver resolver;
-  net::Socket::Tcp socket;
-};
-
-std::shared_ptr<Link> Link::dial(EventLoop& loop, const PeerSettings& settings, const Member& member, Job on_ready) {
-  auto link = std::make_shared<Link>(loop, settings, member.id, std::move(on_ready));
-  link->start_clock();
-  link->connect(member.peer_address);
+std::shared_ptr<Link> Link::dial(Loop& loop, Network& network, const PeerSettings& settings, const Member& member,
+                                 Job on_change) {
+  auto link = std::make_shared<Link>(loop, network, settings, member, std::move(on_change));
+  link->start();
+  pb::Greeting greeting;
+  greeting.set_protocol(peer_protocol);
+  greeting.set_nonce(link->nonce_);
+  link->send(greeting);
   return link;
 }
 
-Link::Link(EventLoop& loop, const PeerSettings& settings, NodeId member, Job on_ready)
-    : Wire(loop, settings.timing),
+Link::Link(Loop& loop, Network& network, const PeerSettings& settings, const Member& member, Job on_change)
+    : Wire(loop, network.dial(loop, member.peer_address), Side::caller, settings.timing),
       settings_(settings),
-      member_(member),
+      member_(member.id),
       nonce_(secure_random_bytes(greeting_nonce_bytes)),
-      on_ready_(std::move(on_ready)),
-      dialling_(std::make_unique<Dialling>(loop.context())) {}
-
-Link::~Link() = default;
-
-void Link::connect(const std::string& address) {
-  using boost::asio::ip::tcp;
-  const std::optional<net::Authority> where = net::parse_authority(address);
-  if (!where || !where->port) return close("its address is malformed");
-  auto connected = [this, alive = shared_from_this()](const boost::system::error_code& error, const tcp::endpoint&) {
-    if (error || closed()) return close(error.message());
-    attach(net::Socket(std::move(dialling_->socket), settings_.tls), Side::caller);
-    pb::Greeting greeting;
-    greeting.set_protocol(peer_protocol);
-    greeting.set_nonce(nonce_);
-    send(greeting);
-  };
-  dialling_->resolver.async_resolve(
-      where->host, std::to_string(*where->port), tcp::resolver::numeric_service,
-      [this, connected](const boost::system::error_code& error, const tcp::resolver::results_type& found) {
-        if (error || closed()) return close(error.message());
-        boost::asio::async_connect(dialling_->socket, found, connected);
-      });
-}
+      on_change_(std::move(on_change)) {}
 
 void Link::call(pb::PeerCall request, ReplyHandler handler) {
   request.set_id(++last_id_);
@@ -85,7 +55,7 @@ void Link::on_greeting(std::string_view bytes) {
   ours.set_proof(proof(Side::caller, settings_.secret, nonces, member_));
   send(ours);
   trust();
-  on_ready_();
+  on_change_();
 }
 
 void Link::on_tick() {
@@ -94,12 +64,11 @@ void Link::on_tick() {
 
 void Link::on_closed(std::string_view cause) {
   failure_ = cause;
-  boost::system::error_code already_closed;
-  std::ignore = dialling_->socket.close(already_closed);
   for (auto& [id, call] : std::exchange(unanswered_, {})) {
     call.handler(told_goodbye_ ? reply_unstarted(std::move(*call.request.mutable_command()))
                                : reply_with(pb::UNAVAILABLE));
   }
+  if (trusted()) on_change_();
 }
 
 }  // namespace sluice::cluster

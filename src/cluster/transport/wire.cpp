@@ -3,8 +3,8 @@
 #include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
+#include "base/check.h"
 #include "crypto/primitives.h"
-#include "net/socket.h"
 #include "schema/serialize.h"
 
 namespace sluice::cluster {
@@ -17,18 +17,21 @@ constexpr std::size_t peer_message_bytes_max = 256 << 20;  // Far above the larg
 
 }  // namespace
 
-Wire::Wire(EventLoop& loop, Timing timing) : loop_(loop), tick_period_(timing.takeover_after / silent_ticks_max) {}
+Wire::Wire(Loop& loop, std::unique_ptr<Stream> stream, Side side, Timing timing)
+    : loop_(loop), tick_period_(timing.takeover_after / silent_ticks_max), stream_(std::move(stream)), side_(side) {}
 
-Wire::~Wire() = default;
+// The caller reads only once its first write is done, so that one operation alone drives the TLS handshake.
+void Wire::start() {
+  start_clock();
+  if (side_ == Side::listener) read();
+}
 
 void Wire::close(std::string_view cause) {
   if (std::exchange(closed_, true)) return;
   const auto alive = shared_from_this();
   loop_.cancel(timer_);
-  if (socket_) {
-    lost_bytes_ = socket_->lost_bytes();
-    socket_->close();
-  }
+  lost_bytes_ = stream_->lost_bytes();
+  stream_->close();
   if (!writing_) output_.abandon(lost_bytes_, alive);
   on_closed(cause);
 }
@@ -41,12 +44,6 @@ void Wire::tick() {
   if (++silent_ticks_ > silent_ticks_max) return close("it does not answer");
   start_clock();
   on_tick();
-}
-
-// The caller reads only once its first write is done, so that one operation alone drives the TLS handshake.
-void Wire::attach(net::Socket socket, Side side) {
-  socket_ = std::make_unique<net::Socket>(std::move(socket));
-  if (side == Side::listener) read();
 }
 
 // The write is posted, so that the messages sent in one turn of the loop share a system call.
@@ -65,34 +62,32 @@ void Wire::send(const google::protobuf::MessageLite& message, net::Undo undo) {
 
 std::string Wire::proof(Side side, std::string_view secret, std::string_view nonces, NodeId listener) const {
   return hmac_sha256(secret, fmt::format("{} {} {}{}", side == Side::caller ? "caller" : "listener", listener, nonces,
-                                         socket_->session_secret()));
+                                         stream_->session_secret()));
 }
 
 void Wire::write() {
   if (closed_) output_.abandon(lost_bytes_, shared_from_this());
   writing_ = output_.size() != 0;
   if (!writing_) return;
-  socket_->write_some(output_.begin_write(), {},
-                      [self = shared_from_this()](const boost::system::error_code& error, std::size_t count) {
-                        self->output_.consume(count, *self->socket_);
-                        if (error) self->close(error.message());
-                        self->write();
-                        self->on_written();
-                        self->read();
-                      });
+  stream_->write_some(output_.begin_write(), [self = shared_from_this()](std::string_view failure, std::size_t count) {
+    self->output_.consume(count, *self->stream_);
+    if (!failure.empty()) self->close(failure);
+    self->write();
+    self->on_written();
+    self->read();
+  });
 }
 
 void Wire::read() {
   if (closed_ || std::exchange(reading_, true)) return;
-  socket_->read_some(input_.make_room(),
-                     [self = shared_from_this()](const boost::system::error_code& error, std::size_t count) {
-                       if (error) return self->close(error.message());
-                       self->input_.commit(count);
-                       self->take_messages();
-                       if (self->trusted_) self->silent_ticks_ = 0;
-                       self->reading_ = false;
-                       self->read();
-                     });
+  stream_->read_some(input_.make_room(), [self = shared_from_this()](std::string_view failure, std::size_t count) {
+    if (!failure.empty()) return self->close(failure);
+    self->input_.commit(count);
+    self->take_messages();
+    if (self->trusted_) self->silent_ticks_ = 0;
+    self->reading_ = false;
+    self->read();
+  });
 }
 
 void Wire::take_messages() {

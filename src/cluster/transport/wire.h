@@ -4,37 +4,40 @@
 #include <string>
 #include <string_view>
 
-#include "async/event_loop.h"
-#include "cluster/membership/lease.h"
+#include "cluster/membership/timing.h"
+#include "cluster/transport/network.h"
 #include "net/input_buffer.h"
 #include "net/output_queue.h"
 #include "schema/wire/peers.pb.h"
-
-namespace sluice::net {
-class Socket;
-}
+#include "store/roster.h"
 
 namespace sluice::cluster {
 
 constexpr std::uint32_t peer_protocol = 1;
 constexpr std::size_t greeting_nonce_bytes = 16;
 
+// Settings shared by all of this node's peer connections.
+struct PeerSettings {
+  std::string secret;
+  Timing timing;
+};
+
 // One end of a connection between nodes, on one loop. It closes if the other end is silent for takeover_after, or has
 // not authenticated within that time.
 class Wire : public std::enable_shared_from_this<Wire> {
  public:
-  Wire(EventLoop& loop, Timing timing);
-  virtual ~Wire();
+  enum class Side { caller, listener };
 
+  Wire(Loop& loop, std::unique_ptr<Stream> stream, Side side, Timing timing);
+  virtual ~Wire() = default;
+
+  // Call it once, as soon as a shared_ptr owns this.
+  void start();
   void close(std::string_view cause);
   [[nodiscard]] bool closed() const { return closed_; }
   [[nodiscard]] bool trusted() const { return trusted_; }
 
  protected:
-  enum class Side { caller, listener };
-
-  void start_clock();
-  void attach(net::Socket socket, Side side);
   void send(const google::protobuf::MessageLite& message, net::Undo undo = nullptr);
   [[nodiscard]] std::size_t input_bytes() const { return input_.capacity(); }
   [[nodiscard]] std::size_t output_bytes() const { return output_.held_bytes(); }
@@ -49,16 +52,18 @@ class Wire : public std::enable_shared_from_this<Wire> {
   virtual void on_written() {}
   virtual void on_closed(std::string_view cause) = 0;
 
-  EventLoop& loop_;
+  Loop& loop_;
 
  private:
+  void start_clock();
   void tick();
   void read();
   void take_messages();
   void write();
 
   Millis tick_period_;
-  std::unique_ptr<net::Socket> socket_;
+  std::unique_ptr<Stream> stream_;
+  const Side side_;
   net::InputBuffer input_;
   net::OutputQueue output_;
   std::size_t lost_bytes_ = 0;

@@ -6,6 +6,7 @@
 
 #include "base/process_limits.h"
 #include "server/metrics/series.h"
+#include "store/shared_store.h"
 #include "telemetry/timings.h"
 
 namespace sluice::metrics {
@@ -63,7 +64,11 @@ std::string process_series(std::string_view version) {
   };
   add_api("sqs", timings().sqs);
   add_api("oci", timings().oci);
-  return build.text() + commits.text() + requests.text() + errors.text();
+
+  Family shortened("sluice_logs_shortened_total", "counter",
+                   "Times that the database was seen to have lost a log's end.");
+  shortened.add("", shortened_logs_reported());
+  return build.text() + commits.text() + requests.text() + errors.text() + shortened.text();
 }
 
 std::string memory_series(const MemoryBudget& memory) {
