@@ -1,1 +1,1 @@
-sluice_test(simulation sluice_broker)
+sluice_test(simulation sluice_cluster)

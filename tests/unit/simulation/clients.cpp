@@ -10,6 +10,7 @@ namespace sluice {
 namespace {
 
 constexpr int client_count = 4;
+constexpr std::uint32_t peek_limit = 1000;  // More than any partition comes to hold.
 
 template <class T>
 Task<Outcome> outcome_of(Task<T> call) {
@@ -30,16 +31,11 @@ pb::Peek peek_at(pb::Peek::State state, std::uint32_t limit) {
 
 }  // namespace
 
-void Clients::connect(Broker& broker, Millis clock_error) {
-  broker_ = &broker;
-  clock_error_ = clock_error;
-}
-
 Task<> Clients::create_queues() {
   for (const char* name : queue_names) co_await create(name);
   for (int group = 0; group < 2; ++group) {
     const CatalogEditor steps = [group](CatalogEdit& edit) { add_simulated_group(edit, group == 1); };
-    co_await broker_->change_catalog(steps);
+    co_await broker().change_catalog(steps);
   }
 }
 
@@ -52,13 +48,16 @@ Task<> Clients::work(int calls) {
 
 Task<> Clients::work_alone(int client, int calls) {
   while (calls-- > 0) {
-    const Outcome outcome = co_await outcome_of(call_one(client));
+    const Outcome outcome = co_await outcome_of(site_.visit(call_one(client)));
     if (outcome != pb::OK || one_in(3)) co_await pause(Millis(random_.below(600)));
   }
 }
 
-Task<> Clients::call_one(int client) {
-  const QueuePtr queue = broker_->catalog().find(queue_names[random_.below(queue_names.size())]);
+// The choice reads the catalog, so it waits until the call has reached a broker.
+Task<> Clients::call_one(int client) { co_await choose_call(client); }
+
+Task<> Clients::choose_call(int client) {
+  const QueuePtr queue = broker().catalog().find(queue_names[random_.below(queue_names.size())]);
   const std::uint64_t draw = random_.below(100);
   if (draw < 3 || !queue) return create_or_delete(one_in(queue ? 8 : 2) ? "dead" : "brief");
   const bool fifo = queue->settings().fifo();
@@ -66,10 +65,10 @@ Task<> Clients::call_one(int client) {
   if (draw < 7) return redrive();
   if (draw < 52) return send(queue, channel);
 
-  std::vector<QueuePtr> members = broker_->catalog().hidden_queues_of(queue->id());
+  std::vector<QueuePtr> members = broker().catalog().hidden_queues_of(queue->id());
   members.push_back(queue);
   const QueuePtr source = members[random_.below(members.size())];
-  const QueuePtr built_in = broker_->catalog().dead_letter_queue_of(source->id());
+  const QueuePtr built_in = broker().catalog().dead_letter_queue_of(source->id());
   const QueuePtr member = built_in && one_in(4) ? built_in : source;
   const Selector selector = parse_selector(one_in(3) ? fmt::format("client-{}*", client) : channel);
   if (draw < 55) return purge(member, selector);
@@ -108,7 +107,7 @@ Task<std::vector<Outcome>> Clients::try_to_send(QueuePtr queue, std::vector<Outg
   std::vector<Outcome> outcomes(messages.size());
   try {
     const SendOptions options;
-    const std::vector<Sent> sent = co_await broker_->send(queue, messages, options);
+    const std::vector<Sent> sent = co_await broker().send(queue, messages, options);
     std::ranges::transform(sent, outcomes.begin(), &Sent::outcome);
   } catch (const Refusal& refusal) {
     std::ranges::fill(outcomes, refusal.outcome());
@@ -119,7 +118,7 @@ Task<std::vector<Outcome>> Clients::try_to_send(QueuePtr queue, std::vector<Outg
 Task<std::vector<Clients::Held>> Clients::receive(QueuePtr queue, Seconds wait, Ending ending) {
   const Seconds visibility(1 + random_.below(4));
   const Poll poll{.limit = static_cast<std::uint32_t>(1 + random_.below(5)), .wait = wait, .visibility = visibility};
-  const Millis until = now() + visibility;
+  const Millis until = now() + visibility - site_.lease_slack();
   const Ledger::Family family = family_of(*queue);
   const Ledger::Tick asked = ledger_.tick();
   const WatchedBackend::Mishaps before = mishaps_;
@@ -152,7 +151,7 @@ Task<std::vector<Delivery>> Clients::poll_until(Ending ending, QueuePtr queue, P
   }
   std::vector<Delivery> batch;
   try {
-    batch = co_await broker_->receive(queue, poll, cancellation);
+    batch = co_await broker().receive(queue, poll, cancellation);
   } catch (const Refusal& refusal) {
     ++tally_["receives " + pb::Outcome_Name(refusal.outcome())];
   }
@@ -160,7 +159,7 @@ Task<std::vector<Delivery>> Clients::poll_until(Ending ending, QueuePtr queue, P
   tally_["hang-ups"] += cancellation.hung_up();
   if (ending != Ending::answer_unsent) co_return batch;
   tally_["messages given back"] += batch.size();
-  co_await broker_->give_back(queue, std::move(batch));
+  co_await broker().give_back(queue, std::move(batch));
   co_return std::vector<Delivery>();
 }
 
@@ -179,8 +178,8 @@ Task<> Clients::consume(QueuePtr queue) {
   if (!one_in(4)) co_return co_await remove(queue, held);
 
   const std::vector<VisibilityChange> changes{{held[0].receipt, Seconds(random_.below(2) * 5)}};
-  ledger_.shorten_lease(held[0].token, now() + changes[0].visibility);
-  co_await broker_->change_visibility(queue, changes, pb::LIVE_LEASE);
+  ledger_.shorten_lease(held[0].token, now() + changes[0].visibility - site_.lease_slack());
+  co_await broker().change_visibility(queue, changes, pb::LIVE_LEASE);
 }
 
 // Once its lease is over a message may have moved to another queue, where the receipt does not reach it.
@@ -190,7 +189,7 @@ Task<> Clients::remove(QueuePtr queue, std::vector<Held> held) {
     ledger_.may_be_gone(one.token);
     receipts.push_back(one.receipt);
   }
-  const std::vector<Settled> settled = co_await broker_->remove(queue, receipts, pb::ANY_DELIVERY);
+  const std::vector<Settled> settled = co_await broker().remove(queue, receipts, pb::ANY_DELIVERY);
   for (std::size_t at = 0; at < held.size(); ++at) {
     if (settled[at].outcome != pb::OK) ledger_.violate("a receipt was refused");
     if (!has_moves(*queue) || now() < held[at].until) ledger_.gone(held[at].token);
@@ -201,8 +200,9 @@ Task<> Clients::purge(QueuePtr queue, Selector selector) {
   const std::vector<Selector> selectors{selector};
   const Ledger::Tick asked = ledger_.tick();
   ledger_.purged(family_of(*queue), selector, 0);
-  const Outcome outcome = co_await outcome_of(broker_->purge(queue, selectors));
+  const Outcome outcome = co_await outcome_of(broker().purge(queue, selectors));
   ledger_.purged(family_of(*queue), selector, outcome == pb::OK && !has_moves(*queue) ? asked : 0);
+  if (outcome == pb::UNAVAILABLE) ledger_.purge_failed(family_of(*queue), selector);
   ++tally_["purges"];
 }
 
@@ -220,7 +220,7 @@ Task<> Clients::change_rule(QueuePtr queue, Selector selector) {
   const CatalogEditor steps = [&](CatalogEdit& edit) {
     if (edit.catalog().find(queue->id())) edit.set_rule(queue->id(), selector, rule);
   };
-  co_await broker_->change_catalog(steps);
+  co_await broker().change_catalog(steps);
   if (checked && rule.paused()) ledger_.paused(queue->id(), selector.text());
   ++tally_["rules changed"];
 }
@@ -234,56 +234,75 @@ Task<> Clients::remove_rules() {
       }
     }
   };
-  co_await broker_->change_catalog(steps);
+  co_await broker().change_catalog(steps);
 }
 
 Task<> Clients::redrive() {
-  const QueuePtr dead = broker_->catalog().find("dead");
+  const QueuePtr dead = broker().catalog().find("dead");
   if (!dead) co_return;
   const auto partition = static_cast<std::uint32_t>(random_.below(dead->partitions()));
-  const Peeked ready = co_await broker_->peek(dead, partition, peek_at(pb::Peek::READY, 4));
+  const Peeked ready = co_await broker().peek(dead, partition, peek_at(pb::Peek::READY, 4));
   pb::Redrive request;
   for (const Delivery& message : ready.messages) {
     pb::Redrive::Entry& entry = *request.add_entries();
     entry.set_sequence(sequence_of(message.local_id));
     entry.set_queue_name("flaky");
   }
-  const std::vector<Outcome> outcomes = co_await broker_->redrive(dead, partition, request);
+  const std::vector<Outcome> outcomes = co_await broker().redrive(dead, partition, request);
   tally_["messages redriven"] += std::ranges::count(outcomes, pb::OK);
 }
 
 Task<> Clients::create(std::string name) {
   QueueId id = 0;
   const CatalogEditor steps = [&](CatalogEdit& edit) {
-    if (!edit.catalog().find(name)) id = create_simulated_queue(edit, name);
+    id = edit.catalog().find(name) ? 0 : create_simulated_queue(edit, name);
   };
-  co_await broker_->change_catalog(steps);
+  co_await broker().change_catalog(steps);
   if (id != 0 && !delete_tried_.contains(id)) queues_owed_.insert(id);
 }
 
 Task<> Clients::create_or_delete(std::string name) {
-  const QueuePtr queue = broker_->catalog().find(name);
+  const QueuePtr queue = broker().catalog().find(name);
   if (!queue) co_return co_await create(name);
   queues_owed_.erase(queue->id());
   delete_tried_.insert(queue->id());
   maybe_deleted_.insert(family_of(*queue));
   const CatalogEditor steps = [&](CatalogEdit& edit) { edit.delete_queue(queue->id()); };
-  co_await broker_->change_catalog(steps);
+  co_await broker().change_catalog(steps);
   queues_deleted_.insert(queue->id());
   ++tally_["queues deleted"];
 }
 
+void Clients::check_catalog() {
+  for (const QueueId id : queues_owed_) {
+    if (!broker().catalog().find(id)) ledger_.violate(fmt::format("lost: queue {}", id));
+  }
+  for (const QueueId id : queues_deleted_) {
+    if (broker().catalog().find(id)) ledger_.violate(fmt::format("resurrected: queue {}", id));
+  }
+}
+
+Task<> Clients::look() {
+  check_catalog();
+  const QueuePtr queue = broker().catalog().find(one_in(2) ? "plain" : "wide");
+  const auto partition = static_cast<std::uint32_t>(random_.below(queue->partitions()));
+  const Ledger::Tick asked = ledger_.tick();
+  const Peeked all = co_await broker().peek(queue, partition, peek_at(pb::Peek::ANY, peek_limit));
+  const auto is_there = [&](const std::string& channel) {
+    return queue->partitions() == 1 || (!channel.empty() && queue->partition_of(channel) == partition);
+  };
+  ledger_.shown(queue->id(), asked, all.messages, is_there);
+  ++tally_["looks"];
+}
+
 Task<> Clients::audit() {
   for (const Ledger::Family family : std::exchange(maybe_deleted_, {})) ledger_.purged(family, {}, 0);
-  for (const QueueId id : queues_owed_) {
-    if (!broker_->catalog().find(id)) ledger_.violate(fmt::format("lost: queue {}", id));
-  }
+  check_catalog();
   std::vector<std::pair<Ledger::Family, Delivery>> held;
-  const std::vector<QueuePtr> queues = broker_->catalog().all_queues();
+  const std::vector<QueuePtr> queues = broker().catalog().all_queues();
   for (const QueuePtr& queue : queues) {
-    if (queues_deleted_.contains(queue->id())) ledger_.violate(fmt::format("resurrected: queue {}", queue->id()));
     for (std::uint32_t partition = 0; partition < queue->partitions(); ++partition) {
-      Peeked all = co_await broker_->peek(queue, partition, peek_at(pb::Peek::ANY, UINT32_MAX));
+      Peeked all = co_await broker().peek(queue, partition, peek_at(pb::Peek::ANY, peek_limit));
       for (Delivery& message : all.messages) {
         if (std::chrono::abs(message.expires_at - Loop::current().now()) > 100h) ledger_.violate("a time is senseless");
         check_origin(*queue, message);
@@ -295,7 +314,7 @@ Task<> Clients::audit() {
 }
 
 Task<> Clients::write_to_every_shard() {
-  const QueuePtr wide = broker_->catalog().find("wide");
+  const QueuePtr wide = broker().catalog().find("wide");
   std::set<ShardId> reached;
   for (int channel = 0; reached.size() < wide->partitions(); ++channel) {
     const std::string name = std::to_string(channel);
@@ -306,13 +325,13 @@ Task<> Clients::write_to_every_shard() {
 // Nothing may stay behind, such as a FIFO channel stuck on a damaged message.
 Task<> Clients::drain() {
   co_await remove_rules();
-  const std::vector<QueuePtr> queues = broker_->catalog().all_queues();
+  const std::vector<QueuePtr> queues = broker().catalog().all_queues();
   const Selector everything;
   std::string left;
   for (int round = 0; round < 1000; ++round) {
     left.clear();
     for (const QueuePtr& queue : queues) {
-      const pb::Counts counts = co_await broker_->count(queue, everything);
+      const pb::Counts counts = co_await broker().count(queue, everything);
       if (counts.ready() + counts.in_flight() + counts.delayed() != 0) left += " " + queue->name();
       if (counts.ready() == 0) continue;
       const std::vector<Held> held = co_await receive(queue, 1s);
@@ -329,8 +348,6 @@ Task<> Clients::pause(Millis duration) {
   co_await sleep_for(duration, unused);
 }
 
-Ledger::Family Clients::family_of(const Queue& queue) const { return sluice::family_of(broker_->catalog(), queue); }
-
-Millis Clients::now() const { return Loop::current().now().time_since_epoch() - clock_error_; }
+Ledger::Family Clients::family_of(const Queue& queue) const { return sluice::family_of(broker().catalog(), queue); }
 
 }  // namespace sluice

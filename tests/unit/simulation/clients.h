@@ -15,19 +15,35 @@ namespace sluice {
 // How often the things worth testing happened, so that a simulation which stops reaching one is noticed.
 using Tally = std::map<std::string, std::uint64_t>;
 
+// Where the clients' calls go: a lone broker, or any node of a cluster.
+class Site {
+ public:
+  virtual ~Site() = default;
+
+  // Runs a call where it can use broker().
+  virtual Task<> visit(Task<> call) { return call; }
+  virtual Broker& broker() = 0;
+
+  // The true time, whatever the broker's clock says.
+  [[nodiscard]] virtual Millis now() const = 0;
+
+  // How much sooner than its time a lease may end, since clocks differ.
+  [[nodiscard]] virtual Millis lease_slack() const { return {}; }
+};
+
 // Calls a broker at random, and enters every answer in the ledger.
 class Clients {
  public:
-  Clients(Ledger& ledger, Tally& tally, const WatchedBackend::Mishaps& mishaps, std::uint64_t seed)
-      : ledger_(ledger), tally_(tally), mishaps_(mishaps), random_(seed) {}
-
-  // At each start of the broker, with how far its clock has been set back or forward in all.
-  void connect(Broker& broker, Millis clock_error);
+  Clients(Site& site, Ledger& ledger, Tally& tally, const WatchedBackend::Mishaps& mishaps, std::uint64_t seed)
+      : site_(site), ledger_(ledger), tally_(tally), mishaps_(mishaps), random_(seed) {}
 
   Task<> create_queues();
 
   // A few clients side by side, each making this many calls.
   Task<> work(int calls);
+
+  // Reads the catalog and one queue, which must show all that was acknowledged before. It changes nothing.
+  Task<> look();
 
   // These need a broker without faults.
   Task<> audit();
@@ -43,6 +59,8 @@ class Clients {
 
   Task<> work_alone(int client, int calls);
   Task<> call_one(int client);
+  Task<> choose_call(int client);
+  void check_catalog();
   Task<> send(QueuePtr queue, std::string channel);
   Task<std::vector<Outcome>> try_to_send(QueuePtr queue, std::vector<Outgoing> messages);
 
@@ -62,15 +80,15 @@ class Clients {
   Task<> pause(Millis duration);
 
   [[nodiscard]] Ledger::Family family_of(const Queue& queue) const;
-  [[nodiscard]] Millis now() const;
+  [[nodiscard]] Broker& broker() const { return site_.broker(); }
+  [[nodiscard]] Millis now() const { return site_.now(); }
   bool one_in(std::uint64_t odds) { return random_.below(odds) == 0; }
 
+  Site& site_;
   Ledger& ledger_;
   Tally& tally_;
   const WatchedBackend::Mishaps& mishaps_;
   Random random_;
-  Broker* broker_ = nullptr;
-  Millis clock_error_{0};
   std::set<QueueId> queues_owed_;
   std::set<QueueId> delete_tried_;
   std::set<QueueId> queues_deleted_;

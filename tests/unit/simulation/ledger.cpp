@@ -12,6 +12,8 @@ Ledger::Token Ledger::offer(const std::vector<Family>& takers, const std::string
   const Token first = entries_.size();
   for (const Family family : takers) {
     entries_.push_back({.first_copy = first, .family = family, .channel = channel, .padding = padding});
+    for (const auto& [purged, selector] : straggling_purges_)
+      entries_.back().may_be_gone |= purged == family && matches(selector, channel);
   }
   return first;
 }
@@ -34,6 +36,7 @@ void Ledger::sent(Token token, pb::Outcome outcome) {
     Entry& entry = entries_[copy];
     entry.send_ended = tick();
     entry.acknowledged = outcome == pb::OK;
+    entry.stored_in_turn = entry.acknowledged || local_;
     entry.refused = outcome != pb::OK && outcome != pb::UNAVAILABLE;
   }
 }
@@ -84,11 +87,31 @@ void Ledger::purged(Family family, const Selector& selector, Tick certain_before
     const Entry& entry = entries_[token];
     if (entry.family != family || !matches(selector, entry.channel)) continue;
     may_be_gone(token);
-    if (entry.send_ended < certain_before) gone(token);
+    if (entry.stored_in_turn && entry.send_ended < certain_before) gone(token);
+  }
+}
+
+void Ledger::purge_failed(Family family, const Selector& selector) {
+  if (!local_) straggling_purges_.emplace_back(family, selector);
+}
+
+void Ledger::shown(Family family, Tick asked, const std::vector<Delivery>& all,
+                   const std::function<bool(const std::string& channel)>& is_there) {
+  std::set<Token> seen;
+  for (const Delivery& delivery : all) {
+    if (const std::optional<Token> token = recognise(family, delivery, asked)) seen.insert(*token);
+  }
+  for (Token token = 0; token < entries_.size(); ++token) {
+    const Entry& entry = entries_[token];
+    if (entry.family == family && entry.owed() && entry.send_ended < asked && !seen.contains(token) &&
+        is_there(entry.channel)) {
+      violate("stale", token);
+    }
   }
 }
 
 void Ledger::audit(const std::vector<std::pair<Family, Delivery>>& held) {
+  straggling_purges_.clear();
   last_held_.clear();
   for (const auto& [family, delivery] : held) {
     const std::optional<Token> token = recognise(family, delivery, tick());
@@ -120,7 +143,8 @@ std::optional<Ledger::Token> Ledger::recognise(Family family, const Delivery& de
     return std::nullopt;
   }
   if (entries_[token].gone_at < asked) violate("resurrected", token);
-  if (delivery.receives > entries_[token].receives_max + open_receives_[family]) violate("received by nobody", token);
+  if (local_ && delivery.receives > entries_[token].receives_max + open_receives_[family])
+    violate("received by nobody", token);
   return token;
 }
 
@@ -129,7 +153,8 @@ void Ledger::check_order(Token token, const std::vector<Token>& before_in_batch)
   const Entry& entry = entries_[token];
   for (Token earlier = 0; earlier < token; ++earlier) {
     const Entry& other = entries_[earlier];
-    if (other.family != entry.family || other.channel != entry.channel || !other.owed()) continue;
+    if (other.family != entry.family || other.channel != entry.channel || !other.owed() || !other.stored_in_turn)
+      continue;
     if (std::ranges::find(before_in_batch, earlier) == before_in_batch.end()) violate("reordered", token);
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -25,6 +26,12 @@ class Ledger {
     Millis answered{0};
     Millis until{0};
   };
+
+  // Across a network, a call that has failed may still take effect, up to the next audit. A receive may be repeated
+  // without its client's knowledge.
+  enum class Calls { local, across_a_network };
+
+  explicit Ledger(Calls calls = Calls::local) : local_(calls == Calls::local) {}
 
   Tick tick() { return ++ticks_; }
   [[nodiscard]] const std::vector<std::string>& violations() const { return violations_; }
@@ -55,6 +62,11 @@ class Ledger {
 
   // `certain_before` is when a purge that succeeded was asked for, or else 0.
   void purged(Family family, const Selector& selector, Tick certain_before);
+  void purge_failed(Family family, const Selector& selector);
+
+  // Checks one peek at every message of the channels for which `is_there` holds.
+  void shown(Family family, Tick asked, const std::vector<Delivery>& all,
+             const std::function<bool(const std::string& channel)>& is_there);
 
   // Checks everything that the queues hold at rest, which also settles every doubt.
   void audit(const std::vector<std::pair<Family, Delivery>>& held);
@@ -69,6 +81,7 @@ class Ledger {
     Tick send_ended = not_yet;
     Tick gone_at = not_yet;
     bool acknowledged = false;
+    bool stored_in_turn = false;  // If it is stored at all, it was so by the end of its send.
     bool refused = false;
     bool may_be_gone = false;
     bool damaged = false;
@@ -83,7 +96,9 @@ class Ledger {
   void check_order(Token token, const std::vector<Token>& before_in_batch);
   void violate(const std::string& what, Token token);
 
+  const bool local_;
   std::vector<Entry> entries_;
+  std::vector<std::pair<Family, Selector>> straggling_purges_;
   std::map<Family, std::uint32_t> open_receives_;
   std::map<std::pair<Family, std::string>, Tick> paused_since_;
   std::set<Token> last_held_;

@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
+#include "simulation/cluster_world.h"
 #include "simulation/world.h"
 
 namespace sluice {
@@ -15,33 +16,46 @@ std::uint64_t number_in(const char* variable, std::uint64_t otherwise) {
   return text ? parse_number<std::uint64_t>(text).value() : otherwise;
 }
 
-bool finds(std::string_view fault, Sabotage sabotage) {
+template <class Flaw>
+using Simulate = std::vector<std::string> (*)(std::uint64_t seed, Tally& tally, Flaw flaw);
+
+template <class Flaw>
+bool finds(std::string_view fault, Simulate<Flaw> simulate, Flaw flaw) {
   Tally tally;
   for (std::uint64_t seed = 1; seed <= 100; ++seed) {
-    for (const std::string& violation : simulate(seed, tally, sabotage)) {
+    for (const std::string& violation : simulate(seed, tally, flaw)) {
       if (violation.starts_with(fault)) return true;
     }
   }
   return false;
 }
 
-// scripts/simulate sets the range.
-TEST(Simulation, KeepsEveryPromise) {
+// scripts/simulate sets the range. Without it, the first `seeds` run, which must bring about each of the events.
+template <class Flaw>
+void run_seeds(Simulate<Flaw> simulate, std::uint64_t seeds, std::initializer_list<const char*> events) {
   const std::uint64_t first = number_in("SLUICE_FIRST_SEED", 1);
-  const std::uint64_t last = number_in("SLUICE_LAST_SEED", 25);
+  const std::uint64_t last = number_in("SLUICE_LAST_SEED", seeds);
   Tally tally;
   for (std::uint64_t seed = first; seed <= last; ++seed) {
     fmt::print(stderr, "Seed {} of {}\n", seed, last);
-    EXPECT_THAT(simulate(seed, tally), testing::IsEmpty()) << "with seed " << seed;
+    EXPECT_THAT(simulate(seed, tally, Flaw::none), testing::IsEmpty()) << "with seed " << seed;
   }
   for (const auto& [event, count] : tally) fmt::print("{:>10} {}\n", count, event);
-  if (first != 1 || last < 25) return;  // Other seeds may miss a rare event by chance.
-  for (const char* event :
-       {"power cuts", "cuts during recovery", "clock steps", "bodies damaged", "sends STORE_FULL", "sends UNAVAILABLE",
-        "dead letters received", "messages redriven", "queues deleted", "sends MEMORY_FULL", "rules changed",
-        "hang-ups", "messages given back", "messages received by a group"}) {
-    EXPECT_GT(tally[event], 0U) << event;
-  }
+  if (first != 1 || last < seeds) return;  // Other seeds may miss a rare event by chance.
+  for (const char* event : events) EXPECT_GT(tally[event], 0U) << event;
+}
+
+TEST(Simulation, KeepsEveryPromise) {
+  run_seeds(simulate, 25,
+            {"power cuts", "cuts during recovery", "clock steps", "bodies damaged", "sends STORE_FULL",
+             "sends UNAVAILABLE", "dead letters received", "messages redriven", "queues deleted", "sends MEMORY_FULL",
+             "rules changed", "hang-ups", "messages given back", "messages received by a group"});
+}
+
+TEST(ClusterSimulation, KeepsEveryPromise) {
+  run_seeds(simulate_cluster, 12,
+            {"kills", "pauses", "partitions", "stalls of the database", "spells of lost replies", "evictions",
+             "writes fenced", "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks"});
 }
 
 // In each, a deleted queue's key expires by a leap of the clock while one of its messages is being moved. A change to
@@ -59,11 +73,27 @@ TEST(Simulation, RepeatsItselfFromASeed) {
   EXPECT_EQ(once, twice);
 }
 
-TEST(Checker, NoticesAMissingSync) { EXPECT_TRUE(finds("lost", Sabotage::no_sync)); }
+TEST(ClusterSimulation, RepeatsItselfFromASeed) {
+  Tally once;
+  Tally twice;
+  simulate_cluster(7, once);
+  simulate_cluster(7, twice);
+  EXPECT_EQ(once, twice);
+}
 
-TEST(Checker, NoticesASegmentReusedEarly) { EXPECT_TRUE(finds("lost", Sabotage::early_reuse)); }
+TEST(Checker, NoticesARemovedFence) { EXPECT_TRUE(finds("lost", simulate_cluster, ClusterSabotage::no_fence)); }
 
-TEST(Checker, NoticesALeaseThatIsNotUndone) { EXPECT_TRUE(finds("received by nobody", Sabotage::no_give_back)); }
+TEST(Checker, NoticesALeaseThatOutlastsAPause) {
+  EXPECT_TRUE(finds("stale", simulate_cluster, ClusterSabotage::clock_stops_in_a_pause));
+}
+
+TEST(Checker, NoticesAMissingSync) { EXPECT_TRUE(finds("lost", simulate, Sabotage::no_sync)); }
+
+TEST(Checker, NoticesASegmentReusedEarly) { EXPECT_TRUE(finds("lost", simulate, Sabotage::early_reuse)); }
+
+TEST(Checker, NoticesALeaseThatIsNotUndone) {
+  EXPECT_TRUE(finds("received by nobody", simulate, Sabotage::no_give_back));
+}
 
 }  // namespace
 }  // namespace sluice

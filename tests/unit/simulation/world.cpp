@@ -32,7 +32,7 @@ Task<> adopt_master_key(Keyring& keyring) {
   co_await keyring.adopt(masters);
 }
 
-class World final : Store {
+class World final : Store, Site {
  public:
   World(std::uint64_t seed, Tally& tally, Sabotage sabotage)
       : tally_(tally),
@@ -40,7 +40,7 @@ class World final : Store {
         random_(seed),
         loops_(random_.next()),
         disk_(random_.next()),
-        clients_(ledger_, tally, mishaps_, random_.next()) {
+        clients_(*this, ledger_, tally, mishaps_, random_.next()) {
     limits_.segment_bytes_max = 16384 << random_.below(2);
     limits_.cache_bytes = random_.below(3) * (32 << 10);
     encrypts_ = one_in(2);
@@ -76,6 +76,9 @@ class World final : Store {
   }
 
  private:
+  Broker& broker() override { return *broker_; }
+  [[nodiscard]] Millis now() const override { return loops_.now().time_since_epoch() - clock_error_; }
+
   std::unique_ptr<Log> open_log(std::string_view name) override {
     auto log = files_->open_log(name);
     if (sabotage_ == Sabotage::early_reuse) return std::make_unique<HastyLog>(std::move(log));
@@ -204,7 +207,6 @@ class World final : Store {
         Platform{shard_loops_, &writers_, &readers_, this, limits_, random_.next(), memory_});
     watched_ = std::make_unique<WatchedBackend>(*node_, mishaps_, sabotage_ == Sabotage::no_give_back);
     broker_ = std::make_unique<Broker>(*watched_);
-    clients_.connect(*broker_, clock_error_);
     finish(node_->open());
     if (encrypts_) finish(adopt_master_key(node_->keyring()));
     finish(node_->start(3));

@@ -16,12 +16,21 @@ namespace sluice {
 // Loops that share the calling thread and a hand-moved clock. A seed decides which of them takes each turn.
 class SimulatedLoops {
  public:
+  // How one machine's clock differs from the true one.
+  struct Skew {
+    Millis lead{0};
+    Instant floor;  // The clock never goes back: it stands here until the true time and the lead have caught up.
+  };
+
   class Member final : public Loop {
    public:
-    explicit Member(const Instant& clock) : clock_(clock) {}
+    Member(const SimulatedLoops& all, const Skew& skew) : all_(all), skew_(skew) {}
 
-    void post(Job job) override { jobs_.push_back(std::move(job)); }
-    [[nodiscard]] Instant now() const override { return clock_; }
+    void post(Job job) override {
+      if (all_.posts_take == Millis{0}) return jobs_.push_back(std::move(job));
+      run_at(now() + all_.posts_take, std::move(job));
+    }
+    [[nodiscard]] Instant now() const override { return std::max(all_.clock_ + skew_.lead, skew_.floor); }
     Timer run_at(Instant when, Job job) override {
       return timers_.emplace(Timer{when, ++timers_made_}, std::move(job)).first->first;
     }
@@ -32,12 +41,17 @@ class SimulatedLoops {
    private:
     friend class SimulatedLoops;
 
-    [[nodiscard]] Instant next_timer() const { return timers_.empty() ? never : timers_.begin()->first.first; }
-    [[nodiscard]] bool runnable() const { return !held && (!jobs_.empty() || next_timer() <= clock_); }
+    // By the true clock.
+    [[nodiscard]] Instant next_timer() const {
+      const Instant when = timers_.empty() ? never : timers_.begin()->first.first;
+      return when == never ? never : when - skew_.lead;
+    }
+    [[nodiscard]] bool timer_due() const { return !timers_.empty() && timers_.begin()->first.first <= now(); }
+    [[nodiscard]] bool runnable() const { return !held && (!jobs_.empty() || timer_due()); }
 
     void run_one(bool timer_first) {
       Job job;
-      if (jobs_.empty() || (timer_first && next_timer() <= clock_)) {
+      if (jobs_.empty() || (timer_first && timer_due())) {
         job = std::move(timers_.extract(timers_.begin()).mapped());
       } else {
         job = std::move(jobs_.front());
@@ -49,7 +63,8 @@ class SimulatedLoops {
       set_current(nullptr);
     }
 
-    const Instant& clock_;
+    const SimulatedLoops& all_;
+    const Skew& skew_;
     std::deque<Job> jobs_;
     std::map<Timer, Job> timers_;
     std::uint64_t timers_made_ = 0;
@@ -58,7 +73,7 @@ class SimulatedLoops {
   explicit SimulatedLoops(std::uint64_t seed, Instant start = from_millis(1'700'000'000'000))
       : random_(seed), clock_(start) {}
 
-  Member& add() { return members_.emplace_back(clock_); }
+  Member& add(const Skew* skew = nullptr) { return members_.emplace_back(*this, skew ? *skew : no_skew_); }
   [[nodiscard]] Instant now() const { return clock_; }
 
   // Steps the clock, either way, as between two runs of a process.
@@ -66,12 +81,12 @@ class SimulatedLoops {
 
   // Runs one job. False if there is none to run at the present time.
   bool step() {
-    std::vector<Member*> runnable;
+    runnable_.clear();
     for (Member& member : members_) {
-      if (member.runnable()) runnable.push_back(&member);
+      if (member.runnable()) runnable_.push_back(&member);
     }
-    if (runnable.empty()) return false;
-    runnable[random_.below(runnable.size())]->run_one(random_.below(2) == 0);
+    if (runnable_.empty()) return false;
+    runnable_[random_.below(runnable_.size())]->run_one(random_.below(2) == 0);
     return true;
   }
 
@@ -114,6 +129,8 @@ class SimulatedLoops {
     co_return true;
   }
 
+  Millis posts_take{0};  // While it is set, a posted job arrives so much later.
+
  private:
   template <class T>
   static Task<> capture(Task<T> task, std::optional<T>& result, std::exception_ptr& error) {
@@ -132,7 +149,9 @@ class SimulatedLoops {
 
   Random random_;
   Instant clock_;
+  const Skew no_skew_;
   std::deque<Member> members_;
+  std::vector<Member*> runnable_;
 };
 
 }  // namespace sluice
