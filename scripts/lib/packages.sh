@@ -59,18 +59,44 @@ install_postgresql() {
   "${as_root[@]}" rm "$setting"
 }
 
-# Unpacks it into build/venv/bin. Debian 12 has it only in the package that also starts Prometheus as a service.
+# Installs conda-forge's newest PostgreSQL under build/, and prints the folder of its programs.
+install_newest_postgresql() {
+  local prefix=$PWD/build/newest-postgresql
+  if [[ ! -x $prefix/bin/postgres ]]; then
+    command -v micromamba >/dev/null || { echo "The newest PostgreSQL needs micromamba" >&2 && return 1; }
+    micromamba create --quiet --yes --prefix "$prefix" --override-channels --channel conda-forge postgresql >&2 || return
+  fi
+  echo "$prefix/bin"
+}
+
+# Unpacks the program at the path $2 of the package $1 into build/venv/bin, as installing it would start a service.
+# With a third argument, it also installs the packages that this one depends on.
+unpack_program() {
+  local as_root=() scratch
+  ((EUID == 0)) || as_root=(sudo)
+  apt-cache show "$1" >/dev/null 2>&1 || "${as_root[@]}" apt-get update -qq >&2
+  scratch=$(mktemp -d)
+  (cd "$scratch" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$1")
+  if (($# > 2)); then
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get satisfy -y -qq --no-install-recommends \
+      "$(dpkg-deb --field "$scratch"/*.deb Depends)" >/dev/null
+  fi
+  dpkg-deb --extract "$scratch"/*.deb "$scratch"
+  install "$scratch/$2" build/venv/bin/
+  rm -r "$scratch"
+}
+
+# Debian 12 has it only in the package of Prometheus itself.
 install_promtool() {
   command -v promtool >/dev/null || [[ -x build/venv/bin/promtool ]] && return
-  local as_root=() package=promtool scratch
-  ((EUID == 0)) || as_root=(sudo)
-  apt-cache show prometheus >/dev/null 2>&1 || "${as_root[@]}" apt-get update -qq >&2
+  local package=promtool
   grep -q '^VERSION_ID="12"' /etc/os-release && package=prometheus
-  scratch=$(mktemp -d)
-  (cd "$scratch" && apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$package")
-  dpkg-deb --extract "$scratch"/*.deb "$scratch"
-  install "$scratch/usr/bin/promtool" build/venv/bin/
-  rm -r "$scratch"
+  unpack_program "$package" usr/bin/promtool
+}
+
+install_pgbouncer() {
+  PATH=build/venv/bin:$PATH:/usr/sbin pgbouncer --version >/dev/null 2>&1 ||
+    unpack_program pgbouncer usr/sbin/pgbouncer with-dependencies
 }
 
 # Makes a Python environment at $1 from the requirements file $2, unless it is already up to date.

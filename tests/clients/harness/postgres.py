@@ -1,5 +1,6 @@
 """A PostgreSQL of the test's own, reached through a socket in a temporary directory."""
 
+import os
 import re
 import shutil
 import signal
@@ -26,8 +27,20 @@ def run_sql(url, script):
 
 def dump(url, *options):
     """The database as an SQL script, which is the same for the same contents."""
-    script = subprocess.run(["pg_dump", *options, url], check=True, stdout=subprocess.PIPE, text=True).stdout
+    pg_dump = Path(os.environ.get("SLUICE_TEST_POSTGRES", ""), "pg_dump")  # It refuses a newer server.
+    script = subprocess.run([pg_dump, *options, url], check=True, stdout=subprocess.PIPE, text=True).stdout
     return re.sub(r"(?m)^\\(un)?restrict .*\n", "", script)  # These lines hold a random key.
+
+
+def documented(beginning):
+    """The manual's block of SQL that begins so."""
+    blocks = re.findall(r"(?s)```sql\s+(.*?)```", (ROOT / "docs/postgresql.md").read_text())
+    [block] = [block for block in blocks if block.startswith(beginning)]
+    return block
+
+
+def url_of_hosts(*servers):
+    return f"postgresql://sluice@/postgres?port=5432&host={','.join(str(each.directory) for each in servers)}"
 
 
 class Postgres:
@@ -37,8 +50,8 @@ class Postgres:
         self.options = options
         self.process = None
 
-    def url(self, database="postgres"):
-        return f"postgresql://sluice@/{database}?host={self.directory}&port=5432"
+    def url(self, database="postgres", user="sluice"):
+        return f"postgresql://{user}@/{database}?host={self.directory}&port=5432"
 
     def start(self):
         with open(self.directory / "log", "a") as log:
@@ -53,6 +66,11 @@ class Postgres:
 
     def sql(self, statement, database="postgres"):
         return run_sql(self.url(database), statement)
+
+    def configure(self, **settings):
+        """They take effect a moment later."""
+        changes = "".join(f"ALTER SYSTEM SET {name} = '{value}';" for name, value in settings.items())
+        self.sql(changes + "SELECT pg_reload_conf()")
 
     def stop(self, how=signal.SIGQUIT):
         """SIGINT is a clean shutdown, and SIGQUIT one that needs recovery."""
