@@ -49,12 +49,12 @@ FormatLevel upgrade_cluster(const std::string& url) {
                     fmt::join(alive, ", ")));
   }
   for (const Member& silent : older) roster.evict(silent);
-  postgres::upgrade_schema(database);
+  const bool raised = postgres::upgrade_schema(database);
 
   // A node's first heartbeat may have begun before the upgrade. Its second reads the new level, before it sends a
   // third.
   await_heartbeats(roster, roster.view().members, 3);
-  return *before;
+  return raised ? *before : newest_format_level;
 }
 
 }  // namespace sluice::cluster

@@ -77,9 +77,10 @@ void PostgresLog::set_aside(MessageId message, std::string_view stored) {
   writes_.run(fmt::format(R"(DO $$ BEGIN
 PERFORM {};
 CREATE TABLE IF NOT EXISTS {} (message bigint PRIMARY KEY, stored bytea, found_at timestamptz NOT NULL DEFAULT now());
+{}
 EXCEPTION WHEN unique_violation OR duplicate_table OR duplicate_object THEN NULL;  -- Another thread made it first.
 END $$)",
-                          declaring_level(), damaged));
+                          declaring_level(), damaged, handing_to_owner("'TABLE " + damaged + "'")));
   writes_.run(fmt::format("INSERT INTO {} SELECT $1, $2 WHERE {} ON CONFLICT DO NOTHING", damaged, declaring_level()),
               {message, Bytes{stored}});
 }

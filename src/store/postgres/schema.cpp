@@ -54,27 +54,6 @@ RETURNS boolean LANGUAGE plpgsql AS $$ BEGIN
   RETURN FOUND;
 END $$;
 
-CREATE FUNCTION sluice.append(log text, held_token bigint, frame bigint, hash bigint, new_hash bigint, segment bigint,
-                              oldest bigint, start bigint, salt bigint, header bytea, bodies bytea, facts bytea)
-RETURNS boolean LANGUAGE plpgsql AS $$
-DECLARE
-  frames text := format('sluice.%I', log || '/' || segment);
-BEGIN
-  PERFORM sluice.begin_write();
-  IF frame = 0 THEN INSERT INTO sluice.logs (name) VALUES (log) ON CONFLICT DO NOTHING; END IF;
-  UPDATE sluice.logs SET last_frame = frame + 1, last_hash = new_hash, last_segment = segment, oldest_segment = oldest
-  WHERE name = log AND token = held_token AND last_frame = frame AND last_hash = hash;
-  IF NOT FOUND THEN RETURN false; END IF;
-  IF start = 0 THEN
-    EXECUTE format('CREATE TABLE %s (start bigint PRIMARY KEY, salt bigint, header bytea, bodies bytea, facts bytea)
-                    WITH (autovacuum_enabled = false, toast_tuple_target = 8160)', frames);
-    -- Uncompressed, so that one body can be read without the rest of its frame.
-    EXECUTE format('ALTER TABLE %s ALTER bodies SET STORAGE EXTERNAL, ALTER facts SET STORAGE EXTERNAL', frames);
-  END IF;
-  EXECUTE format('INSERT INTO %s VALUES ($1, $2, $3, $4, $5)', frames) USING start, salt, header, bodies, facts;
-  RETURN true;
-END $$;
-
 -- Gives the first segment that is still there, or NULL if the row has changed. One that a dump is reading stays.
 CREATE FUNCTION sluice.trim(log text, held_token bigint, frame bigint, hash bigint, wanted bigint)
 RETURNS bigint LANGUAGE plpgsql AS $$
@@ -100,8 +79,10 @@ END $$;
 
 // Every write calls begin_write first. It refuses a process whose format level is below the database's (release 1
 // declares none). It also makes the commit durable whatever the session's settings, enables the warning for an
-// unreplicated commit, and bounds lock waits. Level 1 has the same function without the level check.
-constexpr std::string_view level_2_changes = R"(
+// unreplicated commit, and bounds lock waits. Level 1 has the same function without the level check, and its
+// append leaves a new table to the login role.
+std::string level_2_changes() {
+  return fmt::format(R"(
 CREATE OR REPLACE FUNCTION sluice.begin_write() RETURNS boolean LANGUAGE plpgsql AS $$
 DECLARE
   needed bigint := (SELECT max(version) FROM sluice.cluster);
@@ -113,9 +94,46 @@ BEGIN
   RETURN set_config('lock_timeout', '2s', true) || set_config('client_min_messages', 'warning', true) ||
          set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), true) <> '';
 END $$;
+
+CREATE OR REPLACE FUNCTION sluice.append(log text, held_token bigint, frame bigint, hash bigint, new_hash bigint,
+  segment bigint, oldest bigint, start bigint, salt bigint, header bytea, bodies bytea, facts bytea)
+RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE
+  frames text := format('sluice.%I', log || '/' || segment);
+BEGIN
+  PERFORM sluice.begin_write();
+  IF frame = 0 THEN INSERT INTO sluice.logs (name) VALUES (log) ON CONFLICT DO NOTHING; END IF;
+  UPDATE sluice.logs SET last_frame = frame + 1, last_hash = new_hash, last_segment = segment, oldest_segment = oldest
+  WHERE name = log AND token = held_token AND last_frame = frame AND last_hash = hash;
+  IF NOT FOUND THEN RETURN false; END IF;
+  IF start = 0 THEN
+    EXECUTE format('CREATE TABLE %s (start bigint PRIMARY KEY, salt bigint, header bytea, bodies bytea, facts bytea)
+                    WITH (autovacuum_enabled = false, toast_tuple_target = 8160)', frames);
+    -- Uncompressed, so that one body can be read without the rest of its frame.
+    EXECUTE format('ALTER TABLE %s ALTER bodies SET STORAGE EXTERNAL, ALTER facts SET STORAGE EXTERNAL', frames);
+    {}
+  END IF;
+  EXECUTE format('INSERT INTO %s VALUES ($1, $2, $3, $4, $5)', frames) USING start, salt, header, bodies, facts;
+  RETURN true;
+END $$;
+
 ALTER TABLE sluice.nodes ADD COLUMN IF NOT EXISTS profile bytea;
 UPDATE sluice.cluster SET version = 2 WHERE version < 2;
-)";
+)",
+                     handing_to_owner("'TABLE ' || frames"));
+}
+
+// For a new schema, which holds only what this login role has just made.
+std::string handing_all_to_owner() {
+  return fmt::format(R"(DECLARE made text; BEGIN
+FOR made IN SELECT format('TABLE sluice.%I', tablename) FROM pg_tables WHERE schemaname = 'sluice'
+  UNION ALL SELECT 'FUNCTION ' || oid::regprocedure FROM pg_proc WHERE pronamespace = to_regnamespace('sluice')
+LOOP {} END LOOP;
+END;)",
+                     handing_to_owner("made"));
+}
+
+constexpr std::string_view upgraded_already = "another process has upgraded the schema";
 
 }  // namespace
 
@@ -130,22 +148,45 @@ std::optional<FormatLevel> read_format_level(Database& database) {
 void ensure_schema(Database& database) {
   if (read_format_level(database)) return;
   try {
-    database.run(fmt::format("DO $schema$ BEGIN {} {} END $schema$", tables_and_functions, level_2_changes));
+    // Waits for another process that is creating it, however slow that is.
+    database.run(fmt::format("DO $schema$ BEGIN SET LOCAL lock_timeout = 0; {} {} {} END $schema$",
+                             tables_and_functions, level_2_changes(), handing_all_to_owner()));
   } catch (const StoreError&) {
     if (!read_format_level(database)) throw;  // Otherwise another process created it first.
   }
 }
 
 // The lock keeps a node from joining between the check and the commit. roster.h says how an id gives a node's level.
-void upgrade_schema(Database& database) {
-  database.run(fmt::format(R"(DO $schema$ BEGIN
-PERFORM {};
+bool upgrade_schema(Database& database) {
+  try {
+    database.run(fmt::format(R"(DO $schema$ BEGIN
+PERFORM {0};
 LOCK sluice.nodes;
-IF EXISTS (SELECT FROM sluice.nodes WHERE id % 2 = 1 OR id % 256 / 2 < {}) THEN
+IF (SELECT max(version) FROM sluice.cluster) >= {1} THEN RAISE '{2}'; END IF;
+IF EXISTS (SELECT FROM sluice.nodes WHERE id % 2 = 1 OR id % 256 / 2 < {1}) THEN
   RAISE 'a node of an older release is in the cluster, so nothing was upgraded';
 END IF;
-{} END $schema$)",
-                           declaring_level(), newest_format_level, level_2_changes));
+{3} END $schema$)",
+                             declaring_level(), newest_format_level, upgraded_already, level_2_changes()));
+    return true;
+  } catch (const StoreError& error) {
+    if (std::string_view(error.what()).ends_with(upgraded_already)) return false;
+    throw;
+  }
+}
+
+// SET ROLE would do it for every statement, but would lose the login role's own tables and its right to end its own
+// sessions, which a takeover uses.
+std::string handing_to_owner(std::string_view object) {
+  return fmt::format(R"(DECLARE
+      keeper name := (SELECT pg_get_userbyid(nspowner) FROM pg_namespace WHERE nspname = 'sluice');
+    BEGIN
+      IF keeper <> current_user AND pg_has_role(keeper, 'USAGE') THEN
+        EXECUTE format('ALTER %s OWNER TO %I', {}, keeper);
+      END IF;
+    EXCEPTION WHEN insufficient_privilege THEN NULL;
+    END;)",
+                     object);
 }
 
 // The setting lasts only for the transaction, so it works through a connection pooler.
