@@ -75,6 +75,8 @@ void add_storage_flags(CLI::App& command, ServeOptions& options) {
       ->check(check_store)
       ->excludes(data)
       ->excludes(memory);
+  command.add_option("--store-connections", options.store_connections, "The most connections to that database")
+      ->check(CLI::Range(4, 256));
   command.add_option("--advertise", options.advertise, "Where the other nodes reach this one")
       ->type_name("HOST[:PORT]");
   command

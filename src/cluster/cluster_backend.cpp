@@ -32,7 +32,8 @@ ClusterBackend::ClusterBackend(const std::vector<EventLoop*>& loops, Platform pl
                                ClusterOptions options)
     : options_(std::move(options)),
       platform_(std::move(platform)),
-      store_(options_.store, {.roster_timeout = options_.timing.owner_wait()}),
+      store_(options_.store,
+             {.roster_timeout = options_.timing.owner_wait(), .connections = options_.store_connections}),
       peer_settings_{roster_.secret(), options_.timing, tls.certificate() ? net::client_tls_context() : nullptr},
       catalog_(store_.open_catalog_log(), *platform_.writers, platform_.memory->catalog, platform_.seed,
                std::bind_front(&ClusterBackend::refresh_shards, this)),

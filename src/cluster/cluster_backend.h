@@ -18,6 +18,7 @@ struct ClusterOptions {
   std::string advertise;  // Where other nodes reach it: a host, with or without a port. If empty, from `listening`.
   Timing timing;
   std::uint32_t shards = 0;  // The minimum. 0 gives a new cluster the default number.
+  std::uint32_t store_connections = postgres::StoreOptions{}.connections;
 };
 
 // One node of a cluster that shares a database. The methods that it adds to Backend block, so call them off the loops.

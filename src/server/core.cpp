@@ -82,7 +82,8 @@ std::unique_ptr<Core> start_core(const ServeOptions& options, const std::vector<
                                                                .listening = listening,
                                                                .advertise = options.advertise,
                                                                .timing = {Millis{options.takeover_millis}},
-                                                               .shards = options.shards});
+                                                               .shards = options.shards,
+                                                               .store_connections = options.store_connections});
 }
 
 }  // namespace sluice

@@ -14,6 +14,7 @@ struct ServeOptions {
   std::string data = "./sluice-data";
   bool memory = false;
   std::string store;  // PostgreSQL's connection string. Empty for a standalone server.
+  std::uint32_t store_connections = 8;
   std::string advertise;
   std::uint32_t takeover_millis = 3000;
   std::string config;

@@ -1,14 +1,11 @@
 #pragma once
 
-#include <condition_variable>
 #include <cstddef>
 #include <memory>
-#include <mutex>
 #include <string>
-#include <vector>
 
 #include "base/time.h"
-#include "store/postgres/connection.h"
+#include "store/postgres/connection_pool.h"
 
 namespace sluice::postgres {
 
@@ -16,23 +13,20 @@ namespace sluice::postgres {
 // leaves no session state, so a connection pooler can be used. Calls block, and are safe from any thread.
 class Database {
  public:
-  // Connects on first use. Throws StoreError if `url` is malformed; the error does not quote it.
+  // Has a pool of its own, and connects on first use. Throws StoreError if `url` is malformed.
   Database(std::string url, std::size_t connections_max, Millis timeout);
-  ~Database();
 
-  // Throws StoreError. The statement may then have committed or not, or may commit later.
+  // Is one of the borrowers of `pool`.
+  Database(std::shared_ptr<ConnectionPool> pool, Use use, Millis timeout);
+
+  // Waits up to the timeout for a connection, and as long again for the answer. Throws StoreError. The statement may
+  // then have committed or not, or may commit later.
   Rows run(const std::string& statement, std::initializer_list<Parameter> parameters = {});
 
  private:
-  std::unique_ptr<Connection> borrow();
-  void give_back(std::unique_ptr<Connection> connection);
-
-  const std::string url_;
+  const std::shared_ptr<ConnectionPool> pool_;
   const Millis timeout_;
-  std::mutex mutex_;
-  std::condition_variable returned_;
-  std::size_t unborrowed_;
-  std::vector<std::unique_ptr<Connection>> idle_;
+  Borrower borrower_;
 };
 
 }  // namespace sluice::postgres

@@ -6,24 +6,21 @@
 namespace sluice::postgres {
 namespace {
 
-// Connections open only as they are needed. Four nodes at these limits fit PostgreSQL's default of 100.
-constexpr std::size_t write_connections_max = 12;
-constexpr std::size_t read_connections_max = 8;
-
 constexpr Millis store_timeout = Seconds{15};
 
 }  // namespace
 
 PostgresStore::PostgresStore(const std::string& url, const StoreOptions& options)
-    : writes_(url, write_connections_max, store_timeout),
-      reads_(url, read_connections_max, store_timeout),
-      catalog_(url, 1, store_timeout),
-      heartbeats_(url, 1, options.roster_timeout) {
-  ensure_schema(writes_);
+    : pool_(std::make_shared<ConnectionPool>(url, options.connections)),
+      catalog_(pool_, Use::catalog, store_timeout),
+      heartbeats_(pool_, Use::heartbeat, options.roster_timeout) {
+  pool_->open_for_node();
+  ensure_schema(catalog_);
 }
 
 std::unique_ptr<OwnedLog> PostgresStore::open_log_for(NodeId node, std::string_view name) {
-  return std::make_unique<PostgresLog>(writes_, reads_, std::string(name), node);
+  return std::make_unique<PostgresLog>(database_for(name, Use::write), database_for(name, Use::read), std::string(name),
+                                       node);
 }
 
 std::unique_ptr<Log> PostgresStore::open_catalog_log() {
@@ -31,9 +28,14 @@ std::unique_ptr<Log> PostgresStore::open_catalog_log() {
 }
 
 FormatLevel PostgresStore::raise_format_level(FormatLevel level) {
-  const FormatLevel before = read_format_level(writes_).value();
-  if (before < level) upgrade_schema(writes_);
+  const FormatLevel before = read_format_level(catalog_).value();
+  if (before < level) upgrade_schema(catalog_);
   return before;
+}
+
+Database& PostgresStore::database_for(std::string_view log, Use use) {
+  const std::lock_guard lock(mutex_);
+  return of_logs_.try_emplace({std::string(log), use}, pool_, use, store_timeout).first->second;
 }
 
 }  // namespace sluice::postgres

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "store/postgres/database.h"
@@ -11,11 +13,12 @@ namespace sluice::postgres {
 
 struct StoreOptions {
   Millis roster_timeout = Seconds{6};  // How long a heartbeat, or another call of the roster, may take.
+  std::uint32_t connections = 8;       // In all. Ten nodes then fit PostgreSQL's default of 100.
 };
 
 class PostgresStore final : public Store, public SharedStore {
  public:
-  // Creates the schema if it is missing. Throws StoreError.
+  // Creates the schema if it is missing. Throws StoreError, also if the database grants fewer than two connections.
   explicit PostgresStore(const std::string& url, const StoreOptions& options = {});
 
   std::unique_ptr<Log> open_log(std::string_view name) override { return open_log_for(0, name); }
@@ -26,11 +29,13 @@ class PostgresStore final : public Store, public SharedStore {
   std::unique_ptr<Log> open_catalog_log() override;
 
  private:
-  // Separate pools, so that no kind of call waits for a connection behind another kind.
-  Database writes_;
-  Database reads_;
+  Database& database_for(std::string_view log, Use use);
+
+  const std::shared_ptr<ConnectionPool> pool_;
   Database catalog_;
   Database heartbeats_;
+  std::mutex mutex_;
+  std::map<std::pair<std::string, Use>, Database> of_logs_;  // Each log borrows by itself, so none can take all.
   PostgresRoster roster_{heartbeats_};
 };
 

@@ -53,4 +53,20 @@ class OwnPostgres {
   pid_t process_ = 0;
 };
 
+// Has commits wait for a standby that never comes, from a moment after it is made until it is destroyed.
+class AbsentStandby {
+ public:
+  explicit AbsentStandby(const std::string& url) : admin_(url) { alter("SET synchronous_standby_names = 'absent'"); }
+  ~AbsentStandby() { alter("RESET synchronous_standby_names"); }
+
+ private:
+  void alter(const std::string& change) {
+    const postgres::Deadline deadline = std::chrono::steady_clock::now() + Seconds{60};
+    admin_.run("ALTER SYSTEM " + change, {}, deadline);
+    admin_.run("SELECT pg_reload_conf()", {}, deadline);
+  }
+
+  postgres::Connection admin_;
+};
+
 }  // namespace sluice

@@ -117,8 +117,7 @@ TEST_F(Postgres, ACommitThatWasOnlyLocalIsAFailedAppendWhateverTheSessionsSettin
   PostgresStore careless(url + "&options=--synchronous_commit%3Doff%20--client_min_messages%3Derror");
   LogDriver driver(careless);
   driver.recover();
-  sql.run("ALTER SYSTEM SET synchronous_standby_names = 'absent'");
-  sql.run("SELECT pg_reload_conf()");
+  const AbsentStandby absent(url);
   // The setting takes effect a little later, so appends go on until one waits.
   auto appending = std::async(std::launch::async, [&] {
     for (;;) driver.append("a");
@@ -126,8 +125,6 @@ TEST_F(Postgres, ACommitThatWasOnlyLocalIsAFailedAppendWhateverTheSessionsSettin
   wait_for("pg_stat_activity WHERE wait_event = 'SyncRep'");
   sql.run("SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE wait_event = 'SyncRep'");
   EXPECT_THAT([&] { appending.get(); }, ThrowsMessage<StoreError>(HasSubstr("only local")));
-  sql.run("ALTER SYSTEM RESET synchronous_standby_names");
-  sql.run("SELECT pg_reload_conf()");
 }
 
 TEST_F(Postgres, ReleasedSegmentsLeaveNoTableEvenIfADumpHeldOneForAWhile) {
@@ -179,6 +176,14 @@ TEST_F(Postgres, SeveralProcessesMayCreateTheSchemaAtOnceButNoneUsesANewerOne) {
   EXPECT_EQ(count("sluice.cluster"), 1);
   sql.run("UPDATE sluice.cluster SET version = 3");
   EXPECT_THAT([&] { const PostgresStore opened(url); }, ThrowsMessage<StoreError>(HasSubstr("format level 3")));
+}
+
+TEST_F(Postgres, OnlyOneOfTwoUpgradesAtOnceRaisesTheLevel) {
+  sql.run("UPDATE sluice.cluster SET version = 1");
+  Database other(url, 1, Seconds{60});
+  auto racing = std::async(std::launch::async, [&] { return upgrade_schema(other); });
+  EXPECT_NE(upgrade_schema(sql), racing.get());
+  EXPECT_EQ(read_format_level(sql), newest_format_level);
 }
 
 }  // namespace
