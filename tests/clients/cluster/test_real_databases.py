@@ -14,6 +14,7 @@ from harness.server import Server, run_sluice
 
 # So that segments come and go, and bodies are read from the database.
 SMALL = ["--segment-bytes", "64KiB", "--cache-bytes", "0"]
+PATIENT = "&connect_timeout=60"  # So that a slow machine adds no warning to the log.
 SERVE = ["serve", "--listen", "127.0.0.1:0"]
 
 
@@ -28,7 +29,7 @@ class Tenancy:
         return run_sql(self.admin, script.replace("queues", self.name).replace("sluice_", f"{self.name}_"))
 
     def url(self, login):
-        return shared_postgres().url(self.name, login.replace("sluice_", f"{self.name}_"))
+        return shared_postgres().url(self.name, login.replace("sluice_", f"{self.name}_")) + PATIENT
 
     def limited_to(self, connections):
         self.sql(f"CREATE ROLE sluice_a LOGIN CONNECTION LIMIT {connections}; ALTER DATABASE queues OWNER TO sluice_a")
@@ -94,7 +95,7 @@ def test_the_databases_own_settings_fail_no_statement_and_stay_as_they_were_behi
     database = Tenancy()
     database.sql("".join(f"ALTER DATABASE queues SET {name} = '{value}';" for name, value in UNFRIENDLY.items()))
     with contextlib.ExitStack() as running:
-        store = running.enter_context(PgBouncer(shared_postgres(), default_pool_size=3)).url(database.name)
+        store = running.enter_context(PgBouncer(shared_postgres(), default_pool_size=3)).url(database.name) + PATIENT
         nodes = []
         for name in "ab":
             (tmp_path / name).mkdir()
