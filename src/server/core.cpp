@@ -74,7 +74,7 @@ class ClusterCore final : public Core {
   ClusterCore(const ServeOptions& options, const std::vector<EventLoop*>& loops, const Platform& platform,
               const net::Tls& tls, const std::string& listening, const MasterKeys& masters)
       : timing_{Millis{options.takeover_millis}},
-        store_(options.store, {.roster_timeout = timing_.owner_wait()}),
+        store_(options.store, {.roster_timeout = timing_.owner_wait(), .connections = options.store_connections}),
         network_(loops, listening, options.advertise, tls, platform.memory),
         node_(platform, {store_, network_, control_, heartbeats_},
               {.address = cluster::client_address(listening, options.advertise),
