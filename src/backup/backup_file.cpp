@@ -65,8 +65,12 @@ BackupWriter::BackupWriter(FileSystem& file_system, std::string path)
   if (name.empty()) throw StoreError(fmt::format("'{}' names no file", path_));
   const std::vector<std::string> names = file_system_.list(directory_of(path_));
   if (std::ranges::find(names, name) != names.end()) throw StoreError(fmt::format("{} exists already", path_));
-  lock_ = file_system_.try_lock(draft_path_);
-  if (!lock_) throw StoreError(fmt::format("another backup is writing {}", path_));
+  if (std::ranges::find(names, name + ".partial") != names.end()) {
+    // A killed backup left it, or someone else did. It may be a link, or readable by others, so it is not reused.
+    const std::unique_ptr<FileLock> abandoned = lock_draft();
+    file_system_.remove(draft_path_);
+  }
+  lock_ = lock_draft();
   draft_ = file_system_.open_for_writing(draft_path_);
   draft_->resize(0);
 }
@@ -93,9 +97,15 @@ void BackupWriter::write(const pb::BackupPart& part) {
 
 void BackupWriter::finish() {
   draft_->sync();
-  file_system_.rename(draft_path_, path_);
+  if (!file_system_.rename_unless_taken(draft_path_, path_)) throw StoreError(fmt::format("{} exists already", path_));
   draft_.reset();
   file_system_.sync_directory(directory_of(path_));
+}
+
+std::unique_ptr<FileLock> BackupWriter::lock_draft() {
+  std::unique_ptr<FileLock> lock = file_system_.try_lock(draft_path_);
+  if (!lock) throw StoreError(fmt::format("another backup is writing {}", path_));
+  return lock;
 }
 
 void BackupWriter::append(std::string_view bytes) {

@@ -12,7 +12,7 @@
 
 namespace sluice {
 
-// Writes to a temporary name, and renames the file once it is complete and durable. It refuses an existing path.
+// Writes to a temporary name, and renames the file once it is complete and durable. It never replaces a file.
 class BackupWriter {
  public:
   BackupWriter(FileSystem& file_system, std::string path);
@@ -25,6 +25,7 @@ class BackupWriter {
   void finish();
 
  private:
+  std::unique_ptr<FileLock> lock_draft();
   void append(std::string_view bytes);
 
   FileSystem& file_system_;

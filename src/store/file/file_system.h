@@ -72,6 +72,9 @@ class FileSystem {
   // Atomic: after a power cut the file has one name or the other.
   virtual void rename(const std::string& from, const std::string& to) = 0;
 
+  // The same, but it returns false and changes nothing if `to` exists.
+  virtual bool rename_unless_taken(const std::string& from, const std::string& to) = 0;
+
   virtual void remove(const std::string& path) = 0;
 
   // Runs slow work that no commit needs to wait for, in the order given. It must not throw.

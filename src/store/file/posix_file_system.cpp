@@ -184,6 +184,14 @@ class PosixFileSystem final : public FileSystem {
     if (::rename(from.c_str(), to.c_str()) != 0) throw_io_error("rename", from);
   }
 
+  bool rename_unless_taken(const std::string& from, const std::string& to) override {
+    if (::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return true;
+    // Either it is taken, or the file system lacks the flag, as NFS does. Any other failure will recur.
+    if (struct stat status{}; ::lstat(to.c_str(), &status) == 0) return false;
+    rename(from, to);
+    return true;
+  }
+
   void remove(const std::string& path) override {
     if (::unlink(path.c_str()) != 0) throw_io_error("remove", path);
   }

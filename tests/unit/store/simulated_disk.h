@@ -121,6 +121,12 @@ class SimulatedDisk final : public FileSystem {
     existing(from)->path = to;
   }
 
+  bool rename_unless_taken(const std::string& from, const std::string& to) override {
+    if (find(to)) return false;
+    rename(from, to);
+    return true;
+  }
+
   void remove(const std::string& path) override { rename(path, ""); }
 
   std::unique_ptr<FileLock> try_lock(const std::string&) override { return std::make_unique<FileLock>(); }
