@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "backup/body_batches.h"
 #include "backup/image.h"
 #include "base/check.h"
 #include "schema/serialize.h"
@@ -78,11 +79,16 @@ class Exporter {
   void add_messages(ShardId id, ShardImage& shard) {
     std::vector<Held> all = held_by(id, shard.state());
     number_moves(shard, all);
+    // The copies of a message in consumer groups share one body.
+    std::vector<BodyPlace> places;
+    for (const Held& held : all) {
+      if (places.empty() || places.back() != held.message->body) places.push_back(held.message->body);
+    }
+    BodyBatches bodies(shard.log(), std::move(places));
     BodyPlace place;
     bool sound = false;
     for (const Held& held : all) {
-      // The copies of a message in consumer groups share one body.
-      if (std::exchange(place, held.message->body) != held.message->body) sound = add_body(shard, held);
+      if (std::exchange(place, held.message->body) != held.message->body) sound = add_body(held, bodies.next());
       if (held.leaving && sound != (held.move_number != 0)) {
         throw StoreError(
             fmt::format("the body of message {} reads differently each time", message_id(id, held.sequence)));
@@ -94,23 +100,26 @@ class Exporter {
   // Unsettled moves are renumbered from 1 in the same order, so that a lost message leaves no gap in the numbers.
   void number_moves(ShardImage& shard, std::vector<Held>& all) {
     std::vector<Held*> leaving;
+    std::vector<BodyPlace> places;
     for (Held& held : all) {
-      if (held.leaving) leaving.push_back(&held);
+      if (!held.leaving) continue;
+      leaving.push_back(&held);
+      places.push_back(held.message->body);
     }
-    std::ranges::sort(leaving, {}, [](const Held* held) { return held->leaving->move.number(); });
+    BodyBatches bodies(shard.log(), std::move(places));
+    std::vector<Held*> sound;
     for (Held* held : leaving) {
-      const std::string stored = shard.log().read_body(held->message->body);
-      if (open_body(stored, held->sequence).value_or("").empty()) continue;
-      held->move_number = ++moves_[held->leaving->move.target_shard()];
+      if (!open_body(bodies.next(), held->sequence).value_or("").empty()) sound.push_back(held);
     }
+    std::ranges::sort(sound, {}, [](const Held* held) { return held->leaving->move.number(); });
+    for (Held* held : sound) held->move_number = ++moves_[held->leaving->move.target_shard()];
   }
 
   // Returns false if the body is damaged.
-  bool add_body(ShardImage& shard, const Held& held) {
+  bool add_body(const Held& held, std::string_view stored) {
     flush_if_full();
     bytes_read_ += held.message->body.bytes;
     progress_(bodies_stage, bytes_read_, std::max(bytes_, bytes_read_ + 1));
-    const std::string stored = shard.log().read_body(held.message->body);
     const std::string_view body = open_body(stored, held.sequence).value_or("");
     if (body.empty()) return false;
     part_.mutable_shard()->add_bodies(body.data(), body.size());

@@ -8,8 +8,6 @@
 #include "base/check.h"
 #include "base/text.h"
 #include "catalog/catalog_log.h"
-#include "store/file/file_store.h"
-#include "store/file/newest_mark.h"
 
 namespace sluice {
 namespace {
@@ -44,11 +42,9 @@ QueueId last_queue_in(const State& state) {
 
 }  // namespace
 
-// Logs are read one after another, so a second, short pass brings them close in time. The catalog commits before the
-// shards act on it, and so is read after them.
-Image::Image(FileSystem& file_system, std::string directory, const Progress& progress)
-    : file_system_(file_system), directory_(std::move(directory)) {
-  check_data_directory(file_system_, directory_);
+// A directory's logs are read one after another, so a second, short pass brings them close in time. The catalog commits
+// before the shards act on it, and so is read after them.
+Image::Image(std::unique_ptr<StoreScanner> store, const Progress& progress) : store_(std::move(store)) {
   open_new_shards();
   std::vector<std::string> disagreements;
   for (bool again = true; again; again = open_new_shards()) {
@@ -61,14 +57,12 @@ Image::Image(FileSystem& file_system, std::string directory, const Progress& pro
   }
   damage_.insert(damage_.end(), disagreements.begin(), disagreements.end());
   bool catalog_whole = read_catalog();
-  for (const NewestMark& mark : list_newest_marks(file_system_, directory_)) {
-    const std::optional<std::string> loss = find_lost_end(file_system_, directory_, mark);
-    if (!loss) continue;
-    damage_.push_back(*loss);
-    if (mark.log == "catalog") catalog_whole = false;
+  for (const StoreScanner::Loss& loss : store_->find_lost_ends()) {
+    damage_.push_back(loss.line);
+    if (loss.log == "catalog") catalog_whole = false;
   }
   adopt_orphans(catalog_whole);
-  format_level_ = check_data_directory(file_system_, directory_);  // Again, as a server may have raised it meanwhile.
+  format_level_ = store_->format_level();
   progress(reading_stage, bytes_read_, bytes_read_);
 }
 
@@ -80,9 +74,9 @@ PartitionId Image::home_of(PartitionId partition) const {
 bool Image::open_new_shards() {
   constexpr std::string_view prefix = "shard-";
   const std::size_t before = shards_.size();
-  for (const std::string& name : file_system_.list(directory_)) {
+  for (const std::string& name : store_->names()) {
     const auto id = name.starts_with(prefix) ? parse_number<ShardId>(name.substr(prefix.size())) : std::nullopt;
-    if (id && *id < shards_max) shards_.try_emplace(*id, file_system_, fmt::format("{}/{}", directory_, name));
+    if (id && *id < shards_max && !shards_.contains(*id)) shards_.try_emplace(*id, store_->scan(name));
   }
   return shards_.size() > before;
 }
@@ -112,8 +106,8 @@ std::vector<std::string> Image::align_moves() {
       if (advance(shard)) {
         advanced = true;
       } else {
-        disagreements.push_back(
-            fmt::format("{}/shard-{} lacks moves that shard {} has seen", directory_, shard, other));
+        const std::string log = store_->place_of(fmt::format("shard-{}", shard));
+        disagreements.push_back(fmt::format("{} lacks moves that shard {} has seen", log, other));
       }
     };
     for (auto& [id, shard] : shards_) {
@@ -141,17 +135,18 @@ bool Image::advance(ShardId shard) {
 
 // Returns false if the catalog is missing or damaged.
 bool Image::read_catalog() {
-  const std::vector<std::string> names = file_system_.list(directory_);
+  const std::vector<std::string> names = store_->names();
   if (std::ranges::find(names, "catalog") == names.end()) return false;
-  LogScanner log(file_system_, directory_ + "/catalog");
-  for (log.refresh(); const LogScanner::Entry* frame = log.peek(); log.pop()) {
+  const std::unique_ptr<LogScanner> log = store_->scan("catalog");
+  log->refresh();
+  while (const std::optional<LogScanner::Entry> frame = log->next()) {
     pb::CatalogChange change;
     require(change.ParseFromString(frame->facts));
     catalog_.apply(std::move(change));
   }
   refuse_unfinished_restore(catalog_);
-  damage_.insert(damage_.end(), log.damage().begin(), log.damage().end());
-  return log.damage().empty();
+  damage_.insert(damage_.end(), log->damage().begin(), log->damage().end());
+  return log->damage().empty();
 }
 
 // Creates stand-ins for the queues that the catalog has lost: one for each partition, as the partition count is lost.
@@ -164,7 +159,7 @@ void Image::adopt_orphans(bool catalog_whole) {
     change.set_shard_count(id + 1);
   }
   if (change.next_queue_id() > catalog_.next_queue_id()) {
-    damage_.push_back(fmt::format("{}/catalog lacks queues that the shards have used", directory_));
+    damage_.push_back(fmt::format("{} lacks queues that the shards have used", store_->place_of("catalog")));
   }
   for (const auto& [id, shard] : shards_) {
     for (const auto& [lost, partition] : shard.state().partitions) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,12 +12,12 @@
 
 namespace sluice {
 
-// A consistent snapshot of a whole data directory. Taking it changes no file, and continues past damage. While it
-// exists, a server that uses the directory keeps its old segments.
+// A consistent snapshot of a whole store. Taking it changes nothing, and continues past damage. While it exists, the
+// servers that use the store keep their old segments.
 class Image {
  public:
   // Throws StoreError.
-  Image(FileSystem& file_system, std::string directory, const Progress& progress);
+  Image(std::unique_ptr<StoreScanner> store, const Progress& progress);
 
   [[nodiscard]] const Catalog& catalog() const { return catalog_; }
   [[nodiscard]] FormatLevel format_level() const { return format_level_; }
@@ -36,8 +37,7 @@ class Image {
   bool read_catalog();
   void adopt_orphans(bool catalog_whole);
 
-  FileSystem& file_system_;
-  const std::string directory_;
+  const std::unique_ptr<StoreScanner> store_;
   std::map<ShardId, ShardImage> shards_;
   Catalog catalog_;
   FormatLevel format_level_ = first_format_level;

@@ -6,7 +6,7 @@
 
 #include "schema/stored/backup.pb.h"
 
-// An installation travels as a series of parts: from a data directory or a backup file, to a store or a backup file.
+// An installation travels as a series of parts: from a store or a backup file, to a store or a backup file.
 
 namespace sluice {
 

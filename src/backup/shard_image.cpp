@@ -5,7 +5,7 @@
 namespace sluice {
 
 std::uint32_t ShardImage::step() {
-  const LogScanner::Entry* frame = log_.peek();
+  const std::optional<LogScanner::Entry> frame = log_->next();
   if (!frame) return 0;
   google::protobuf::Arena arena;
   const pb::Facts& facts = parse_facts(frame->facts, arena);
@@ -17,9 +17,7 @@ std::uint32_t ShardImage::step() {
   }
   time_ = frame->header.time;
   clock_lead_ = Millis{facts.clock_lead()};
-  const std::uint32_t bytes = frame->frame_bytes;
-  log_.pop();
-  return bytes;
+  return frame->frame_bytes;
 }
 
 std::uint64_t ShardImage::started_to(ShardId target) const {

@@ -2,22 +2,23 @@
 
 #include <cstdint>
 #include <map>
-#include <string>
+#include <memory>
+#include <utility>
 
 #include "engine/index/state.h"
-#include "store/file/log_scanner.h"
+#include "store/scanner.h"
 
 namespace sluice {
 
-// What a shard held at some frame of its log, built from the files while a server may be writing them.
+// What a shard held at some frame of its log, built while a server may be writing that log.
 class ShardImage {
  public:
-  ShardImage(FileSystem& file_system, std::string directory) : log_(file_system, std::move(directory)) {}
+  explicit ShardImage(std::unique_ptr<LogScanner> log) : log_(std::move(log)) {}
 
   // Applies the next frame that the scanner has found, and returns its size. 0 if there is none.
   std::uint32_t step();
 
-  LogScanner& log() { return log_; }
+  LogScanner& log() { return *log_; }
   [[nodiscard]] const State& state() const { return state_; }
   [[nodiscard]] Instant time() const { return time_; }
   [[nodiscard]] Millis clock_lead() const { return clock_lead_; }
@@ -31,7 +32,7 @@ class ShardImage {
   [[nodiscard]] bool has_taken(ShardId source, std::uint64_t move);
 
  private:
-  LogScanner log_;
+  std::unique_ptr<LogScanner> log_;
   State state_{0};
   Instant time_;
   Millis clock_lead_{0};

@@ -6,8 +6,10 @@
 
 #include "backup/backup_file.h"
 #include "backup/loader.h"
+#include "store/file/directory_scanner.h"
 #include "store/file/file_store.h"
 #include "store/file/segment_file.h"
+#include "store/log_driver.h"
 #include "store/memory/memory_store.h"
 #include "store/simulated_disk.h"
 #include "store/too_new.h"
@@ -86,7 +88,7 @@ TEST(Image, TakenAmidMovesHoldsEachMessageOnce) {
       if (done % 3 == 0 && turns_left-- > 0) carousel.turn();
     };
     for (int turns = 0; turns < 5; ++turns) carousel.turn();
-    Image image(carousel.disk, "data", meddle);
+    Image image(scan_directory(carousel.disk, "data"), meddle);
     EXPECT_THAT(image.damage(), testing::IsEmpty());
 
     const std::unique_ptr<Store> copy = copy_of(image);
@@ -103,7 +105,7 @@ TEST(Image, OfALogWithHolesStillLetsMessagesMove) {
     for (std::uint64_t at = block_bytes; at < file->size(); at += std::uint64_t{3} * block_bytes)
       file->write(at, "rot");
   }
-  Image image(carousel.disk, "data", unwatched);
+  Image image(scan_directory(carousel.disk, "data"), unwatched);
   ASSERT_THAT(image.damage(), testing::Not(testing::IsEmpty()));
 
   const std::unique_ptr<Store> copy = copy_of(image);
@@ -145,7 +147,7 @@ TEST(Image, HoldsOneBodyForGroupsWhoseCopiesAreBeingMoved) {
     for (const pb::Fact& fact : part.shard().facts().facts()) moves_seen += fact.stored().has_move() ? 1 : 0;
   };
   while (world.loops.step()) {
-    Image image(disk, "data", unwatched);
+    Image image(scan_directory(disk, "data"), unwatched);
     EXPECT_EQ(export_image(image, inspect, unwatched).messages, 4);
   }
   EXPECT_GT(moves_seen, 0);
@@ -163,6 +165,55 @@ TEST(BackupFile, WithAFactOrAPartOfAnUnknownKindIsTooNewAndNotDamaged) {
     writer.finish();
     EXPECT_THROW(read_backup(disk, "/backups/file", {}, "", unwatched), StoreTooNew);
   }
+}
+
+TEST(BackupFile, NeverReplacesAFileThatAppearsMeanwhile) {
+  const TemporaryDirectory directory;
+  const std::string path = directory.path() + "/file";
+  {
+    BackupWriter writer(posix_file_system(), path);
+    writer.begin(newest_format_level);
+    posix_file_system().open_for_writing(path)->write(0, "mine");
+    EXPECT_THAT([&] { writer.finish(); }, testing::ThrowsMessage<StoreError>(testing::HasSubstr("exists already")));
+  }
+  EXPECT_EQ(std::filesystem::file_size(path), 4);
+  EXPECT_THAT(posix_file_system().list(directory.path()), testing::ElementsAre("file"));
+}
+
+TEST(BackupFile, IsNotWrittenThroughALinkInPlaceOfItsDraft) {
+  const TemporaryDirectory directory;
+  const std::string other = directory.path() + "/other";
+  posix_file_system().open_for_writing(other)->write(0, "mine");
+  std::filesystem::create_symlink(other, directory.path() + "/file.partial");
+  BackupWriter writer(posix_file_system(), directory.path() + "/file");
+  writer.begin(newest_format_level);
+  writer.finish();
+  EXPECT_EQ(std::filesystem::file_size(other), 4);
+}
+
+TEST(BackupFile, AfterAPowerCutIsWholeIfItWasFinishedAndOtherwiseWholeOrAbsent) {
+  pb::BackupPart last;
+  last.mutable_catalog()->set_snapshot(true);
+  int finishes = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    SimulatedDisk disk(seed);
+    disk.lose_power_after(seed % 20);
+    bool finished = true;
+    try {
+      BackupWriter writer(disk, "/backups/file");
+      writer.begin(newest_format_level);
+      writer.write(last);
+      writer.finish();
+    } catch (const StoreError&) {
+      finished = false;
+    }
+    finishes += finished ? 1 : 0;
+    disk.stop_failing();
+    disk.cut_power();
+    if (!finished && std::ranges::count(disk.list("/backups"), "file") == 0) continue;
+    EXPECT_NO_THROW(read_backup(disk, "/backups/file", [](const pb::BackupPart&) {}, "", unwatched)) << seed;
+  }
+  EXPECT_GT(finishes, 0);
 }
 
 TEST(Loader, CutShortLeavesAStoreThatNoServerTakes) {

@@ -1,4 +1,4 @@
-#include "store/file/log_scanner.h"
+#include "store/file/file_log_scanner.h"
 
 #include <algorithm>
 #include <utility>
@@ -7,10 +7,10 @@
 
 namespace sluice {
 
-LogScanner::LogScanner(FileSystem& file_system, std::string directory)
+FileLogScanner::FileLogScanner(FileSystem& file_system, std::string directory)
     : file_system_(file_system), directory_(std::move(directory)), lock_(file_system.share_directory(directory_)) {}
 
-void LogScanner::refresh() {
+void FileLogScanner::refresh() {
   // A listing can miss a file created during it, yet show a later one. The second is complete up to the first's newest.
   const std::vector<SegmentName> first = list_segments(file_system_, directory_);
   names_ = list_segments(file_system_, directory_);
@@ -20,12 +20,9 @@ void LogScanner::refresh() {
   unsurveyed_ = std::ranges::lower_bound(names_, segment_, {}, &SegmentName::id) - names_.begin();
 }
 
-const LogScanner::Entry* LogScanner::peek() {
-  while (!next_) {
-    if (ahead_.empty()) {
-      if (!survey_next_segment()) return nullptr;
-      continue;
-    }
+std::optional<LogScanner::Entry> FileLogScanner::next() {
+  while (!ahead_.empty() || survey_next_segment()) {
+    if (ahead_.empty()) continue;
     const FrameLayout frame = ahead_.front();
     ahead_.pop_front();
     offset_ = frame.end();
@@ -39,20 +36,25 @@ const LogScanner::Entry* LogScanner::peek() {
       continue;
     }
     next_frame_ = header.number + 1;
-    next_ = Entry{header, frame.frame_bytes, std::move(facts)};
+    return Entry{header, frame.frame_bytes, std::move(facts)};
   }
-  return &*next_;
+  return std::nullopt;
 }
 
-std::string LogScanner::read_body(BodyPlace place) {
-  const auto name = std::ranges::lower_bound(names_, place.segment, {}, &SegmentName::id);
-  if (name == names_.end() || name->id != place.segment) {
-    throw StoreError(fmt::format("{} has no segment {}", directory_, place.segment));
+std::vector<std::string> FileLogScanner::read_bodies(std::span<const BodyPlace> places) {
+  std::vector<std::string> bodies;
+  bodies.reserve(places.size());
+  for (const BodyPlace& place : places) {
+    const auto name = std::ranges::lower_bound(names_, place.segment, {}, &SegmentName::id);
+    if (name == names_.end() || name->id != place.segment) {
+      throw StoreError(fmt::format("{} has no segment {}", directory_, place.segment));
+    }
+    bodies.push_back(open(*name).read(place.offset, place.bytes));
   }
-  return open(*name).read(place.offset, place.bytes);
+  return bodies;
 }
 
-std::uint64_t LogScanner::bytes() const {
+std::uint64_t FileLogScanner::bytes() const {
   std::uint64_t total = 0;
   for (std::size_t index = unsurveyed_; index < names_.size(); ++index) {
     total += file_system_.open_for_reading(names_[index].path(directory_))->size();
@@ -60,13 +62,13 @@ std::uint64_t LogScanner::bytes() const {
   return total - std::min<std::uint64_t>(total, offset_);
 }
 
-const SegmentReader& LogScanner::open(const SegmentName& name) {
+const SegmentReader& FileLogScanner::open(const SegmentName& name) {
   if (!reader_ || reader_->name().id != name.id) reader_.emplace(file_system_, directory_, name);
   return *reader_;
 }
 
 // The frames from `offset` on that recovery would keep, provided that their facts are intact.
-std::deque<FrameLayout> LogScanner::frames_in(std::size_t index, std::uint32_t offset) {
+std::deque<FrameLayout> FileLogScanner::frames_in(std::size_t index, std::uint32_t offset) {
   const SegmentReader& segment = open(names_[index]);
   const bool newest = index + 1 == names_.size();
   const std::uint64_t stop = newest ? UINT64_MAX : names_[index + 1].first_frame;
@@ -88,7 +90,7 @@ std::deque<FrameLayout> LogScanner::frames_in(std::size_t index, std::uint32_t o
   return frames;
 }
 
-void LogScanner::skip_spares() {
+void FileLogScanner::skip_spares() {
   SegmentId oldest = 0;
   for (std::size_t index = names_.size(); oldest == 0 && index-- > 0;) {
     const std::deque<FrameLayout> frames = frames_in(index, 0);
@@ -103,7 +105,7 @@ void LogScanner::skip_spares() {
       fmt::format("{}: segment {} is missing, with every frame before {}", directory_, oldest, next_frame_));
 }
 
-bool LogScanner::survey_next_segment() {
+bool FileLogScanner::survey_next_segment() {
   if (unsurveyed_ == names_.size()) return false;
   const SegmentName& name = names_[unsurveyed_];
   const bool resumed = std::exchange(segment_, name.id) == name.id;
@@ -114,13 +116,6 @@ bool LogScanner::survey_next_segment() {
   if (name.first_frame > next_frame_) skip_to(name.first_frame, "before " + name.path(directory_));
   ahead_ = frames_in(unsurveyed_++, offset_);
   return true;
-}
-
-void LogScanner::skip_to(std::uint64_t frame, const std::string& where) {
-  damage_.push_back(frame == next_frame_ + 1
-                        ? fmt::format("{}: frame {} is unreadable", where, next_frame_)
-                        : fmt::format("{}: frames {} to {} are unreadable", where, next_frame_, frame - 1));
-  next_frame_ = frame;
 }
 
 }  // namespace sluice

@@ -1,0 +1,141 @@
+#include "store/postgres/postgres_log_scanner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <boost/endian/conversion.hpp>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+namespace sluice::postgres {
+namespace {
+
+// One statement reads the facts of the frames that start within this many bytes of a segment.
+constexpr std::uint64_t scanned_bytes_per_fetch = 4 << 20;
+
+// A missing table has no row.
+constexpr std::string_view select_table_sizes = R"(
+SELECT segment, pg_table_size(found)
+FROM generate_series($2, $3) AS segment, to_regclass(format('sluice.%I', $1 || '/' || segment)) AS found
+WHERE found IS NOT NULL)";
+
+constexpr std::string_view select_scanned_frames = R"(
+SELECT start, salt, header, facts FROM {0}
+WHERE start >= $1 AND start < (SELECT min(start) FROM {0} WHERE start >= $1) + $2 ORDER BY start)";
+
+constexpr std::string_view select_runs_of_bodies = R"(
+SELECT (SELECT substring(bodies FROM (run.at - start - {1} + 1)::int FOR run.bytes) FROM {0}
+        WHERE start = (SELECT max(start) FROM {0} WHERE start <= run.at))
+FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY AS run (at, bytes, number) ORDER BY number)";
+
+std::string array_literal(const std::vector<std::uint32_t>& numbers) {
+  return fmt::format("{{{}}}", fmt::join(numbers, ","));
+}
+
+}  // namespace
+
+PostgresLogScanner::PostgresLogScanner(ReadingTransaction& transaction, std::string name, const LogExtent& extent)
+    : transaction_(transaction), name_(std::move(name)), extent_(extent) {
+  const Rows sizes =
+      transaction_.read(std::string(select_table_sizes), {name_, extent_.oldest_segment, extent_.last_segment});
+  for (int row = 0; row < sizes.size(); ++row) {
+    unread_[static_cast<SegmentId>(sizes.number(row, 0))] = sizes.number(row, 1);
+  }
+  if (extent_.oldest_segment > 1) next_frame_ = 0;  // Not known until the first frame is read.
+}
+
+std::optional<LogScanner::Entry> PostgresLogScanner::next() {
+  while (next_frame_ <= extent_.last_frame) {
+    if (next_row_ < fetched_.size() || fetch_frames()) {
+      if (std::optional<Entry> entry = open_row(next_row_++)) return entry;
+    } else {
+      next_frame_ = std::max<std::uint64_t>(next_frame_, 1);
+      skip_to(extent_.last_frame + 1, "the end of the log " + name_);
+    }
+  }
+  fetched_ = Rows();
+  unread_.clear();
+  return std::nullopt;
+}
+
+std::vector<std::string> PostgresLogScanner::read_bodies(std::span<const BodyPlace> places) {
+  std::vector<std::string> bodies;
+  bodies.reserve(places.size());
+  while (!places.empty()) {
+    const auto elsewhere = [&](const BodyPlace& place) { return place.segment != places.front().segment; };
+    const auto count = static_cast<std::size_t>(std::ranges::find_if(places, elsewhere) - places.begin());
+    read_from_segment(places.first(count), bodies);
+    places = places.subspan(count);
+  }
+  return bodies;
+}
+
+std::uint64_t PostgresLogScanner::bytes() const {
+  std::uint64_t total = 0;
+  for (const auto& [segment, size] : unread_) total += size;
+  return total - std::min(total, offset_);
+}
+
+// Returns false if no table has another row.
+bool PostgresLogScanner::fetch_frames() {
+  next_row_ = 0;
+  for (; !unread_.empty(); unread_.erase(unread_.begin()), offset_ = 0) {
+    fetched_ = transaction_.read(fmt::format(select_scanned_frames, table(unread_.begin()->first)),
+                                 {offset_, scanned_bytes_per_fetch});
+    if (fetched_.size() == 0) continue;
+    offset_ = fetched_.number(fetched_.size() - 1, 0) + 1;
+    return true;
+  }
+  return false;
+}
+
+// Returns nothing unless the row is an intact frame of the extent. The gap that it leaves in the numbers is reported.
+std::optional<LogScanner::Entry> PostgresLogScanner::open_row(int row) {
+  const SegmentId segment = unread_.begin()->first;
+  const auto offset = static_cast<std::uint32_t>(fetched_.number(row, 0));
+  const std::string_view header = fetched_.bytes(row, 2);
+  const std::string_view facts = fetched_.bytes(row, 3);
+  const std::optional<FrameLayout> frame = open_header(header, segment, offset, fetched_.number(row, 1));
+  if (!frame || !frame->matches_facts(facts)) return std::nullopt;
+  const std::uint64_t number = frame->header.number;
+  const std::uint64_t hash = boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(header.data()));
+  if (number < next_frame_ || number > extent_.last_frame) return std::nullopt;
+  if (number == extent_.last_frame && hash != extent_.last_hash) return std::nullopt;
+
+  if (next_frame_ != 0 && number > next_frame_) {
+    skip_to(number, fmt::format("{}, before offset {}", table(segment), offset));
+  } else if (next_frame_ == 0 && (segment != extent_.oldest_segment || offset != 0)) {
+    damage_.push_back(fmt::format("{}: every frame before {} is unreadable", table(extent_.oldest_segment), number));
+  }
+  next_frame_ = number + 1;
+  return Entry{frame->header, frame->frame_bytes, std::string(facts)};
+}
+
+// Bodies that touch are in one frame, and are read as one run of bytes.
+void PostgresLogScanner::read_from_segment(std::span<const BodyPlace> places, std::vector<std::string>& bodies) {
+  std::vector<std::uint32_t> run_offsets;
+  std::vector<std::uint32_t> run_bytes;
+  std::vector<int> run_of_place;
+  for (const BodyPlace& place : places) {
+    if (run_offsets.empty() || run_offsets.back() + run_bytes.back() != place.offset) {
+      run_offsets.push_back(place.offset);
+      run_bytes.push_back(0);
+    }
+    run_bytes.back() += place.bytes;
+    run_of_place.push_back(static_cast<int>(run_offsets.size()) - 1);
+  }
+  const Rows runs =
+      transaction_.read(fmt::format(select_runs_of_bodies, table(places.front().segment), frame_header_bytes),
+                        {array_literal(run_offsets), array_literal(run_bytes)});
+  for (std::size_t index = 0; index < places.size(); ++index) {
+    const std::string_view run = runs.bytes(run_of_place[index], 0);
+    const std::size_t at = places[index].offset - run_offsets[run_of_place[index]];
+    bodies.emplace_back(run.substr(std::min(at, run.size()), places[index].bytes));
+  }
+}
+
+std::string PostgresLogScanner::table(SegmentId segment) const {
+  return fmt::format("sluice.\"{}/{}\"", name_, segment);
+}
+
+}  // namespace sluice::postgres
