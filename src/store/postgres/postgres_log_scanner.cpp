@@ -20,7 +20,7 @@ FROM generate_series($2, $3) AS segment, to_regclass(format('sluice.%I', $1 || '
 WHERE found IS NOT NULL)";
 
 constexpr std::string_view select_scanned_frames = R"(
-SELECT start, salt, header, facts FROM {0}
+SELECT start, salt, header, facts, start = (SELECT max(start) FROM {0}) AS ends_table FROM {0}
 WHERE start >= $1 AND start < (SELECT min(start) FROM {0} WHERE start >= $1) + $2 ORDER BY start)";
 
 constexpr std::string_view select_runs_of_bodies = R"(
@@ -78,24 +78,26 @@ std::uint64_t PostgresLogScanner::bytes() const {
 
 // Returns false if no table has another row.
 bool PostgresLogScanner::fetch_frames() {
-  next_row_ = 0;
-  for (; !unread_.empty(); unread_.erase(unread_.begin()), offset_ = 0) {
-    fetched_ = transaction_.read(fmt::format(select_scanned_frames, table(unread_.begin()->first)),
-                                 {offset_, scanned_bytes_per_fetch});
-    if (fetched_.size() == 0) continue;
-    offset_ = fetched_.number(fetched_.size() - 1, 0) + 1;
-    return true;
+  while (!unread_.empty()) {
+    segment_ = unread_.begin()->first;
+    fetched_ =
+        transaction_.read(fmt::format(select_scanned_frames, table(segment_)), {offset_, scanned_bytes_per_fetch});
+    next_row_ = 0;
+    const int last = fetched_.size() - 1;
+    const bool ends_table = last < 0 || fetched_.number(last, 4) != 0;
+    offset_ = ends_table ? 0 : fetched_.number(last, 0) + 1;
+    if (ends_table) unread_.erase(segment_);
+    if (last >= 0) return true;
   }
   return false;
 }
 
 // Returns nothing unless the row is an intact frame of the extent. The gap that it leaves in the numbers is reported.
 std::optional<LogScanner::Entry> PostgresLogScanner::open_row(int row) {
-  const SegmentId segment = unread_.begin()->first;
   const auto offset = static_cast<std::uint32_t>(fetched_.number(row, 0));
   const std::string_view header = fetched_.bytes(row, 2);
   const std::string_view facts = fetched_.bytes(row, 3);
-  const std::optional<FrameLayout> frame = open_header(header, segment, offset, fetched_.number(row, 1));
+  const std::optional<FrameLayout> frame = open_header(header, segment_, offset, fetched_.number(row, 1));
   if (!frame || !frame->matches_facts(facts)) return std::nullopt;
   const std::uint64_t number = frame->header.number;
   const std::uint64_t hash = boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(header.data()));
@@ -103,8 +105,8 @@ std::optional<LogScanner::Entry> PostgresLogScanner::open_row(int row) {
   if (number == extent_.last_frame && hash != extent_.last_hash) return std::nullopt;
 
   if (next_frame_ != 0 && number > next_frame_) {
-    skip_to(number, fmt::format("{}, before offset {}", table(segment), offset));
-  } else if (next_frame_ == 0 && (segment != extent_.oldest_segment || offset != 0)) {
+    skip_to(number, fmt::format("{}, before offset {}", table(segment_), offset));
+  } else if (next_frame_ == 0 && (segment_ != extent_.oldest_segment || offset != 0)) {
     damage_.push_back(fmt::format("{}: every frame before {} is unreadable", table(extent_.oldest_segment), number));
   }
   next_frame_ = number + 1;

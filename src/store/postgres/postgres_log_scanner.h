@@ -36,9 +36,10 @@ class PostgresLogScanner final : public LogScanner {
   ReadingTransaction& transaction_;
   const std::string name_;
   const LogExtent extent_;
-  std::map<SegmentId, std::uint64_t> unread_;  // The size of each table that is not yet read to its end.
+  std::map<SegmentId, std::uint64_t> unread_;  // The size of each table that is not yet fetched to its end.
   std::uint64_t offset_ = 0;                   // Where the next fetch starts, in the first of those.
   Rows fetched_;
+  SegmentId segment_ = 0;  // That of the fetched rows.
   int next_row_ = 0;
 };
 
