@@ -1,4 +1,4 @@
-"""Measures Sluice on PostgreSQL: throughput against a row-per-message queue, a poll's wake-up, and a takeover.
+"""Measures Sluice on PostgreSQL: throughput against a row-per-message queue, and a poll's wake-up.
 
 Everything runs on this machine, against one PostgreSQL that syncs every commit.
 """
@@ -7,7 +7,6 @@ import argparse
 import asyncio
 import json
 import os
-import signal
 import statistics
 import sys
 import time
@@ -130,26 +129,6 @@ async def wake_up_milliseconds(nodes: list[Running], partitions: int, polls: int
     return sorted(times)
 
 
-async def takeover_seconds(nodes: list[Running], backlog: int) -> float:
-    """From the kill of a queue's owner until another node has delivered from it."""
-
-    async def fill(count: int) -> None:
-        async with connected(nodes[0].port) as client:
-            await client.send("jobs", [{"MessageBody": "x" * BODY_BYTES}] * count)
-
-    await create_queue(nodes[0], 1)
-    await asyncio.gather(*(fill(len(range(share, backlog, 20))) for share in range(20)))
-    async with connected(nodes[1].port) as client:
-        began = time.monotonic()
-        os.kill(nodes[0].pid, signal.SIGKILL)
-        taken = len(await client.receive("jobs", BATCH, wait=20))
-        seconds = time.monotonic() - began
-        left = await client.call("GetQueueAttributes", QueueUrl="jobs", AttributeNames=["ApproximateNumberOfMessages"])
-    if taken == 0 or taken + int(left["Attributes"]["ApproximateNumberOfMessages"]) != backlog:
-        raise Failure("The new owner does not have the whole backlog")
-    return seconds
-
-
 def measure_times(store: str, options: argparse.Namespace) -> None:
     print("\n| Time | Median | Worst |\n|---|---|---|")
     for partitions in (1, 12):
@@ -157,22 +136,15 @@ def measure_times(store: str, options: argparse.Namespace) -> None:
             times = asyncio.run(wake_up_milliseconds(nodes, partitions, options.polls))
         figures = f"{statistics.median(times):.1f} ms | {times[-1]:.1f} ms"
         print(f"| Wake-up across nodes, `Partitions` = {partitions}, of {options.polls} polls | {figures} |")
-    takeovers = []
-    for _ in range(options.rounds):
-        with cluster(store, 3, options) as nodes:
-            takeovers.append(asyncio.run(takeover_seconds(nodes, options.backlog)))
-    figures = f"{statistics.median(takeovers):.1f} s | {max(takeovers):.1f} s"
-    print(f"| Takeover with {options.backlog:,} messages, of {options.rounds} kills | {figures} |")
 
 
 def main() -> None:
     parser = option_parser(__doc__)
     # Run as root, PostgreSQL is an unprivileged user, who may be unable to enter this checkout.
     parser.set_defaults(directory=Path("/var/tmp"))
-    parser.add_argument("--rounds", type=positive_integer, default=3, help="measurements of each system, and kills")
+    parser.add_argument("--rounds", type=positive_integer, default=3, help="measurements of each system")
     parser.add_argument("--duration", type=positive_integer, default=10, help="seconds in each measurement")
     parser.add_argument("--polls", type=positive_integer, default=200, help="wake-ups to time")
-    parser.add_argument("--backlog", type=positive_integer, default=100_000, help="messages in a dead node's queue")
     options = parser.parse_args()
     with postgres(options.directory) as store:
         compare_throughput(store, options)

@@ -31,6 +31,16 @@ Task<> fulfil(std::promise<void> promise, Task<> task) {
   }
 }
 
+Task<> report_end(Task<> task, absl::AnyInvocable<void(std::exception_ptr)> ended) {
+  std::exception_ptr error;
+  try {
+    co_await task;
+  } catch (...) {
+    error = std::current_exception();
+  }
+  ended(std::move(error));
+}
+
 }  // namespace
 
 Task<> when_all(std::vector<Task<>> tasks) {
@@ -71,6 +81,13 @@ Task<> run_on(Executor& executor, Job work) {
     }
     resolve(std::move(error));
   });
+  const std::exception_ptr error = co_await done;
+  if (error) std::rethrow_exception(error);
+}
+
+Task<> run_task_on(Loop& loop, Task<> task) {
+  Pending<std::exception_ptr> done;
+  loop.post([wrapped = report_end(std::move(task), done.resolver())]() mutable { spawn(std::move(wrapped)); });
   const std::exception_ptr error = co_await done;
   if (error) std::rethrow_exception(error);
 }

@@ -50,6 +50,15 @@ Task<> sleep_for(Millis duration, Cancellation& cancellation);
 // Runs blocking `work` on `executor`, and throws what it throws.
 Task<> run_on(Executor& executor, Job work);
 
+// Runs the task on another loop, and throws what it throws.
+Task<> run_task_on(Loop& loop, Task<> task);
+
+// Runs the task, and keeps its result, for the functions here that take only a Task<>.
+template <class T>
+Task<> keep_result(Task<T> task, T& result) {
+  result = co_await task;
+}
+
 // Runs the task on `loop`, blocks until it ends, and rethrows its exception. Do not call it from a loop's thread.
 void block_on(Loop& loop, Task<> task);
 

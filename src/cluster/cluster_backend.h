@@ -87,7 +87,7 @@ class ClusterBackend final : public Backend {
   std::vector<std::shared_ptr<Dispatcher>> dispatchers_;  // For each loop. The last is the control loop's.
   const PeerService peer_service_;
   Membership membership_;
-  KeySharing key_sharing_{keyring_, membership_};
+  KeySharing key_sharing_{keyring_, membership_, *platform_.loops.front()};
 
   mutable std::mutex view_mutex_;
   std::shared_ptr<const ClusterView> view_ = std::make_shared<const ClusterView>();

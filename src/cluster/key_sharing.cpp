@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "async/await.h"
 #include "cluster/membership/agreement.h"
 #include "model/refusal.h"
 #include "telemetry/log.h"
@@ -10,8 +11,16 @@ namespace sluice::cluster {
 
 void KeySharing::follow(const ClusterView& view, NodeId self) {
   others_ = admitted_members(view, self);
-  const bool has_keys = !membership_.profile().master_keys().empty();
-  if (following_ && has_keys && !busy_ && master_keys_of_all(others_) != shared_) spawn(share_in_background());
+  if (following_ && !busy_ && usable_beside(master_keys_of_all(others_)) != usable_beside(shared_))
+    spawn(share_in_background());
+}
+
+Fingerprints KeySharing::usable_beside(const std::optional<Fingerprints>& others_keys) const {
+  Fingerprints usable;
+  for (const std::string& key : membership_.profile().master_keys()) {
+    if (!others_keys || others_keys->contains(key)) usable.insert(key);
+  }
+  return usable;
 }
 
 Task<std::size_t> KeySharing::adopt(MasterKeys masters) {
@@ -23,7 +32,8 @@ Task<std::size_t> KeySharing::adopt(MasterKeys masters) {
   if (const auto disagreement = find_disagreement(profile, others_); disagreement && following_)
     throw std::runtime_error("this node would not suit the cluster: " + *disagreement);
   co_await share();
-  const std::size_t wrapped = co_await keyring_.adopt(std::move(masters));
+  std::size_t wrapped = 0;
+  co_await run_task_on(worker_, keep_result(keyring_.adopt(std::move(masters)), wrapped));
   membership_.change_profile(std::move(profile));
   following_ = true;
   warn_if_not_encrypting();
@@ -40,7 +50,8 @@ Task<> KeySharing::share() {
   std::optional<Fingerprints> wanted = master_keys_of_all(others_);
   if (wanted == shared_) co_return;
   const bool encrypted = keyring_.enabled();
-  const std::size_t wrapped = co_await keyring_.share_with(wanted);
+  std::size_t wrapped = 0;
+  co_await run_task_on(worker_, keep_result(keyring_.share_with(wanted), wrapped));
   shared_ = std::move(wanted);
   if (wrapped != 0) log_info(fmt::format("Queue keys moved to a master key that every node has: {}", wrapped));
   if (!encrypted && keyring_.enabled()) log_info("Every node has a master key now, so encryption is on");

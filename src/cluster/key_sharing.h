@@ -11,7 +11,9 @@ namespace sluice::cluster {
 // are made on the membership's loop.
 class KeySharing {
  public:
-  KeySharing(Keyring& keyring, Membership& membership) : keyring_(keyring), membership_(membership) {}
+  // The keyring's work runs on `worker`, since rewrapping many keys would hold up the heartbeats.
+  KeySharing(Keyring& keyring, Membership& membership, Loop& worker)
+      : keyring_(keyring), membership_(membership), worker_(worker) {}
 
   // Call it with each view.
   void follow(const ClusterView& view, NodeId self);
@@ -22,12 +24,14 @@ class KeySharing {
   Task<> stop();
 
  private:
+  [[nodiscard]] Fingerprints usable_beside(const std::optional<Fingerprints>& others_keys) const;
   Task<> share();
   Task<> share_in_background();
   void warn_if_not_encrypting() const;
 
   Keyring& keyring_;
   Membership& membership_;
+  Loop& worker_;
   std::vector<Member> others_;
   std::optional<Fingerprints> shared_;  // What the keyring was last told.
   AsyncMutex changing_;

@@ -17,11 +17,9 @@ Platform with_store(Platform platform, Store& store) {
   return platform;
 }
 
-Task<> keep_count(Task<std::size_t> task, std::size_t& count) { count = co_await task; }
-
 std::size_t block_for_count(Loop& loop, Task<std::size_t> task) {
   std::size_t count = 0;
-  block_on(loop, keep_count(std::move(task), count));
+  block_on(loop, keep_result(std::move(task), count));
   return count;
 }
 

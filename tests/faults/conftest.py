@@ -5,6 +5,9 @@ import socket
 import subprocess
 
 import pytest
+from harness.cluster import Cluster
+from harness.history import FLAGS
+from harness.postgres import Postgres
 from harness.queues import wait_for
 from harness.sdk import OFFLINE_ENVIRONMENT
 
@@ -47,6 +50,11 @@ class Host:
     def cut_from_peers(self):
         self.drop(f"ip daddr != {HUB}", f"ip saddr != {HUB}")
 
+    def refuse_peers(self):
+        """Their connections are reset, as if its process were dead."""
+        rule = f"ip saddr != {HUB} meta l4proto tcp reject with tcp reset"
+        self.nft(f"table inet cut {{\nchain input {{ type filter hook input priority 0; {rule}; }}\n}}\n")
+
     def heal(self):
         self.nft("delete table inet cut\n")
 
@@ -64,3 +72,29 @@ def hosts(hub):
     yield made
     for host in made:
         host.holder.communicate()
+
+
+@pytest.fixture
+def postgres():
+    with Postgres() as running:
+        yield running
+
+
+@pytest.fixture
+def cluster(postgres, tmp_path):
+    with Cluster(tmp_path, *FLAGS, store=postgres.url()) as running:
+        yield running
+
+
+@pytest.fixture
+def spread_cluster(hosts, tmp_path):
+    """Each node on a host of its own."""
+    hub = hosts[0].hub
+    with Postgres("-h", hub) as postgres:
+        (postgres.directory / "data/pg_hba.conf").write_text(f"local all all trust\nhost all all {hub}/24 trust\n")
+        postgres.sql("SELECT pg_reload_conf()")
+        cluster = Cluster(tmp_path, *FLAGS, "--allow-anonymous", store=f"postgresql://sluice@{hub}:5432/postgres")
+        for node, host in zip(cluster.nodes, hosts, strict=True):
+            node.host, node.wrapper = host.address, host.wrapper
+        with cluster:
+            yield cluster

@@ -6,12 +6,10 @@ import time
 
 import pytest
 from harness.cluster import Cluster
-from harness.history import SHARDS, Load
+from harness.history import FLAGS, Load
 from harness.pgbouncer import PgBouncer
 from harness.postgres import Postgres, documented, run_sql, url_of_hosts
 from harness.queues import wait_for
-
-FLAGS = ["--shards", str(SHARDS), "--segment-bytes", "256KiB", "--cache-bytes", "64KiB"]
 
 
 def follow(standby, name, primary):

@@ -2,48 +2,21 @@
 
 import http.client
 import os
+import re
 import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.request import urlopen
 
 import boto3
 import pytest
 from harness.cluster import Cluster
-from harness.history import SHARDS, Load
+from harness.history import FLAGS, SHARDS, Load
 from harness.postgres import Postgres
 from harness.queues import Queue, bodies, wait_for
 from harness.sdk import sqs_client
 from harness.server import Server
-
-# Small, so that cleaning and cold reads are part of every history.
-FLAGS = ["--shards", str(SHARDS), "--segment-bytes", "256KiB", "--cache-bytes", "64KiB"]
-
-
-@pytest.fixture
-def postgres():
-    with Postgres() as running:
-        yield running
-
-
-@pytest.fixture
-def cluster(postgres, tmp_path):
-    with Cluster(tmp_path, *FLAGS, store=postgres.url()) as running:
-        yield running
-
-
-@pytest.fixture
-def spread_cluster(hosts, tmp_path):
-    """Each node on a host of its own."""
-    hub = hosts[0].hub
-    with Postgres("-h", hub) as postgres:
-        (postgres.directory / "data/pg_hba.conf").write_text(f"local all all trust\nhost all all {hub}/24 trust\n")
-        postgres.sql("SELECT pg_reload_conf()")
-        cluster = Cluster(tmp_path, *FLAGS, "--allow-anonymous", store=f"postgresql://sluice@{hub}:5432/postgres")
-        for node, host in zip(cluster.nodes, hosts, strict=True):
-            node.host, node.wrapper = host.address, host.wrapper
-        with cluster:
-            yield cluster
 
 
 def others(cluster, node):
@@ -90,7 +63,7 @@ def test_each_owner_is_stopped_past_its_ownership_and_continued(cluster):
             assert "took this one for dead" in node.output
 
 
-@pytest.mark.parametrize("cut", ["cut_from_database", "cut_from_peers"])
+@pytest.mark.parametrize("cut", ["cut_from_database", "cut_from_peers", "refuse_peers"])
 def test_each_node_is_cut_off(spread_cluster, hosts, cut):
     cluster = spread_cluster
     with Load(cluster) as load:
@@ -116,6 +89,7 @@ def test_postgres_restarts(postgres, cluster):
             postgres.start()
         load.flow()
         assert "for dead" not in cluster.output, "an outage of the database is no node's fault"
+        assert "ARE LOST" not in cluster.output
 
 
 def test_the_primary_is_killed_and_its_synchronous_standby_promoted(tmp_path):
@@ -129,6 +103,7 @@ def test_the_primary_is_killed_and_its_synchronous_standby_promoted(tmp_path):
             kill_every_process_of(primary)
             assert standby.sql("SELECT pg_promote()") == "t"
             load.flow(30)
+            assert "ARE LOST" not in cluster.output
 
 
 def test_after_a_failover_to_a_standby_that_lagged_the_nodes_go_on_from_what_it_had(tmp_path):
@@ -151,6 +126,12 @@ def test_after_a_failover_to_a_standby_that_lagged_the_nodes_go_on_from_what_it_
             assert sorted(bodies(kept.receive())) == ["new", "replicated"]
             assert [sqs.list_queues()["QueueUrls"] for _ in cluster.nodes] == [[kept.url]] * 3
             assert Queue.create(sqs, "lost").counts() == (0, 0, 0)
+            for log in ("shard-0", "catalog"):
+                assert f"ACKNOWLEDGED CHANGES ARE LOST: the log {log} had" in cluster.output
+            for node in cluster.nodes:
+                assert re.search(
+                    r"(?m)^sluice_logs_shortened_total [1-9]", urlopen(f"{node.url}/metrics").read().decode()
+                )
 
 
 def test_a_rolling_restart_fails_no_request_of_an_sdk_with_default_retries(cluster):

@@ -14,6 +14,9 @@ from harness.wire import Unanswered, Wire
 SHARDS = 6
 LEASE_SECONDS = 2
 
+# For the nodes. The sizes are small, so that cleaning and cold reads are part of every history.
+FLAGS = ["--shards", str(SHARDS), "--segment-bytes", "256KiB", "--cache-bytes", "64KiB"]
+
 
 class Client:
     """Calls one node, and counts each call's fate. It gives None unless the call was acknowledged."""

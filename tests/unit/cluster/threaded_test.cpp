@@ -16,11 +16,6 @@
 namespace sluice {
 namespace {
 
-template <class T>
-Task<> keep(Task<T> task, T& result) {
-  result = co_await task;
-}
-
 pb::NodeProfile profile() {
   pb::NodeProfile same;
   same.set_account("account");
@@ -50,7 +45,7 @@ class ThreadedNode {
   template <class T>
   T call(Task<T> task) {
     T result;
-    block_on(loops_.at(calls_++ % loops_.size()), keep(std::move(task), result));
+    block_on(loops_.at(calls_++ % loops_.size()), keep_result(std::move(task), result));
     return result;
   }
 

@@ -199,10 +199,10 @@ Task<> Clients::remove(QueuePtr queue, std::vector<Held> held) {
 Task<> Clients::purge(QueuePtr queue, Selector selector) {
   const std::vector<Selector> selectors{selector};
   const Ledger::Tick asked = ledger_.tick();
-  ledger_.purged(family_of(*queue), selector, 0);
+  ledger_.begin_purge(asked, family_of(*queue), selector);
   const Outcome outcome = co_await outcome_of(broker().purge(queue, selectors));
   ledger_.purged(family_of(*queue), selector, outcome == pb::OK && !has_moves(*queue) ? asked : 0);
-  if (outcome == pb::UNAVAILABLE) ledger_.purge_failed(family_of(*queue), selector);
+  ledger_.end_purge(asked, outcome);
   ++tally_["purges"];
 }
 

@@ -98,7 +98,7 @@ class ClusterWorld final : Site {
     const Node* other = pick_node();
     if (!node) return;
     const auto cause = [&](const char* fault) { ++tally_[fault]; };
-    switch (random_.below(13)) {
+    switch (sabotage_ == ClusterSabotage::none ? random_.below(13) : 3) {  // Only a pause shows either flaw.
       case 0:
       case 1: return cause("kills"), node->kill();
       case 2: return cause("stops"), node->stop();

@@ -12,8 +12,8 @@ Ledger::Token Ledger::offer(const std::vector<Family>& takers, const std::string
   const Token first = entries_.size();
   for (const Family family : takers) {
     entries_.push_back({.first_copy = first, .family = family, .channel = channel, .padding = padding});
-    for (const auto& [purged, selector] : straggling_purges_)
-      entries_.back().may_be_gone |= purged == family && matches(selector, channel);
+    for (const auto& [asked, purge] : open_purges_)
+      entries_.back().may_be_gone |= purge.first == family && matches(purge.second, channel);
   }
   return first;
 }
@@ -91,8 +91,13 @@ void Ledger::purged(Family family, const Selector& selector, Tick certain_before
   }
 }
 
-void Ledger::purge_failed(Family family, const Selector& selector) {
-  if (!local_) straggling_purges_.emplace_back(family, selector);
+void Ledger::begin_purge(Tick asked, Family family, const Selector& selector) {
+  purged(family, selector, 0);
+  open_purges_[asked] = {family, selector};
+}
+
+void Ledger::end_purge(Tick asked, pb::Outcome outcome) {
+  if (local_ || outcome != pb::UNAVAILABLE) open_purges_.erase(asked);
 }
 
 void Ledger::shown(Family family, Tick asked, const std::vector<Delivery>& all,
@@ -111,7 +116,7 @@ void Ledger::shown(Family family, Tick asked, const std::vector<Delivery>& all,
 }
 
 void Ledger::audit(const std::vector<std::pair<Family, Delivery>>& held) {
-  straggling_purges_.clear();
+  open_purges_.clear();
   last_held_.clear();
   for (const auto& [family, delivery] : held) {
     const std::optional<Token> token = recognise(family, delivery, tick());

@@ -62,7 +62,10 @@ class Ledger {
 
   // `certain_before` is when a purge that succeeded was asked for, or else 0.
   void purged(Family family, const Selector& selector, Tick certain_before);
-  void purge_failed(Family family, const Selector& selector);
+
+  // Between these two, a purge may also take the messages that are offered.
+  void begin_purge(Tick asked, Family family, const Selector& selector);
+  void end_purge(Tick asked, pb::Outcome outcome);
 
   // Checks one peek at every message of the channels for which `is_there` holds.
   void shown(Family family, Tick asked, const std::vector<Delivery>& all,
@@ -98,7 +101,7 @@ class Ledger {
 
   const bool local_;
   std::vector<Entry> entries_;
-  std::vector<std::pair<Family, Selector>> straggling_purges_;
+  std::map<Tick, std::pair<Family, Selector>> open_purges_;
   std::map<Family, std::uint32_t> open_receives_;
   std::map<std::pair<Family, std::string>, Tick> paused_since_;
   std::set<Token> last_held_;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <absl/cleanup/cleanup.h>
+
 #include "async/await.h"
 #include "cluster/cluster_backend.h"
 #include "support/simulated_broker.h"
@@ -77,21 +79,12 @@ class SimulatedCluster {
     // Runs a client's call on one of this node's loops, as a front end would.
     template <class T>
     Task<T> serve(Task<T> call) {
-      Loop& caller = Loop::current();
       ++requests_;
-      co_await MoveTo{*loops[cluster_.random_.below(loops.size())]};
-      std::optional<T> result;
-      std::exception_ptr error;
-      try {
-        if (!backend.current()) co_await backend.become_current();
-        result = co_await call;
-      } catch (...) {
-        error = std::current_exception();
-      }
-      co_await MoveTo{caller};
-      --requests_;
-      if (error) std::rethrow_exception(error);
-      co_return std::move(*result);
+      const absl::Cleanup count_out = [this] { --requests_; };
+      T result{};
+      co_await run_task_on(*loops[cluster_.random_.below(loops.size())],
+                           keep_result(when_current(std::move(call)), result));
+      co_return result;
     }
 
     enum class Cut { no, refused, unanswered };
@@ -109,12 +102,11 @@ class SimulatedCluster {
    private:
     friend class SimulatedCluster;
 
-    struct MoveTo : std::suspend_always {
-      explicit MoveTo(Loop& destination) : loop(destination) {}
-      void await_suspend(std::coroutine_handle<> task) const { loop.post(task); }
-
-      Loop& loop;
-    };
+    template <class T>
+    Task<T> when_current(Task<T> call) {
+      if (!backend.current()) co_await backend.become_current();
+      co_return co_await call;
+    }
 
     static pb::NodeProfile profile_of(const NodeSettings& settings, const MasterKeys& masters) {
       pb::NodeProfile profile;
