@@ -40,6 +40,11 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} is failing requests"
+      - alert: SluiceDataLost
+        expr: increase(sluice_logs_shortened_total[1h]) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} saw its database lose acknowledged changes"
       - alert: SluiceSlowCommits
         expr: histogram_quantile(0.99, sum by (instance, le) (rate(sluice_commit_duration_seconds_bucket[5m]))) > 0.25
         for: 10m

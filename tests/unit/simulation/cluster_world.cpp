@@ -161,8 +161,19 @@ class ClusterWorld final : Site {
     bool recovered = cluster_.wait_until(settled, 30s);
     cluster_.loops.wait(6s);
     recovered = recovered && cluster_.wait_until(settled, 30s);
-    if (!recovered) ledger_.violate("the cluster does not recover");
+    if (!recovered) ledger_.violate("the cluster does not recover:" + describe());
     return recovered;
+  }
+
+  std::string describe() {
+    std::string text;
+    const cluster::ClusterStatus status = cluster::status_of(cluster_.database.view());
+    for (const cluster::NodeStatus& member : status.nodes)
+      text += fmt::format(" member {} is {} with {} shards;", member.address, member.state, member.shards.size());
+    for (const Node* node : cluster_.nodes_up_to(Node::State::stopping))
+      text += fmt::format(" {} is in state {}, ready: {};", node->name, static_cast<int>(node->state),
+                          node->backend.ready());
+    return text;
   }
 
   enum class Looks { yes, no };
