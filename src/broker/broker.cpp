@@ -186,7 +186,9 @@ Task<Peeked> Broker::peek(QueuePtr queue, std::uint32_t partition, pb::Peek requ
     peeked.after = reply.peek_after();
     peeked.short_of_room = reply.short_of_room();
     for (pb::Message& message : *reply.mutable_messages()) {
-      if (add_delivery(peeked.messages, backend_, *queue, partition, message, room) != Added::no_room) continue;
+      const Added added = add_delivery(peeked.messages, backend_, *queue, partition, message, room);
+      if (added == Added::lacks_master_key) throw Refusal(pb::UNAVAILABLE);
+      if (added != Added::no_room) continue;
       peeked.after = message.sequence() - 1;
       peeked.short_of_room = true;
       break;

@@ -47,7 +47,8 @@ Added add_delivery(std::vector<Delivery>& deliveries, Backend& backend, const Qu
   if (stored.size() > unscanned_body_bytes_max) delivery.escape_bytes = escape_bytes_of(delivery.body);
   if (!readable || (room && !room->add(stored.size(), delivery.escape_bytes))) {
     deliveries.pop_back();
-    return readable ? Added::no_room : Added::unreadable;
+    if (readable) return Added::no_room;
+    return backend.keyring().lacks_master_key_for(stored) ? Added::lacks_master_key : Added::key_lost;
   }
   delivery.local_id = message_id(queue.shard_of(partition), message.sequence());
   const bool dead_letter = delivery.body.has_origin();

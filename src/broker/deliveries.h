@@ -9,7 +9,8 @@
 
 namespace sluice {
 
-enum class Added { yes, damaged, unreadable, no_room };
+// A node lacks a master key only for a moment, when it rejoins a cluster that had moved on to another.
+enum class Added { yes, damaged, key_lost, lacks_master_key, no_room };
 
 // Turns a partition's message into a delivery, with a receipt if it was leased, and frees the message's body.
 Added add_delivery(std::vector<Delivery>& deliveries, Backend& backend, const Queue& queue, std::uint32_t partition,

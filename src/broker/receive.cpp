@@ -157,7 +157,7 @@ class Receiver {
         met_damage_ |= added == Added::damaged;
         if (added == Added::yes || added == Added::damaged) continue;  // The shard has removed a damaged one.
         short_of_room_ |= added == Added::no_room;
-        if (added == Added::unreadable) pause = pause_after_failed_read;
+        if (added != Added::no_room) pause = pause_after_failed_read;
         stopped = added == Added::no_room || queue_.settings().fifo();
       }
       if (!left_out) left_out = command_for(queue_, partition);

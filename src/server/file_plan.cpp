@@ -11,13 +11,14 @@ constexpr std::size_t files_per_loop = 3;
 
 // Sixteen segments open for reading, one for writing, the reserve, and the directory while it is locked and synced.
 constexpr std::size_t files_per_log = 20;
-constexpr std::size_t database_connections = 24;
 
 }  // namespace
 
 std::size_t files_to_keep(const ServeOptions& options, std::uint32_t shards) {
   const std::size_t own = process_files + files_per_loop * (options.threads + 1);
-  if (!options.store.empty()) return own + database_connections + 2 * net::peer_connections_max(options.threads);
+  // Each connection to the database may need a second, to cancel its statement.
+  if (!options.store.empty())
+    return own + 2 * options.store_connections + 2 * net::peer_connections_max(options.threads);
   return own + (options.memory ? 0 : files_per_log * (shards + 1));
 }
 

@@ -92,6 +92,26 @@ TEST_F(Agreement, TwoRollingRestartsReplaceTheMasterKey) {
   EXPECT_FALSE(is_stored_in_the_clear("the secret"));
 }
 
+TEST_F(Agreement, WhenANodeWithOnlyTheOldKeyComesBackTheOthersGoBackToIt) {
+  start({.master_keys = "a"});
+  send(node(1), "a");
+  node(0).pause(true);
+  for (const int index : {1, 2})
+    cluster.loops.finish(node(index).control, node(index).backend.adopt_master_keys(lettered_keys("ba")));
+  cluster.loops.wait(5s);
+  node(0).pause(false);
+  pb::Peek all;
+  all.set_limit(10);
+  for (int peeks = 0; peeks < 100; ++peeks) {
+    try {
+      EXPECT_EQ(finish(node(0), node(0).broker.peek(queue, queue->partition_of("a"), all)).messages.size(), 1);
+    } catch (const Refusal&) {
+      cluster.loops.wait(10ms);
+    }
+  }
+  EXPECT_EQ(receive(node(0)), "text");
+}
+
 TEST_F(Agreement, AReloadThatWouldShareNoKeyChangesNothing) {
   start({.master_keys = "a"});
   EXPECT_THAT([&] { cluster.loops.finish(node(0).control, node(0).backend.adopt_master_keys(lettered_keys("b"))); },
