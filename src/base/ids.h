@@ -28,6 +28,9 @@ struct BodyPlace {
   std::uint32_t offset = 0;  // From the start of the segment.
   std::uint32_t bytes = 0;   // As stored, checksum included.
 
+  // Tells bodies apart, in the order of the log.
+  [[nodiscard]] constexpr std::uint64_t position() const { return std::uint64_t{segment} << 32 | offset; }
+
   friend bool operator==(const BodyPlace&, const BodyPlace&) = default;
 };
 

@@ -8,6 +8,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/ids.h"
@@ -66,6 +67,15 @@ struct StoredFrame {
   }
 };
 
+// What came of reading several bodies.
+struct BodiesRead {
+  explicit BodiesRead(std::size_t count, std::string failure = {}) : bodies(count), error(std::move(failure)) {}
+
+  // The bytes at each place, unchecked. Empty where the store found damage, and nullopt where it could not read.
+  std::vector<std::optional<std::string>> bodies;
+  std::string error;  // Why, if any is nullopt.
+};
+
 // A numbered series of frames, in segments. Every call blocks, and throws StoreError on failure.
 // recover, append, release_before and reserve come from one thread at a time. Reads may come from any others meanwhile.
 class Log {
@@ -106,6 +116,12 @@ class Log {
 
   // The bytes at `place`, unchecked.
   virtual std::string read_body(BodyPlace place) = 0;
+
+  // Reads the bodies at `places`, in as few round trips as it can. It reports a failure instead of throwing it.
+  virtual BodiesRead read_bodies(std::span<const BodyPlace> places);
+
+  // Whether each read costs a round trip, so that it pays to gather reads, and to read ahead.
+  [[nodiscard]] virtual bool distant() const { return false; }
 
   // Fills `into` from that place if it can without blocking, as from the page cache. It never throws.
   virtual bool read_at_once(SegmentId /*segment*/, std::uint32_t /*offset*/, std::span<char> /*into*/) { return false; }

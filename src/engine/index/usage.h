@@ -21,10 +21,10 @@ class Usage {
     ++survivors_[extent_of(place.segment, place.offset)];
     live_bytes_ += fact_bytes + channel.size();
     if (place.bytes == 0) return;
-    if (const auto shared = sharers_.find(key_of(place)); shared != sharers_.end()) {
+    if (const auto shared = sharers_.find(place.position()); shared != sharers_.end()) {
       ++shared->second;
     } else if (std::exchange(last_added_, place) == place) {
-      sharers_.emplace(key_of(place), 2);
+      sharers_.emplace(place.position(), 2);
     } else {
       live_bytes_ += place.bytes;
     }
@@ -34,7 +34,7 @@ class Usage {
     const auto entry = survivors_.find(extent_of(place.segment, place.offset));
     if (--entry->second == 0) survivors_.erase(entry);
     live_bytes_ -= fact_bytes + channel.size();
-    if (const auto shared = sharers_.find(key_of(place)); shared != sharers_.end()) {
+    if (const auto shared = sharers_.find(place.position()); shared != sharers_.end()) {
       if (--shared->second > 0) return;
       sharers_.erase(shared);
     }
@@ -65,11 +65,9 @@ class Usage {
  private:
   static constexpr BodyPlace end_of(SegmentId segment) { return {segment, ~std::uint32_t{0}, 0}; }
 
-  static constexpr std::uint64_t key_of(BodyPlace place) { return std::uint64_t{place.segment} << 32 | place.offset; }
-
   static constexpr int extent_bits = 18;
   static constexpr std::uint64_t extent_of(SegmentId segment, std::uint32_t offset) {
-    return key_of({segment, offset}) >> extent_bits;
+    return BodyPlace{segment, offset}.position() >> extent_bits;
   }
 
   absl::btree_map<std::uint64_t, std::uint32_t> survivors_;

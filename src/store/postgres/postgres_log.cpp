@@ -1,6 +1,7 @@
 #include "store/postgres/postgres_log.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include <boost/endian/conversion.hpp>
@@ -12,6 +13,33 @@
 
 namespace sluice::postgres {
 namespace {
+
+// Each table takes several locks, of which a transaction has few.
+constexpr int segments_in_a_read_max = 32;
+
+// Joins adjacent bodies into runs, each of which lies in one frame. `order` indexes `places` by position, and loses
+// those that the runs cover.
+std::vector<BodyPlace> take_runs(std::span<const BodyPlace> places, std::span<const std::size_t>& order) {
+  std::vector<BodyPlace> runs;
+  for (int segments = 0; !order.empty(); order = order.subspan(1)) {
+    const BodyPlace place = places[order.front()];
+    const bool same_segment = !runs.empty() && runs.back().segment == place.segment;
+    if (same_segment && place.offset <= runs.back().offset + runs.back().bytes) {
+      runs.back().bytes = std::max(runs.back().bytes, place.offset + place.bytes - runs.back().offset);
+    } else if (same_segment || ++segments <= segments_in_a_read_max) {
+      runs.push_back(place);
+    } else {
+      break;
+    }
+  }
+  return runs;
+}
+
+std::string array_of(std::span<const BodyPlace> places, std::uint32_t BodyPlace::* field) {
+  std::string text;
+  for (const BodyPlace& place : places) text.append(text.empty() ? "{" : ",").append(std::to_string(place.*field));
+  return text + "}";
+}
 
 // The header's own checksum, which covers those of the facts and bodies.
 std::uint64_t hash_of(std::string_view header) {
@@ -85,13 +113,56 @@ END $$)",
 }
 
 std::string PostgresLog::read_body(BodyPlace place) {
-  const Rows found =
-      reads_.run(fmt::format("SELECT substring(bodies FROM ($1 - start - {} + 1)::int FOR $2::int) FROM {} "
-                             "WHERE start = (SELECT max(start) FROM {} WHERE start <= $1)",
-                             frame_header_bytes, table(place.segment), table(place.segment)),
-                 {place.offset, place.bytes});
-  if (found.size() == 1 && found.bytes(0, 0).size() == place.bytes) return std::string(found.bytes(0, 0));
-  throw StoreError(fmt::format("{} has no body at offset {}", table(place.segment), place.offset));
+  BodiesRead read = read_bodies({&place, 1});
+  if (!read.bodies.front()) throw StoreError(read.error);
+  return std::move(*read.bodies.front());
+}
+
+BodiesRead PostgresLog::read_bodies(std::span<const BodyPlace> places) {
+  std::vector<std::size_t> order(places.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](std::size_t at) { return places[at].position(); });
+  BodiesRead read(places.size());
+  try {
+    for (std::span<const std::size_t> rest = order; !rest.empty();) {
+      const std::span<const std::size_t> before = rest;
+      const std::vector<BodyPlace> runs = take_runs(places, rest);
+      const Rows rows = read_runs(runs);
+      std::vector<std::string_view> found(runs.size());
+      for (int row = 0; row < rows.size(); ++row) found.at(rows.number(row, 0) - 1) = rows.bytes(row, 1);
+
+      std::size_t run = 0;
+      for (const std::size_t at : before.first(before.size() - rest.size())) {
+        const BodyPlace place = places[at];
+        if (run + 1 < runs.size() && runs[run + 1].position() <= place.position()) ++run;
+        const std::size_t start = place.offset - runs[run].offset;
+        if (start + place.bytes <= found[run].size()) {
+          read.bodies[at].emplace(found[run].substr(start, place.bytes));
+        } else {
+          read.error = fmt::format("{} has no body at offset {}", table(place.segment), place.offset);
+        }
+      }
+    }
+  } catch (const StoreError& error) {
+    read.error = error.what();
+  }
+  return read;
+}
+
+// Gives each run's number, from 1, and its bytes. The runs are in order of position.
+Rows PostgresLog::read_runs(std::span<const BodyPlace> runs) {
+  std::string statement =
+      "WITH runs AS (SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::int[]) "
+      "WITH ORDINALITY AS runs (segment, place, bytes, number))";
+  for (std::size_t at = 0; at < runs.size(); ++at) {
+    if (at > 0 && runs[at].segment == runs[at - 1].segment) continue;
+    statement += fmt::format(
+        "{} SELECT number, substring(bodies FROM (place - start - {} + 1)::int FOR bytes) FROM runs, LATERAL "
+        "(SELECT start, bodies FROM {} WHERE start <= place ORDER BY start DESC LIMIT 1) AS frame WHERE segment = {}",
+        at == 0 ? "" : " UNION ALL", frame_header_bytes, table(runs[at].segment), runs[at].segment);
+  }
+  return reads_.run(statement, {array_of(runs, &BodyPlace::segment), array_of(runs, &BodyPlace::offset),
+                                array_of(runs, &BodyPlace::bytes)});
 }
 
 std::vector<StoredFrame> PostgresLog::read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,

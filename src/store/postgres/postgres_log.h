@@ -27,6 +27,8 @@ class PostgresLog final : public OwnedLog {
   void release_before(SegmentId oldest) override;
   void set_aside(MessageId message, std::string_view stored) override;
   std::string read_body(BodyPlace place) override;
+  BodiesRead read_bodies(std::span<const BodyPlace> places) override;
+  [[nodiscard]] bool distant() const override { return true; }
   std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
                                        std::uint32_t bytes_wanted) override;
   void give_up() override;
@@ -46,6 +48,7 @@ class PostgresLog final : public OwnedLog {
   Row read_row();
   std::optional<FrameLayout> scan(const Row& row, std::optional<FrameLayout> after, const Visit& visit);
   [[nodiscard]] bool continues(const Row& row);
+  Rows read_runs(std::span<const BodyPlace> runs);
   void trim(SegmentId oldest);
   [[nodiscard]] std::string table(SegmentId segment) const;
   [[noreturn]] void refuse_fenced() const;

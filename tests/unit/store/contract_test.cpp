@@ -1,5 +1,6 @@
 // What every store promises. A new store joins by adding one line at the end.
 
+#include <algorithm>
 #include <atomic>
 #include <thread>
 
@@ -98,6 +99,56 @@ TEST_P(StoreContract, ASegmentIsReadableUntilItIsReleased) {
   driver.log().release_before(2);
   EXPECT_THROW(driver.log().read_body(old), StoreError);
   EXPECT_EQ(driver.body(recent, 2), "recent");
+}
+
+TEST_P(StoreContract, ReadsBodiesOfManySegmentsInTheOrderAsked) {
+  std::vector<BodyPlace> places;
+  for (int frame = 0; frame < 70; ++frame) {
+    if (frame % 2 == 1) driver.start_segment();
+    places.push_back(driver.append("facts", std::string(frame == 7 ? 50'000 : frame, 'b')));
+  }
+  std::ranges::reverse(places);
+  places.push_back(places[3]);
+  const BodiesRead read = driver.log().read_bodies(places);
+  EXPECT_EQ(read.error, "");
+  ASSERT_EQ(read.bodies.size(), places.size());
+  for (std::size_t at = 0; at < places.size(); ++at) {
+    const Sequence sequence = at == 70 ? 67 : 70 - at;
+    EXPECT_EQ(open_body(read.bodies[at].value(), sequence).value().size(), sequence == 8 ? 50'000 : sequence - 1);
+  }
+  EXPECT_THAT(driver.log().read_bodies({}).bodies, IsEmpty());
+}
+
+TEST_P(StoreContract, ReadsAnyChoiceOfOneFramesBodies) {
+  FrameBuilder builder(driver.log().alignment());
+  builder.begin(driver.next().segment, 0);
+  std::vector<BodyPlace> all;
+  for (Sequence sequence = 0; sequence < 6; ++sequence)
+    all.push_back(builder.add_body(sequence, std::string(3000 + sequence, 'b')));
+  driver.log().append(builder.seal(driver.next(), "facts"));
+
+  const std::vector<Sequence> chosen{4, 0, 1, 5, 1, 2};
+  std::vector<BodyPlace> places(chosen.size());
+  std::ranges::transform(chosen, places.begin(), [&](Sequence sequence) { return all[sequence]; });
+  const BodiesRead read = driver.log().read_bodies(places);
+  for (std::size_t at = 0; at < chosen.size(); ++at)
+    EXPECT_EQ(open_body(read.bodies.at(at).value(), chosen[at]).value().size(), 3000 + chosen[at]);
+}
+
+TEST_P(StoreContract, ReportsBodiesThatItCannotReadWithoutThrowing) {
+  const BodyPlace released = driver.append("a", "old");
+  const BodyPlace kept = driver.append_alone("b", "recent");
+  const BodiesRead read = driver.log().read_bodies({&released, 1});
+  EXPECT_THAT(read.bodies, ElementsAre(std::nullopt));
+  EXPECT_NE(read.error, "");
+
+  // A file that ends early is damaged. For the other stores the body is only missing.
+  const std::vector<BodyPlace> places{kept, {kept.segment, 1 << 30, 20}};
+  const BodiesRead partly = driver.log().read_bodies(places);
+  EXPECT_EQ(open_body(partly.bodies.at(0).value(), 2), "recent");
+  const bool damaged = GetParam().name == std::string_view("files");
+  EXPECT_EQ(partly.bodies.at(1), damaged ? std::optional<std::string>("") : std::nullopt);
+  EXPECT_EQ(partly.error.empty(), damaged);
 }
 
 TEST_P(StoreContract, ReadsFramesUpToTheEndOrTheBytesWanted) {

@@ -8,7 +8,7 @@
 
 namespace sluice {
 
-// Passes every call on, for a test to override the few that it cares about.
+// Passes every call on, for a test to override the few that it cares about. read_bodies goes through read_body.
 class ForwardingLog : public Log {
  public:
   explicit ForwardingLog(std::unique_ptr<Log> log) : log_(std::move(log)) {}
@@ -21,6 +21,8 @@ class ForwardingLog : public Log {
   [[nodiscard]] std::uint64_t reserved() const override { return log_->reserved(); }
   void set_aside(MessageId message, std::string_view stored) override { log_->set_aside(message, stored); }
   std::string read_body(BodyPlace place) override { return log_->read_body(place); }
+
+  [[nodiscard]] bool distant() const override { return log_->distant(); }
 
   bool read_at_once(SegmentId segment, std::uint32_t offset, std::span<char> into) override {
     return log_->read_at_once(segment, offset, into);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -18,9 +19,13 @@ class WatchedStore final : public Store {
 
   Fault next_append = Fault::none;
   bool fail_next_body_read = false;
+  bool distant = false;
+  std::function<void(std::string& stored)> on_body_read;  // It may alter the bytes, or throw StoreError.
   int appends = 0;
   int body_reads = 0;
+  int batch_reads = 0;
   int frame_reads = 0;
+  int bodies_set_aside = 0;
 
   [[nodiscard]] std::uint64_t bytes_kept() const {
     std::uint64_t total = 0;
@@ -55,8 +60,19 @@ class WatchedStore final : public Store {
     std::string read_body(BodyPlace place) override {
       ++store_.body_reads;
       if (std::exchange(store_.fail_next_body_read, false)) throw StoreError("the test failed this read");
-      return ForwardingLog::read_body(place);
+      std::string stored = ForwardingLog::read_body(place);
+      if (store_.on_body_read) store_.on_body_read(stored);
+      return stored;
     }
+
+    BodiesRead read_bodies(std::span<const BodyPlace> places) override {
+      ++store_.batch_reads;
+      return ForwardingLog::read_bodies(places);
+    }
+
+    [[nodiscard]] bool distant() const override { return store_.distant; }
+
+    void set_aside(MessageId /*message*/, std::string_view /*stored*/) override { ++store_.bodies_set_aside; }
 
     std::vector<StoredFrame> read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
                                          std::uint32_t bytes_wanted) override {
