@@ -147,4 +147,31 @@ void ReadyTree::rotate_up(Channel& channel) {
   summarise(parent);
 }
 
+RankOrder::RankOrder(const ReadyTree& tree, const Selector& selector, Line line) : selector_(selector), line_(line) {
+  add_subtree(tree.root_);
+  split_until_a_channel_is_first();
+}
+
+const Channel& RankOrder::pop() {
+  const Channel& first = *front();
+  unvisited_.pop();
+  split_until_a_channel_is_first();
+  return first;
+}
+
+void RankOrder::add_subtree(const Channel* top) {
+  if (top && top->node.subtree.first[line_]) unvisited_.push({top->node.subtree.first_rank[line_], top, true});
+}
+
+void RankOrder::split_until_a_channel_is_first() {
+  while (!unvisited_.empty() && unvisited_.top().subtree) {
+    const Channel& top = *unvisited_.top().channel;
+    unvisited_.pop();
+    const bool match = matches(selector_, top.name);
+    if (match && top.node.line == line_) unvisited_.push({top.node.rank, &top});
+    if (match || !sorts_before(top, selector_)) add_subtree(top.node.left);
+    if (match || sorts_before(top, selector_)) add_subtree(top.node.right);
+  }
+}
+
 }  // namespace sluice

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "base/random.h"
 #include "engine/scheduler/ready_tree.h"
@@ -33,6 +35,11 @@ class Scheduler {
 
   // Null if no matching channel has a deliverable message.
   Channel* pick(const Selector& selector);
+
+  // Guesses the next `count` messages to be delivered, if each pick takes `run` of them and the `returning` channels
+  // are soon admitted again. Gives none if the picks are random among more channels than that covers.
+  [[nodiscard]] std::vector<Sequence> forecast(const Selector& selector, std::size_t count, std::size_t run,
+                                               std::span<const Channel* const> returning) const;
 
   // Accounts for deliveries from the channel just picked.
   void charge(Channel& channel, const Selector& selector, std::size_t deliveries);

@@ -1,5 +1,6 @@
 #include "engine/scheduler/ready_tree.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 #include <vector>
@@ -33,6 +34,13 @@ void expect_same_as_a_scan(const ReadyTree& tree, std::map<std::string, Channel>
   ASSERT_EQ(found.first, first);
   ASSERT_EQ(found.latest_pick, latest_pick);
   for (std::uint32_t index = 0; index < found.count; ++index) ASSERT_EQ(&tree.at(selector, index), matching[index]);
+
+  std::ranges::sort(matching, {}, [](const Channel* one) { return std::pair(one->node.line, one->node.rank); });
+  std::vector<const Channel*> by_rank;
+  for (const Line line : {newcomers, regulars}) {
+    for (RankOrder order(tree, selector, line); order.front();) by_rank.push_back(&order.pop());
+  }
+  ASSERT_TRUE(std::ranges::equal(by_rank, matching));
 }
 
 TEST(ReadyTree, AnswersEverySelectorAsAScanWould) {
