@@ -149,12 +149,14 @@ Task<> Cleaner::copy_from_index(SegmentId segment) {
 }
 
 Task<> Cleaner::copy_bodies(SegmentId segment, const pb::Facts& survivors) {
+  std::vector<BodyPlace> places;
+  for (const pb::Fact& fact : survivors.facts())
+    places.push_back({segment, fact.stored().body_offset(), fact.stored().body_bytes()});
   std::map<std::uint32_t, std::string> by_offset;
   Job read = [&] {
-    for (const pb::Fact& fact : survivors.facts()) {
-      const BodyPlace place{segment, fact.stored().body_offset(), fact.stored().body_bytes()};
-      by_offset[place.offset] = read_stored_body(log_, place);
-    }
+    BodiesRead found = log_.read_bodies(places);
+    if (!found.error.empty()) throw StoreError(found.error);
+    for (std::size_t at = 0; at < places.size(); ++at) by_offset[places[at].offset] = std::move(*found.bodies[at]);
   };
   co_await run_on(readers_, std::move(read));
   session_.run([&] {

@@ -83,6 +83,14 @@ std::optional<std::string_view> GroupCommit::cached(BodyPlace place) const {
   return cache_.find(place);
 }
 
+void GroupCommit::lend_cache(std::size_t bytes) {
+  if (std::exchange(lent_bytes_, bytes) < bytes) trim_cache();
+}
+
+void GroupCommit::trim_cache() {
+  cache_.trim(parts_.engine.state().shared.usage, cache_bytes_max() - lent_bytes_, durable_through_);
+}
+
 bool GroupCommit::written(SegmentId segment) const {
   return segment < framer_.segments().back().id &&
          (sealed_.empty() || segment < sealed_.front().frame.header().segment);
@@ -185,7 +193,8 @@ void GroupCommit::on_written() {
   unwritten_bytes_ -= batch.frame.bytes().size();
   // Start only a sealed frame now. An open one waits until after the replies, to include the facts that they cause.
   if (!sealed_.empty()) write_next();
-  cache_.trim(parts_.engine.state().shared.usage, parts_.limits.cache_bytes, batch.frame.header().number);
+  durable_through_ = batch.frame.header().number;
+  trim_cache();
   for (Waiter& waiter : batch.waiters) waiter(true);
   parts_.on_committed();
 }

@@ -52,7 +52,11 @@ class GroupCommit final : public Journal {
   void abandon();
 
   [[nodiscard]] std::size_t unwritten_bytes() const { return unwritten_bytes_; }
-  [[nodiscard]] std::size_t cached_bytes() const { return cache_.bytes(); }
+  [[nodiscard]] std::size_t cached_bytes() const { return cache_.bytes() + lent_bytes_; }
+  [[nodiscard]] std::size_t cache_bytes_max() const { return parts_.limits.cache_bytes; }
+
+  // Sets how much of the cache's memory is used for other bodies, and evicts frames to make room for them.
+  void lend_cache(std::size_t bytes);
 
   // Marks the open frame as holding new messages, so that it may be refused on a full disk.
   void note_intake() { intake_ = facts_ != nullptr; }
@@ -92,6 +96,7 @@ class GroupCommit final : public Journal {
   void seal();
   void write_next();
   void on_written();
+  void trim_cache();
   template <class Work, class Done>
   void use_log(Work work, Done done);
   void note_room(std::uint64_t held);
@@ -99,6 +104,8 @@ class GroupCommit final : public Journal {
   Parts parts_;
   Framer framer_;
   BodyCache cache_;
+  std::size_t lent_bytes_ = 0;
+  std::uint64_t durable_through_ = 0;  // A frame's number.
 
   std::vector<char> arena_block_;
   google::protobuf::Arena arena_;

@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t load_messages_max = 256;
 constexpr std::size_t load_bytes_max = 2 << 20;
 constexpr Millis pause_before_retry{100};
+constexpr Millis pause_without_bodies{1000};
 constexpr Millis pause_without_key{2000};
 constexpr Millis arrival_wait_max{2000};
 
@@ -94,9 +95,12 @@ Task<pb::Reply> MoveSender::carry_next(ShardId target) {
 
   // This also waits until the moves, and the settling of earlier ones, are durable here.
   Pending<pb::Reply> reading;
-  reply_(std::move(bodies), reading.resolver());
+  reply_(pb::Command::default_instance(), std::move(bodies), reading.resolver());
   pb::Reply read = co_await reading;
-  if (read.outcome() != pb::OK) co_return read;
+  if (read.outcome() != pb::OK) {
+    co_await session_.pause(pause_without_bodies);
+    co_return read;
+  }
 
   pb::Command command;
   command.set_shard(target);

@@ -26,7 +26,7 @@ pb::Counts* traffic_of_parked(Engine& engine, const pb::Command& command) {
 void ParkedPolls::poll(pb::Command command, ReplyHandler handler) {
   const std::uint64_t id = command.has_watch() ? command.watch().poll() : command.receive().poll();
   const Millis wait = wait_of(command);
-  Answer answer = engine_.execute(command, handler.room());
+  Answer answer = execute(command, handler.room());
   pass_on_hint(id);
   if (wait.count() == 0 || found_something(command, answer.reply) || parked_.contains(id)) {
     return respond(command, std::move(answer), std::move(handler));
@@ -42,6 +42,11 @@ void ParkedPolls::poll(pb::Command command, ReplyHandler handler) {
             {},
             line.insert(line.end(), id)};
   set_timer(id, parked, answer.reply.deliverable());
+}
+
+Answer ParkedPolls::execute(const pb::Command& command, AnswerRoom* room) {
+  if (command.has_receive() && gate_.closed(command.partition())) return {.reply = reply_with(pb::UNAVAILABLE)};
+  return engine_.execute(command, room);
 }
 
 void ParkedPolls::withdraw(std::uint64_t id) {
@@ -83,7 +88,7 @@ void ParkedPolls::serve(const Awakened& channel) {
 // Returns whether the poll was answered.
 bool ParkedPolls::retry(std::uint64_t id) {
   Parked& parked = parked_.at(id);
-  Answer answer = engine_.execute(parked.command, parked.handler.room());
+  Answer answer = execute(parked.command, parked.handler.room());
   if (!found_something(parked.command, answer.reply) && session_.loop().now() < parked.deadline) {
     set_timer(id, parked, answer.reply.deliverable());
     return false;
@@ -103,9 +108,9 @@ void ParkedPolls::set_timer(std::uint64_t id, Parked& parked, bool look_again) {
 void ParkedPolls::respond(const pb::Command& command, Answer answer, ReplyHandler handler) {
   // A Watch's answer is only a hint, so it need not wait for the commit.
   if (command.has_watch()) return handler(std::move(answer.reply));
-  if (command.receive().whole_poll() && answer.reply.messages().empty() && !answer.reply.short_of_room())
+  if (command.receive().whole_poll() && !found_something(command, answer.reply))
     count_empty_receive(command.partition());
-  reply_(std::move(answer), std::move(handler));
+  reply_(command, std::move(answer), std::move(handler));
 }
 
 ParkedPolls::Parked ParkedPolls::unpark(std::uint64_t id) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/selector_map.h"
+#include "shard/read_gate.h"
 #include "shard/session_scope.h"
 
 namespace sluice {
@@ -15,8 +16,8 @@ namespace sluice {
 // and either way the hint passes to the next poll if the channel is still deliverable.
 class ParkedPolls {
  public:
-  ParkedPolls(SessionScope& session, Engine& engine, Replier reply)
-      : session_(session), engine_(engine), reply_(std::move(reply)) {}
+  ParkedPolls(SessionScope& session, Engine& engine, const ReadGate& gate, Replier reply)
+      : session_(session), engine_(engine), gate_(gate), reply_(std::move(reply)) {}
 
   // Runs a Receive or Watch, and parks it if it finds nothing and may wait.
   void poll(pb::Command command, ReplyHandler handler);
@@ -45,6 +46,7 @@ class ParkedPolls {
     Loop::Timer timer;
   };
 
+  Answer execute(const pb::Command& command, AnswerRoom* room);
   void serve(const Awakened& channel);
   bool retry(std::uint64_t id);
   void set_timer(std::uint64_t id, Parked& parked, bool look_again);
@@ -54,6 +56,7 @@ class ParkedPolls {
 
   SessionScope& session_;
   Engine& engine_;
+  const ReadGate& gate_;
   Replier reply_;
   std::map<std::uint64_t, Parked> parked_;
   std::map<PartitionId, SelectorMap<WaitList>> wait_lists_;

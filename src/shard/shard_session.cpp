@@ -168,7 +168,7 @@ void ShardSession::execute(pb::Command command, ReplyHandler handler) {
   if (command.has_peek() && handler.room()) cut_peek_to_fit(answer, *handler.room());
   if (brings_messages(command)) commit_.note_intake();
   if (answer.reply.outcome() == pb::NO_SUCH_QUEUE) polls_.refuse(command.partition(), pb::NO_SUCH_QUEUE);
-  reply(std::move(answer), std::move(handler));
+  reply(command, std::move(answer), std::move(handler));
 }
 
 void ShardSession::follow_up() {
@@ -209,7 +209,7 @@ void ShardSession::check_footprint() {
   home_.platform.check_footprint();
 }
 
-void ShardSession::reply(Answer answer, ReplyHandler handler) {
+void ShardSession::reply(const pb::Command& asked, Answer answer, ReplyHandler handler) {
   if (clock_lead_ != Millis{0}) shift_times(answer.reply, -clock_lead_);
   if (answer.started_moves) {
     handler = [this, handler = std::move(handler)](pb::Reply reply) mutable {
@@ -218,22 +218,38 @@ void ShardSession::reply(Answer answer, ReplyHandler handler) {
     };
   }
 
-  const bool cold = bodies_.fill_from_memory(answer);
-  commit_.when_durable([this, cold, answer = std::move(answer), handler = std::move(handler)](bool durable) mutable {
-    if (!durable) {
-      give_back(answer, Seconds{0});
-      return handler(reply_with(pb::UNAVAILABLE));
-    }
-    auto finish = [this, handler = std::move(handler)](Answer& filled) mutable {
-      if (filled.reply.outcome() == pb::UNAVAILABLE) {
-        give_back(filled, pause_after_failed_read);
-        return handler(reply_with(pb::UNAVAILABLE));
-      }
-      discard_damaged(filled);
-      handler(std::move(filled.reply));
-    };
-    cold ? bodies_.fill_from_store(std::move(answer), std::move(finish)) : finish(answer);
+  if (bodies_.fill_from_memory(asked, answer)) {
+    spawn(reply_once_read(std::move(answer), std::move(handler)));
+    return;
+  }
+  commit_.when_durable([this, answer = std::move(answer), handler = std::move(handler)](bool durable) mutable {
+    send_answer(answer, handler, durable);
   });
+}
+
+// The bodies are read while the leases are written, so the answer waits only for the slower of the two.
+Task<> ShardSession::reply_once_read(Answer answer, ReplyHandler handler) {
+  const auto alive = shared_from_this();
+  Pending<bool> committed;
+  commit_.when_durable(committed.resolver());
+  const pb::Message& first = answer.reply.messages(0);
+  const bool leases = first.received_at() != 0;
+  // A visibility timeout of 0 asks for the message to be received again at once.
+  const Instant lease_end = first.first_lease_end() > first.received_at() ? from_millis(first.hidden_until()) : never;
+  if (leases) gate_.begin_read(answer.partition, lease_end);
+  co_await bodies_.fill_from_store(answer);
+  const bool durable = co_await committed;
+  if (leases) gate_.end_read(answer.partition, lease_end, answer.reply.outcome() == pb::UNAVAILABLE);
+  send_answer(answer, handler, durable);
+}
+
+void ShardSession::send_answer(Answer& answer, ReplyHandler& handler, bool durable) {
+  if (!durable || answer.reply.outcome() == pb::UNAVAILABLE) {
+    give_back(answer, durable ? pause_after_failed_read : Seconds{0});
+    return handler(reply_with(pb::UNAVAILABLE));
+  }
+  discard_damaged(answer);
+  handler(std::move(answer.reply));
 }
 
 void ShardSession::give_back(const Answer& unsent, Seconds pause_if_unread) {

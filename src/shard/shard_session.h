@@ -54,7 +54,9 @@ class ShardSession final : public SessionScope {
   [[nodiscard]] Instant now() const { return loop_.now() + clock_lead_; }
   [[nodiscard]] bool knows_queues_of(const pb::Command& command) const;
   void run(absl::FunctionRef<void()> work) override;
-  void reply(Answer answer, ReplyHandler handler);
+  void reply(const pb::Command& asked, Answer answer, ReplyHandler handler);
+  Task<> reply_once_read(Answer answer, ReplyHandler handler);
+  void send_answer(Answer& answer, ReplyHandler& handler, bool durable);
   void execute(pb::Command command, ReplyHandler handler);
   void set_clock();
   [[nodiscard]] bool must_wait_for_room() const;
@@ -73,8 +75,9 @@ class ShardSession final : public SessionScope {
   CatalogDirectory directory_;
   GroupCommit commit_;
   Engine engine_;
-  BodyReader bodies_{*this, commit_, home_.log, *home_.platform.readers};
-  ParkedPolls polls_{*this, engine_, std::bind_front(&ShardSession::reply, this)};
+  BodyReader bodies_{*this, engine_, commit_, home_.log, *home_.platform.readers};
+  ReadGate gate_{loop_};
+  ParkedPolls polls_{*this, engine_, gate_, std::bind_front(&ShardSession::reply, this)};
   Cleaner cleaner_{*this, engine_, commit_, bodies_, home_.log, *home_.platform.readers};
   MoveSender move_sender_{*this, engine_, home_.host, std::bind_front(&ShardSession::reply, this)};
 

@@ -1,1 +1,1 @@
-sluice_test(shard sluice_shard)
+sluice_test(shard sluice_broker)

@@ -80,7 +80,7 @@ class Parts : public testing::Test {
                      1};
   MemoryBudget memory;
   Engine engine{commit, directory, memory, 1};
-  BodyReader bodies{*scope, commit, *log, disk};
+  BodyReader bodies{*scope, engine, commit, *log, disk};
 };
 
 TEST_F(Parts, GroupCommitGivesAllThatArrivesDuringAWriteOneFrame) {
@@ -112,7 +112,9 @@ TEST_F(Parts, GroupCommitReportsAFailedWriteAndAcknowledgesNothing) {
 }
 
 TEST_F(Parts, ParkedPollsServesOnlyThePollThatMatchesAndTimesTheOtherOut) {
-  ParkedPolls polls(*scope, engine, [](Answer answer, ReplyHandler handler) { handler(std::move(answer.reply)); });
+  const ReadGate gate(loop);
+  ParkedPolls polls(*scope, engine, gate,
+                    [](const pb::Command&, Answer answer, ReplyHandler handler) { handler(std::move(answer.reply)); });
   std::map<std::string, int> received;
   for (const std::string channel : {"a", "b"}) {
     pb::Command command;
@@ -173,8 +175,8 @@ struct OtherShard final : ShardHost {
 
 TEST_F(Parts, MoveSenderRepeatsAMoveUntilItsTargetAnswers) {
   OtherShard target(catalog);
-  MoveSender sender(*scope, engine, target, [&](Answer answer, ReplyHandler handler) {
-    EXPECT_FALSE(bodies.fill_from_memory(answer));
+  MoveSender sender(*scope, engine, target, [&](const pb::Command& asked, Answer answer, ReplyHandler handler) {
+    EXPECT_FALSE(bodies.fill_from_memory(asked, answer));
     handler(std::move(answer.reply));
   });
   send("a");

@@ -27,6 +27,27 @@ class HastyLog final : public ForwardingLog {
   }
 };
 
+// Read as a database is, in batches and ahead. While reads are `flaky`, some fail.
+class DistantLog final : public ForwardingLog {
+ public:
+  DistantLog(std::unique_ptr<Log> log, Tally& tally, Random& random, const bool& flaky)
+      : ForwardingLog(std::move(log)), tally_(tally), random_(random), flaky_(flaky) {}
+
+  [[nodiscard]] bool distant() const override { return true; }
+
+  BodiesRead read_bodies(std::span<const BodyPlace> places) override {
+    const bool fails = flaky_ && random_.below(4) == 0;
+    ++tally_[fails ? "distant reads failed" : "distant reads"];
+    if (fails) return BodiesRead(places.size(), "simulated loss of a connection");
+    return ForwardingLog::read_bodies(places);
+  }
+
+ private:
+  Tally& tally_;
+  Random& random_;
+  const bool& flaky_;
+};
+
 Task<> adopt_master_key(Keyring& keyring) {
   const MasterKeys masters({{"master", std::string(cipher_key_bytes, 'k')}});
   co_await keyring.adopt(masters);
@@ -44,6 +65,7 @@ class World final : Store {
     limits_.segment_bytes_max = 16384 << random_.below(2);
     limits_.cache_bytes = random_.below(3) * (32 << 10);
     encrypts_ = one_in(2);
+    distant_ = seed % 3 == 1;
     if (one_in(2)) {
       memory_->index.set_limit(10'000 + random_.below(30'000));
       memory_->buffers.set_limit(buffer_bytes_few);
@@ -79,6 +101,7 @@ class World final : Store {
   std::unique_ptr<Log> open_log(std::string_view name) override {
     auto log = files_->open_log(name);
     if (sabotage_ == Sabotage::early_reuse) return std::make_unique<HastyLog>(std::move(log));
+    if (distant_) return std::make_unique<DistantLog>(std::move(log), tally_, random_, flaky_reads_);
     return log;
   }
 
@@ -117,10 +140,11 @@ class World final : Store {
       require(turns < 100'000);  // A call is never answered.
       writers_.held = one_in(4);
       readers_.held = one_in(4);
+      flaky_reads_ = distant_ && one_in(4);
       meddle();
       loops_.wait(Millis(1 + random_.below(300)));
     }
-    writers_.held = readers_.held = false;
+    writers_.held = readers_.held = flaky_reads_ = false;
   }
 
   // The power, or only the process, fails. It may do so again during recovery.
@@ -234,6 +258,8 @@ class World final : Store {
   StorageLimits limits_;
   std::shared_ptr<MemoryBudget> memory_ = std::make_shared<MemoryBudget>();
   bool encrypts_ = false;
+  bool distant_ = false;
+  bool flaky_reads_ = false;
   Millis clock_error_{0};
 
   std::unique_ptr<Store> files_;
