@@ -22,24 +22,26 @@ bool ReadGate::closed(PartitionId partition) const {
   return failures != failing_.end() && now < failures->second.closed_until;
 }
 
-void ReadGate::begin_read(PartitionId partition, Instant lease_end) {
+ReadGate::Read ReadGate::begin_read(PartitionId partition, Instant lease_end) {
   lease_ends_.emplace(partition, lease_end);
   const Instant now = clock_.now();
   std::erase_if(failing_, [&](const auto& entry) { return entry.second.closed_until + failures_remembered < now; });
-  // One receive at a time finds out whether reads work again.
-  if (const auto found = failing_.find(partition); found != failing_.end())
-    found->second.closed_until = now + found->second.pause;
+  const auto found = failing_.find(partition);
+  if (found == failing_.end()) return {partition, lease_end};
+  // This receive alone finds out whether reads work again.
+  found->second.closed_until = now + found->second.pause;
+  return {partition, lease_end, found->second.count};
 }
 
-void ReadGate::end_read(PartitionId partition, Instant lease_end, bool failed) {
-  lease_ends_.erase(lease_ends_.find({partition, lease_end}));
+void ReadGate::end_read(const Read& read, bool failed) {
+  lease_ends_.erase(lease_ends_.find({read.partition, read.lease_end}));
   if (!failed) {
-    failing_.erase(partition);
+    failing_.erase(read.partition);
     return;
   }
-  const auto [entry, first] = failing_.try_emplace(partition);
-  Failures& failures = entry->second;
-  if (!first) failures.pause = std::min(failures.back_off.next(), pause_max);
+  Failures& failures = failing_[read.partition];
+  if (failures.count > read.failures_before) return;
+  if (++failures.count > 1) failures.pause = std::min(failures.back_off.next(), pause_max);
   failures.closed_until = clock_.now() + failures.pause;
 }
 

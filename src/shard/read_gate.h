@@ -18,12 +18,19 @@ class ReadGate {
 
   [[nodiscard]] bool closed(PartitionId partition) const;
 
-  // Call both for each receive that reads from the store, with the same `lease_end`.
-  void begin_read(PartitionId partition, Instant lease_end);
-  void end_read(PartitionId partition, Instant lease_end, bool failed);
+  struct Read {
+    PartitionId partition = 0;
+    Instant lease_end;
+    int failures_before = 0;
+  };
+
+  // Call both for each receive that reads from the store.
+  Read begin_read(PartitionId partition, Instant lease_end);
+  void end_read(const Read& read, bool failed);
 
  private:
   struct Failures {
+    int count = 0;  // Receives that were under way together count once.
     BackOff back_off;
     Millis pause{0};  // None after one failure, which may be one body's.
     Instant closed_until;

@@ -233,13 +233,13 @@ Task<> ShardSession::reply_once_read(Answer answer, ReplyHandler handler) {
   Pending<bool> committed;
   commit_.when_durable(committed.resolver());
   const pb::Message& first = answer.reply.messages(0);
-  const bool leases = first.received_at() != 0;
   // A visibility timeout of 0 asks for the message to be received again at once.
   const Instant lease_end = first.first_lease_end() > first.received_at() ? from_millis(first.hidden_until()) : never;
-  if (leases) gate_.begin_read(answer.partition, lease_end);
+  std::optional<ReadGate::Read> read;
+  if (first.received_at() != 0) read = gate_.begin_read(answer.partition, lease_end);
   co_await bodies_.fill_from_store(answer);
   const bool durable = co_await committed;
-  if (leases) gate_.end_read(answer.partition, lease_end, answer.reply.outcome() == pb::UNAVAILABLE);
+  if (read) gate_.end_read(*read, answer.reply.outcome() == pb::UNAVAILABLE);
   send_answer(answer, handler, durable);
 }
 

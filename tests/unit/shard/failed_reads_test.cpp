@@ -73,6 +73,16 @@ TEST_F(FailedReads, OnlyOneReceiveAtATimeTriesAgain) {
   EXPECT_TRUE(begin_receive(jobs).result);
 }
 
+TEST_F(FailedReads, ReceivesThatFailTogetherAreOneFailure) {
+  world.readers.held = true;
+  for (int consumer = 0; consumer < 8; ++consumer) begin_receive(jobs);
+  fail_reads_of("#");
+  let_reads_go();
+  EXPECT_EQ(world.count(jobs).delayed(), 80U);
+  store.on_body_read = nullptr;
+  EXPECT_TRUE(begin_receive(jobs).result);
+}
+
 TEST_F(FailedReads, OneBodyThatAlwaysFailsHoldsUpOnlyItsGroup) {
   fail_reads_of("#0#");
   for (int round = 0; round < 8; ++round) {

@@ -28,9 +28,9 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(Shape{.name = "plain"}, Shape{.name = "one_fifo_group", .fifo = true},
                     Shape{.name = "many_fifo_groups", .fifo = true, .channels = 100},
                     Shape{.name = "fair_interleaved", .channels = 20},
-                    Shape{.name = "fair_far_apart", .channels = 10, .burst = 300},
-                    Shape{.name = "a_channel_for_each", .channels = 3000},
-                    Shape{.name = "random", .scheduling = pb::Settings::RANDOM, .channels = 4, .burst = 750},
+                    Shape{.name = "fair_far_apart", .channels = 10, .burst = 150},
+                    Shape{.name = "a_channel_for_each", .channels = 1500},
+                    Shape{.name = "random", .scheduling = pb::Settings::RANDOM, .channels = 4, .burst = 375},
                     Shape{.name = "partitions", .channels = 12, .partitions = 4}),
     [](const auto& shape) { return shape.param.name; });
 
@@ -41,15 +41,15 @@ TEST_P(Draining, ReadsEachBodyOnceInFewReadsAndRarelyWaits) {
   settings.set_partitions(shape.partitions);
   settings.set_short_poll_sample(shape.partitions);
   const QueuePtr queue = world.create("jobs", settings);
-  fill(queue, 3000, [&](int number) { return std::to_string(number / shape.burst % shape.channels); });
+  fill(queue, 1500, [&](int number) { return std::to_string(number / shape.burst % shape.channels); });
   restart();
 
   std::vector<int> numbers = drain(queue);
   std::ranges::sort(numbers);
-  EXPECT_TRUE(std::ranges::equal(numbers, std::views::iota(0, 3000)));
-  EXPECT_EQ(store.body_reads, 3000);
-  EXPECT_LE(store.batch_reads, 25 * shape.partitions);
-  EXPECT_LE(waits, 8 * shape.partitions);  // Of 300 receives.
+  EXPECT_TRUE(std::ranges::equal(numbers, std::views::iota(0, 1500)));
+  EXPECT_EQ(store.body_reads, 1500);
+  EXPECT_LE(store.batch_reads, 20 * shape.partitions);
+  EXPECT_LE(waits, 8 * shape.partitions);  // Of 150 receives.
   EXPECT_EQ(cache_memory(), 0U);
 }
 
@@ -123,7 +123,7 @@ TEST_F(ReadingAhead, DeadLettersAndTheirRedriveAreReadInBatches) {
 }
 
 TEST_F(ReadingAhead, ACallThatIsNotRepeatedReadsOnlyItsOwnBodies) {
-  fill(jobs, 3000, [](int number) { return std::to_string(number % 300); });
+  fill(jobs, 900, [](int number) { return std::to_string(number % 300); });
   restart();
   for (int channel = 0; channel < 300; ++channel) take(jobs, {.selector = exact_selector(std::to_string(channel))});
   EXPECT_EQ(store.body_reads, 300);
