@@ -109,12 +109,16 @@ Task<> BodyReader::fill_from_store(Answer& answer) {
 }
 
 // Throws StoreError if any could not be read, after filling in the others. Safe from any thread.
-void BodyReader::fill_rest(Answer& answer, const BodiesRead& read) {
+void BodyReader::fill_rest(Answer& answer, BodiesRead read) {
   auto next = read.bodies.begin();
   for (std::size_t at = 0; at < answer.bodies.size(); ++at) {
     if (!unfilled(answer.bodies[at])) continue;
     pb::Message& message = *answer.reply.mutable_messages(static_cast<int>(at));
-    if (const auto& stored = *next++) message.set_body(std::string(open(*stored, message.sequence())));
+    std::optional<std::string>& stored = *next++;
+    if (!stored) continue;
+    // In place, since fresh memory for a large body costs more than the read.
+    stored->erase(0, stored->size() - open(*stored, message.sequence()).size());
+    message.set_body(std::move(*stored));
   }
   if (!read.error.empty()) throw StoreError(read.error);
 }

@@ -32,7 +32,7 @@ class BodyReader {
   void fill_from_cache(Answer& answer);
   void fill_from_page_cache(Answer& answer);
   void fill_from_read_ahead(const pb::Command& asked, Answer& answer);
-  void fill_rest(Answer& answer, const BodiesRead& read);
+  void fill_rest(Answer& answer, BodiesRead read);
   void report_failure(std::string_view error);
 
   SessionScope& session_;

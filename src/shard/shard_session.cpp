@@ -227,7 +227,6 @@ void ShardSession::reply(const pb::Command& asked, Answer answer, ReplyHandler h
   });
 }
 
-// The bodies are read while the leases are written, so the answer waits only for the slower of the two.
 Task<> ShardSession::reply_once_read(Answer answer, ReplyHandler handler) {
   const auto alive = shared_from_this();
   Pending<bool> committed;
@@ -237,6 +236,8 @@ Task<> ShardSession::reply_once_read(Answer answer, ReplyHandler handler) {
   const Instant lease_end = first.first_lease_end() > first.received_at() ? from_millis(first.hidden_until()) : never;
   std::optional<ReadGate::Read> read;
   if (first.received_at() != 0) read = gate_.begin_read(answer.partition, lease_end);
+  // A round trip overlaps the commit. A disk is read after it, since bodies that wait in memory cost more to send.
+  if (!home_.log.distant()) co_await committed;
   co_await bodies_.fill_from_store(answer);
   const bool durable = co_await committed;
   if (read) gate_.end_read(*read, answer.reply.outcome() == pb::UNAVAILABLE);
