@@ -1,52 +1,16 @@
 #include "store/postgres/postgres_log.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
-#include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
 
 #include "base/check.h"
 #include "crypto/primitives.h"
 #include "store/postgres/schema.h"
+#include "store/postgres/segment_tables.h"
 
 namespace sluice::postgres {
-namespace {
-
-// Each table takes several locks, of which a transaction has few.
-constexpr int segments_in_a_read_max = 32;
-
-// Joins adjacent bodies into runs, each of which lies in one frame. `order` indexes `places` by position, and loses
-// those that the runs cover.
-std::vector<BodyPlace> take_runs(std::span<const BodyPlace> places, std::span<const std::size_t>& order) {
-  std::vector<BodyPlace> runs;
-  for (int segments = 0; !order.empty(); order = order.subspan(1)) {
-    const BodyPlace place = places[order.front()];
-    const bool same_segment = !runs.empty() && runs.back().segment == place.segment;
-    if (same_segment && place.offset <= runs.back().offset + runs.back().bytes) {
-      runs.back().bytes = std::max(runs.back().bytes, place.offset + place.bytes - runs.back().offset);
-    } else if (same_segment || ++segments <= segments_in_a_read_max) {
-      runs.push_back(place);
-    } else {
-      break;
-    }
-  }
-  return runs;
-}
-
-std::string array_of(std::span<const BodyPlace> places, std::uint32_t BodyPlace::* field) {
-  std::string text;
-  for (const BodyPlace& place : places) text.append(text.empty() ? "{" : ",").append(std::to_string(place.*field));
-  return text + "}";
-}
-
-// The header's own checksum, which covers those of the facts and bodies.
-std::uint64_t hash_of(std::string_view header) {
-  return boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(header.data()));
-}
-
-}  // namespace
 
 PostgresLog::PostgresLog(Database& writes, Database& reads, std::string name, NodeId node)
     : writes_(writes), reads_(reads), name_(std::move(name)), node_(node) {
@@ -83,11 +47,11 @@ void PostgresLog::append(const Frame& frame) {
   const std::string_view bodies = frame.bytes().substr(0, layout->facts_offset).substr(frame_header_bytes);
   const Rows appended = writes_.run(
       "SELECT " + declaring_level("sluice.append($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"),
-      {name_, row_.token, row_.last_frame, row_.last_hash, hash_of(head), header.segment, header.oldest_segment,
+      {name_, row_.token, row_.last_frame, row_.last_hash, hash_of_header(head), header.segment, header.oldest_segment,
        header.offset, header.salt, Bytes{head}, Bytes{bodies}, Bytes{frame.facts()}});
   if (appended.number(0, 0) == 0) refuse_fenced();
   last_frame_ = row_.last_frame = header.number;
-  row_.last_hash = hash_of(head);
+  row_.last_hash = hash_of_header(head);
   row_.last_segment = header.segment;
   row_.oldest_segment = header.oldest_segment;
   last_ = layout;
@@ -120,50 +84,13 @@ std::string PostgresLog::read_body(BodyPlace place) {
 }
 
 BodiesRead PostgresLog::read_bodies(std::span<const BodyPlace> places) {
-  std::vector<std::size_t> order(places.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, {}, [&](std::size_t at) { return places[at].position(); });
   BodiesRead read(places.size());
   try {
-    for (std::span<const std::size_t> rest = order; !rest.empty();) {
-      const std::span<const std::size_t> before = rest;
-      const std::vector<BodyPlace> runs = take_runs(places, rest);
-      const Rows rows = read_runs(runs);
-      std::vector<std::string_view> found(runs.size());
-      for (int row = 0; row < rows.size(); ++row) found.at(rows.number(row, 0) - 1) = rows.bytes(row, 1);
-
-      std::size_t run = 0;
-      for (const std::size_t at : before.first(before.size() - rest.size())) {
-        const BodyPlace place = places[at];
-        if (run + 1 < runs.size() && runs[run + 1].position() <= place.position()) ++run;
-        const std::size_t start = place.offset - runs[run].offset;
-        if (start + place.bytes <= found[run].size()) {
-          read.bodies[at].emplace(found[run].substr(start, place.bytes));
-        } else {
-          read.error = fmt::format("{} has no body at offset {}", table(place.segment), place.offset);
-        }
-      }
-    }
+    select_bodies(name_, places, std::bind_front(&Database::run, &reads_), read);
   } catch (const StoreError& error) {
     read.error = error.what();
   }
   return read;
-}
-
-// Gives each run's number, from 1, and its bytes. The runs are in order of position.
-Rows PostgresLog::read_runs(std::span<const BodyPlace> runs) {
-  std::string statement =
-      "WITH runs AS (SELECT * FROM unnest($1::bigint[], $2::bigint[], $3::int[]) "
-      "WITH ORDINALITY AS runs (segment, place, bytes, number))";
-  for (std::size_t at = 0; at < runs.size(); ++at) {
-    if (at > 0 && runs[at].segment == runs[at - 1].segment) continue;
-    statement += fmt::format(
-        "{} SELECT number, substring(bodies FROM (place - start - {} + 1)::int FOR bytes) FROM runs, LATERAL "
-        "(SELECT start, bodies FROM {} WHERE start <= place ORDER BY start DESC LIMIT 1) AS frame WHERE segment = {}",
-        at == 0 ? "" : " UNION ALL", frame_header_bytes, table(runs[at].segment), runs[at].segment);
-  }
-  return reads_.run(statement, {array_of(runs, &BodyPlace::segment), array_of(runs, &BodyPlace::offset),
-                                array_of(runs, &BodyPlace::bytes)});
 }
 
 std::vector<StoredFrame> PostgresLog::read_frames(SegmentId segment, std::uint32_t offset, std::uint32_t end,
@@ -172,14 +99,14 @@ std::vector<StoredFrame> PostgresLog::read_frames(SegmentId segment, std::uint32
   const std::uint64_t stop = std::min<std::uint64_t>(end, std::uint64_t{offset} + std::max(bytes_wanted, 1U));
   const Rows rows = reads_.run(
       fmt::format("SELECT salt, header || bodies || facts FROM {} WHERE start >= $1 AND start < $2 ORDER BY start",
-                  table(segment)),
+                  segment_table(name_, segment)),
       {offset, stop});
   std::vector<StoredFrame> frames;
   for (int at = 0; offset < stop; ++at) {
     const std::string_view bytes = at < rows.size() ? rows.bytes(at, 1) : "";
     const auto layout = bytes.empty() ? std::nullopt : open_header(bytes, segment, offset, rows.number(at, 0));
     if (!layout || layout->frame_bytes != bytes.size() || !layout->matches_facts(bytes.substr(layout->facts_offset))) {
-      throw StoreDamaged(fmt::format("{} is damaged at offset {}", table(segment), offset));
+      throw StoreDamaged(fmt::format("{} is damaged at offset {}", segment_table(name_, segment), offset));
     }
     frames.push_back({offset, std::string(bytes)});
     offset = layout->end();
@@ -234,15 +161,16 @@ std::optional<FrameLayout> PostgresLog::scan(const Row& row, std::optional<Frame
   if (row.last_frame == 0) return std::nullopt;
   SegmentId segment = after ? after->header.segment : row.oldest_segment;
   for (std::uint32_t offset = after ? after->end() : 0; segment <= row.last_segment; ++segment, offset = 0) {
-    const Rows rows = writes_.run(
-        fmt::format("SELECT salt, header, facts FROM {} WHERE start >= $1 ORDER BY start", table(segment)), {offset});
+    const Rows rows = writes_.run(fmt::format("SELECT salt, header, facts FROM {} WHERE start >= $1 ORDER BY start",
+                                              segment_table(name_, segment)),
+                                  {offset});
     for (int at = 0; at < rows.size(); ++at) {
       const auto frame = open_header(rows.bytes(at, 1), segment, offset, rows.number(at, 0));
       const bool last = frame && frame->header.number == row.last_frame;
       if (!frame || !frame->matches_facts(rows.bytes(at, 2)) ||
           (after && frame->header.number != after->header.number + 1) ||
-          (last && hash_of(rows.bytes(at, 1)) != row.last_hash)) {
-        throw StoreDamaged(fmt::format("{} is damaged at offset {}", table(segment), offset));
+          (last && hash_of_header(rows.bytes(at, 1)) != row.last_hash)) {
+        throw StoreDamaged(fmt::format("{} is damaged at offset {}", segment_table(name_, segment), offset));
       }
       visit(*frame, rows.bytes(at, 2));
       if (last) return frame;
@@ -259,10 +187,11 @@ bool PostgresLog::continues(const Row& row) {
   if (!last_ || row.last_frame < row_.last_frame || row.oldest_segment > row_.last_segment) return false;
   if (row.last_frame == row_.last_frame) return row.last_hash == row_.last_hash;
   if (row.last_segment < row_.last_segment) return false;
-  const Rows found = writes_.run(fmt::format("SELECT header FROM {} WHERE start = $1", table(row_.last_segment)),
-                                 {last_->header.offset});
+  const Rows found =
+      writes_.run(fmt::format("SELECT header FROM {} WHERE start = $1", segment_table(name_, row_.last_segment)),
+                  {last_->header.offset});
   return found.size() == 1 && found.bytes(0, 0).size() == frame_header_bytes &&
-         hash_of(found.bytes(0, 0)) == row_.last_hash;
+         hash_of_header(found.bytes(0, 0)) == row_.last_hash;
 }
 
 void PostgresLog::trim(SegmentId oldest) {
@@ -271,8 +200,6 @@ void PostgresLog::trim(SegmentId oldest) {
   if (kept.number(0, 0) == 0) refuse_fenced();
   row_.kept_from = static_cast<SegmentId>(kept.number(0, 0));
 }
-
-std::string PostgresLog::table(SegmentId segment) const { return fmt::format("sluice.\"{}/{}\"", name_, segment); }
 
 void PostgresLog::refuse_fenced() const { throw Fenced(fmt::format("another process has the log {}", name_)); }
 

@@ -48,9 +48,7 @@ class PostgresLog final : public OwnedLog {
   Row read_row();
   std::optional<FrameLayout> scan(const Row& row, std::optional<FrameLayout> after, const Visit& visit);
   [[nodiscard]] bool continues(const Row& row);
-  Rows read_runs(std::span<const BodyPlace> runs);
   void trim(SegmentId oldest);
-  [[nodiscard]] std::string table(SegmentId segment) const;
   [[noreturn]] void refuse_fenced() const;
 
   Database& writes_;

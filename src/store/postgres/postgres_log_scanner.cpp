@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include <boost/endian/conversion.hpp>
 #include <fmt/format.h>
-#include <fmt/ranges.h>
+
+#include "store/postgres/segment_tables.h"
 
 namespace sluice::postgres {
 namespace {
@@ -22,15 +22,6 @@ WHERE found IS NOT NULL)";
 constexpr std::string_view select_scanned_frames = R"(
 SELECT start, salt, header, facts, start = (SELECT max(start) FROM {0}) AS ends_table FROM {0}
 WHERE start >= $1 AND start < (SELECT min(start) FROM {0} WHERE start >= $1) + $2 ORDER BY start)";
-
-constexpr std::string_view select_runs_of_bodies = R"(
-SELECT (SELECT substring(bodies FROM (run.at - start - {1} + 1)::int FOR run.bytes) FROM {0}
-        WHERE start = (SELECT max(start) FROM {0} WHERE start <= run.at))
-FROM unnest($1::bigint[], $2::int[]) WITH ORDINALITY AS run (at, bytes, number) ORDER BY number)";
-
-std::string array_literal(const std::vector<std::uint32_t>& numbers) {
-  return fmt::format("{{{}}}", fmt::join(numbers, ","));
-}
 
 }  // namespace
 
@@ -59,14 +50,11 @@ std::optional<LogScanner::Entry> PostgresLogScanner::next() {
 }
 
 std::vector<std::string> PostgresLogScanner::read_bodies(std::span<const BodyPlace> places) {
+  BodiesRead read(places.size());
+  select_bodies(name_, places, std::bind_front(&ReadingTransaction::read, &transaction_), read);
   std::vector<std::string> bodies;
   bodies.reserve(places.size());
-  while (!places.empty()) {
-    const auto elsewhere = [&](const BodyPlace& place) { return place.segment != places.front().segment; };
-    const auto count = static_cast<std::size_t>(std::ranges::find_if(places, elsewhere) - places.begin());
-    read_from_segment(places.first(count), bodies);
-    places = places.subspan(count);
-  }
+  for (std::optional<std::string>& body : read.bodies) bodies.push_back(std::move(body).value_or(""));
   return bodies;
 }
 
@@ -80,8 +68,8 @@ std::uint64_t PostgresLogScanner::bytes() const {
 bool PostgresLogScanner::fetch_frames() {
   while (!unread_.empty()) {
     segment_ = unread_.begin()->first;
-    fetched_ =
-        transaction_.read(fmt::format(select_scanned_frames, table(segment_)), {offset_, scanned_bytes_per_fetch});
+    fetched_ = transaction_.read(fmt::format(select_scanned_frames, segment_table(name_, segment_)),
+                                 {offset_, scanned_bytes_per_fetch});
     next_row_ = 0;
     const int last = fetched_.size() - 1;
     const bool ends_table = last < 0 || fetched_.number(last, 4) != 0;
@@ -100,44 +88,17 @@ std::optional<LogScanner::Entry> PostgresLogScanner::open_row(int row) {
   const std::optional<FrameLayout> frame = open_header(header, segment_, offset, fetched_.number(row, 1));
   if (!frame || !frame->matches_facts(facts)) return std::nullopt;
   const std::uint64_t number = frame->header.number;
-  const std::uint64_t hash = boost::endian::load_little_u64(reinterpret_cast<const unsigned char*>(header.data()));
   if (number < next_frame_ || number > extent_.last_frame) return std::nullopt;
-  if (number == extent_.last_frame && hash != extent_.last_hash) return std::nullopt;
+  if (number == extent_.last_frame && hash_of_header(header) != extent_.last_hash) return std::nullopt;
 
   if (next_frame_ != 0 && number > next_frame_) {
-    skip_to(number, fmt::format("{}, before offset {}", table(segment_), offset));
+    skip_to(number, fmt::format("{}, before offset {}", segment_table(name_, segment_), offset));
   } else if (next_frame_ == 0 && (segment_ != extent_.oldest_segment || offset != 0)) {
-    damage_.push_back(fmt::format("{}: every frame before {} is unreadable", table(extent_.oldest_segment), number));
+    damage_.push_back(
+        fmt::format("{}: every frame before {} is unreadable", segment_table(name_, extent_.oldest_segment), number));
   }
   next_frame_ = number + 1;
   return Entry{frame->header, frame->frame_bytes, std::string(facts)};
-}
-
-// Bodies that touch are in one frame, and are read as one run of bytes.
-void PostgresLogScanner::read_from_segment(std::span<const BodyPlace> places, std::vector<std::string>& bodies) {
-  std::vector<std::uint32_t> run_offsets;
-  std::vector<std::uint32_t> run_bytes;
-  std::vector<int> run_of_place;
-  for (const BodyPlace& place : places) {
-    if (run_offsets.empty() || run_offsets.back() + run_bytes.back() != place.offset) {
-      run_offsets.push_back(place.offset);
-      run_bytes.push_back(0);
-    }
-    run_bytes.back() += place.bytes;
-    run_of_place.push_back(static_cast<int>(run_offsets.size()) - 1);
-  }
-  const Rows runs =
-      transaction_.read(fmt::format(select_runs_of_bodies, table(places.front().segment), frame_header_bytes),
-                        {array_literal(run_offsets), array_literal(run_bytes)});
-  for (std::size_t index = 0; index < places.size(); ++index) {
-    const std::string_view run = runs.bytes(run_of_place[index], 0);
-    const std::size_t at = places[index].offset - run_offsets[run_of_place[index]];
-    bodies.emplace_back(run.substr(std::min(at, run.size()), places[index].bytes));
-  }
-}
-
-std::string PostgresLogScanner::table(SegmentId segment) const {
-  return fmt::format("sluice.\"{}/{}\"", name_, segment);
 }
 
 }  // namespace sluice::postgres

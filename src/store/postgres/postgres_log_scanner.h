@@ -30,8 +30,6 @@ class PostgresLogScanner final : public LogScanner {
  private:
   bool fetch_frames();
   std::optional<Entry> open_row(int row);
-  void read_from_segment(std::span<const BodyPlace> places, std::vector<std::string>& bodies);
-  [[nodiscard]] std::string table(SegmentId segment) const;
 
   ReadingTransaction& transaction_;
   const std::string name_;

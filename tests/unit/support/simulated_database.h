@@ -87,6 +87,7 @@ class DatabaseClient final : public SharedStore, Roster {
         : client_(client), node_(node), name_(std::move(name)) {}
 
     [[nodiscard]] std::uint32_t alignment() const override { return 1; }
+    [[nodiscard]] bool distant() const override { return true; }
     [[nodiscard]] std::uint64_t last_frame() const override { return last_frame_; }
 
     LogState recover(const Replay& replay) override {
