@@ -50,7 +50,7 @@ class SimulatedCluster {
               {database, port_, control, *this},
               {.address = name, .shards = shard_count, .profile = profile_of(settings, masters_)}) {
       database.fate = [this](const std::string& table) {
-        if (cluster_.slow_tables.contains(table)) cluster_.loops.posts_take += cluster_.slow_tables[table];
+        if (cluster_.slow_tables.contains(table)) cluster_.loops.posts_take = cluster_.slow_tables[table];
         if (killed || cut_from_database != Cut::no || cluster_.unreadable_tables.contains({name, table}))
           return DatabaseClient::Fate::refused;
         const bool fails = failure_odds != 0 && cluster_.random_.below(failure_odds) == 0;
