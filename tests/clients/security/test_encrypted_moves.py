@@ -4,6 +4,7 @@ import pytest
 from harness.admin import Admin
 from harness.cluster import Cluster
 from harness.guarded import master_key_line
+from harness.postgres import run_sql
 from harness.queues import Queue, numbered, redrive_policy, wait_for
 from harness.sdk import sqs_client
 from harness.server import Server
@@ -61,6 +62,8 @@ def test_a_node_without_the_master_key_holds_its_moves_until_one_has_it(tmp_path
     cluster = Cluster(tmp_path)
     keyed, *keyless = cluster.nodes
     keyed.flags += key_flags
+    keyed.start().stop()
+    run_sql(cluster.store, "UPDATE sluice.cluster SET version = 1")  # From level 2 on, such nodes are refused.
     with cluster:
         sqs = sqs_client(keyed.url)
         dead = Queue.create(sqs, "dead")

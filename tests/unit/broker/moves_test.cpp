@@ -8,6 +8,7 @@
 #include "store/memory/memory_store.h"
 #include "support/forwarding_log.h"
 #include "support/simulated_broker.h"
+#include "support/watched_store.h"
 
 namespace sluice {
 namespace {
@@ -202,6 +203,32 @@ TEST(MoveTask, ItFailsAfterThirtySixHoursAndLeavesTheRest) {
   moves.world.loops.wait(10s);
   EXPECT_EQ(moves.task().failure(), pb::MoveTask::TIMED_OUT);
   EXPECT_THAT(moves.texts_in(moves.dead), testing::ElementsAre("2", "3", "4"));
+}
+
+TEST(MoveWithoutAKey, AMessageWhoseDeletedQueuesKeyHasExpiredDoesNotStayInItsTargetForEver) {
+  WatchedStore store;
+  SimulatedBroker world(store, 1, {.cache_bytes = 0});
+  const MasterKeys masters({{"master", std::string(cipher_key_bytes, 'k')}});
+  world.finish(world.backend().keyring().adopt(masters));
+  const QueuePtr dead = world.create("dead");
+  pb::Settings settings = plain_settings();
+  settings.mutable_dead_letter()->set_queue_name("dead");
+  settings.mutable_dead_letter()->set_receives_max(1);
+  const QueuePtr jobs = world.create("jobs", settings);
+  world.send(jobs, "", "text");
+  ASSERT_EQ(world.receive(jobs, {.visibility = 0s}).size(), 1);
+
+  store.on_body_read = [](const std::string&) { throw StoreError("the test holds the move up"); };
+  ASSERT_THAT(world.receive(jobs), testing::IsEmpty());
+  world.edit([&](CatalogEdit& edit) { edit.delete_queue(jobs->id()); });
+  world.edit([&](CatalogEdit& edit) { edit.erase_record("key/" + std::to_string(jobs->id())); });
+  world.restart({}, [&] { store.on_body_read = nullptr; });
+  world.loops.wait(1s);
+  ASSERT_EQ(world.count(dead).ready(), 1);
+
+  EXPECT_THAT(world.receive(dead), testing::IsEmpty());
+  world.loops.wait(1min);
+  EXPECT_EQ(world.count(dead).ready(), 0);
 }
 
 }  // namespace

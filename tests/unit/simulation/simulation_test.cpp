@@ -58,13 +58,6 @@ TEST(ClusterSimulation, KeepsEveryPromise) {
              "writes fenced", "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks"});
 }
 
-// In each, a deleted queue's key expires by a leap of the clock while one of its messages is being moved. A change to
-// the clients' draws makes them ordinary seeds.
-TEST(Simulation, EmptiesAQueueThatTookAMessageWhoseKeyHasExpired) {
-  Tally tally;
-  for (const std::uint64_t seed : {34690, 35267, 78031, 80814}) EXPECT_THAT(simulate(seed, tally), testing::IsEmpty());
-}
-
 TEST(Simulation, RepeatsItselfFromASeed) {
   Tally once;
   Tally twice;
