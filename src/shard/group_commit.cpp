@@ -29,6 +29,7 @@ GroupCommit::GroupCommit(Parts parts, std::uint64_t seed)
 
 void GroupCommit::resume(const LogState& recovered, bool after_failure) {
   framer_.resume(recovered);
+  grow_segment_target(framer_.last_segment_bytes());
   disk_budget_.cover(std::min(segment_bytes_min, segment_bytes_max()));
   for (const SegmentSize& segment : recovered.segments) disk_budget_.cover(segment.bytes);
   disk_budget_.scale_to(log_bytes());
@@ -114,8 +115,12 @@ void GroupCommit::open_frame() {
   const std::uint32_t filled = framer_.last_segment_bytes();
   if (!framer_.begin(filled >= segment_bytes_target_ || (disk_budget_.disk_full() && filled >= disk_budget_.portion())))
     return;
-  segment_bytes_target_ = std::min(std::max(2 * filled, segment_bytes_min), segment_bytes_max());
+  grow_segment_target(filled);
   parts_.engine.state().save(*facts_->add_facts()->mutable_counters());
+}
+
+void GroupCommit::grow_segment_target(std::uint32_t filled) {
+  segment_bytes_target_ = std::min(std::max(2 * filled, segment_bytes_min), segment_bytes_max());
 }
 
 void GroupCommit::seal() {

@@ -93,6 +93,7 @@ class GroupCommit final : public Journal {
   };
 
   void open_frame();
+  void grow_segment_target(std::uint32_t filled);
   void seal();
   void write_next();
   void on_written();

@@ -35,6 +35,8 @@ LogState PostgresLog::recover(const Replay& replay) {
     state.time = frame.header.time;
     replay(frame.header.segment, facts);
   });
+  // Creating a table waits for the database's file system, at times for longer than all the rest of a takeover.
+  if (last_) state.open_salt = last_->header.salt;
   return state;
 }
 

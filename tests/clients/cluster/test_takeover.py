@@ -8,7 +8,7 @@ from harness.admin import Admin, AdminError
 from harness.cluster import Cluster
 from harness.history import SHARDS, Load
 from harness.polls import ParkedPoll
-from harness.postgres import Postgres
+from harness.postgres import Postgres, run_sql
 from harness.queues import Queue, bodies, redrive_policy, wait_for
 from harness.sdk import sqs_client
 from harness.server import run_sluice
@@ -43,6 +43,19 @@ def test_a_parked_poll_carries_on_when_its_queues_owner_dies(cluster):
     cluster.settle()
     queue.send("after")
     assert bodies(poll.messages()) == ["after"]
+
+
+def test_a_new_owner_writes_on_without_waiting_for_a_new_table(cluster):
+    queue, owner = first_queue(cluster)
+    queue.send("first")
+    for body in ("second", "third"):
+        owner.kill()
+        cluster.settle()
+        owner = cluster.owner_of(0)
+        queue = Queue(sqs_client(owner.url), queue.url)
+        queue.send(body)
+    assert run_sql(cluster.store, "SELECT last_segment FROM sluice.logs WHERE name = 'shard-0'") == "1"
+    assert bodies(queue.receive()) == ["first", "second", "third"]
 
 
 def test_an_owner_that_wakes_after_its_ownership_answers_nothing_from_memory(cluster):

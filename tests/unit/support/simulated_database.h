@@ -105,12 +105,7 @@ class DatabaseClient final : public SharedStore, Roster {
       return replay_after(0, seen, replay);
     }
 
-    LogState follow(const Replay& replay) override {
-      const Tables::LogRow seen = read_row();
-      LogState state = replay_after(last_frame_, seen, replay);
-      if (!seen.frames.empty()) state.open_salt = seen.frames.back().header().salt;
-      return state;
-    }
+    LogState follow(const Replay& replay) override { return replay_after(last_frame_, read_row(), replay); }
 
     void confirm() override { release_before(0); }
 
@@ -189,6 +184,7 @@ class DatabaseClient final : public SharedStore, Roster {
         state.segments.back().bytes = header.offset + frame.bytes().size();
         state.next_segment = header.segment + 1;
         state.time = header.time;
+        state.open_salt = header.salt;
         if (header.number > known) replay(header.segment, frame.facts());
       }
       last_frame_ = row.last_frame;
