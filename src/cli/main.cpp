@@ -1,13 +1,30 @@
+#include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <span>
+#include <string>
 
 #include <CLI/CLI.hpp>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "base/printable.h"
 #include "bench/load/command.h"
 #include "cli/commands.h"
 #include "cli/remote/commands.h"
+
+namespace {
+
+// An error may quote a misplaced argument, and a database's URL may hold a password.
+void report(std::string error, std::span<char*> arguments) {
+  for (const std::string_view argument : arguments) {
+    const std::size_t url = std::min(argument.find("postgresql://"), argument.find("postgres://"));
+    if (url != std::string_view::npos) absl::StrReplaceAll({{argument.data() + url, "postgresql://…"}}, &error);
+  }
+  fmt::print(stderr, "sluice: {}\n", sluice::printable(error));
+}
+
+}  // namespace
 
 // Returns the exit code: 0 for success, 1 for failure, 2 for bad usage, or 3 if the server did not answer or failed.
 int main(int argc, char** argv) {
@@ -21,6 +38,7 @@ int main(int argc, char** argv) {
   add_data_commands(app);
   add_keygen_command(app);
   add_bench_command(app);
+  const std::span arguments(argv, argc);
   try {
     app.parse(argc, argv);
     if (!app.get_subcommands().empty()) return 0;
@@ -29,10 +47,11 @@ int main(int argc, char** argv) {
   } catch (const CLI::Success& request) {
     return app.exit(request);
   } catch (const CLI::ParseError& error) {
-    fmt::print(stderr, "sluice: {} (see --help)\n", printable(error.what()));
+    const bool by_variable = dynamic_cast<const CLI::ExcludesError*>(&error) && app.got_subcommand("serve");
+    report(fmt::format("{}{} (see --help)", error.what(), by_variable ? ", also as a variable" : ""), arguments);
     return 2;
   } catch (const std::exception& error) {
-    fmt::print(stderr, "sluice: {}\n", printable(error.what()));
+    report(error.what(), arguments);
     return dynamic_cast<const remote::Unreachable*>(&error) ? 3 : 1;
   }
 }

@@ -191,7 +191,7 @@ void Connection::wait_for(short events, Deadline deadline) {
     throw database_error("a statement got no answer, and another server has become the primary");
   } else if (left <= Millis{0}) {
     cancel();
-    throw database_error("a statement got no answer in time");
+    throw database_error("a statement got no answer in time. The server may be waiting for a synchronous standby");
   }
 }
 

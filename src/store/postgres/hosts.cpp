@@ -52,13 +52,34 @@ std::vector<std::string> split_setting(const std::string& list) {
   return absl::StrSplit(list, ',');
 }
 
+// libpq ends the login at the first @ or /. It would take the rest of such a password for a host or port, and print it.
+bool has_unencoded_login(std::string_view url) {
+  const std::size_t scheme_end = url.find("://");
+  if (scheme_end == std::string_view::npos) return false;
+  std::string_view rest = url.substr(scheme_end + 3);
+  rest = take_piece(rest, '?');
+  const std::size_t last_at = rest.rfind('@');
+  if (last_at == std::string_view::npos || rest.find_first_of("@/") == last_at) return false;
+  const bool in_database_name = rest.rfind('/') < last_at;
+  if (!in_database_name) return true;
+  // Then what comes before the name must be hosts, with numbers for ports.
+  std::string_view hosts = take_piece(rest, '/');
+  hosts.remove_prefix(hosts.find('@') + 1);
+  const std::size_t colon = hosts.find_last_of(":],");
+  return colon != std::string_view::npos && hosts[colon] == ':' && !parse_number<int>(hosts.substr(colon + 1));
+}
+
 }  // namespace
 
 void check_connection_string(const std::string& url) {
   // libpq's own error message would quote the password.
   PQconninfoOption* parsed = PQconninfoParse(url.c_str(), nullptr);
-  if (!parsed) throw StoreError("the store must be a connection string, such as postgresql://user@host:5432/database");
+  const bool valid = parsed && !has_unencoded_login(url);
   PQconninfoFree(parsed);
+  if (valid) return;
+  throw StoreError(
+      "the store must be a connection string, such as postgresql://user@host:5432/database. Check the names of its "
+      "parameters, and in a password write @ as %40, / as %2F, & as %26 and % as %25");
 }
 
 Hosts hosts_of(const std::string& url) {

@@ -18,12 +18,24 @@ from harness.server import run_sluice
         ("mysql://user:hunter2@127.0.0.1/db", "give a URL such as postgresql://"),
         ("postgresql://user:hunter2@[::1/db", "must be a connection string"),
         ("postgresql://user:hunter2@/db?host={directory}", "No such file or directory"),
+        ("postgresql://user:a%40hunter2%2F@/db@home?host={directory}", "No such file or directory"),
+        ("postgresql://user:a@hunter2@/db?host={directory}", "write @ as %40"),
+        ("postgresql://user:hunter2/a@/db?host={directory}", "/ as %2F"),
+        ("postgresql://user:hunter2/a@?host={directory}", "/ as %2F"),
+        ("postgresql://user:hunter2@/db?host={directory}&sslmod=require", "names of its parameters"),
     ],
 )
 def test_a_bad_store_gets_one_line_without_the_password(store, complaint, tmp_path):
     flags = ["--listen", "127.0.0.1:0", "--store", store.format(directory=tmp_path)]
     [line] = run_sluice("serve", *flags, status=2 if "mysql" in store else 1).stderr.splitlines()
     assert complaint in line and "hunter2" not in line
+
+
+@pytest.mark.parametrize("command", ["serve --stor {}", "serve --stor={}", "backup --data {} never", "restore {}"])
+def test_a_misplaced_url_is_not_quoted(command, tmp_path):
+    words = command.format(f"postgresql://user:hunter2@/db?host={tmp_path}").split()
+    error = run_sluice(*words, status=2 if words[0] == "serve" else 1).stderr
+    assert "postgresql://…" in error and "hunter2" not in error
 
 
 def test_advertise_must_name_a_host_and_needs_a_store():

@@ -56,7 +56,9 @@ TEST_P(StoreContract, RecoveryReplaysEveryFrameInOrderWithItsSegment) {
       [&](SegmentId id, std::string_view facts) { replayed.emplace_back(id, facts); });
   EXPECT_THAT(replayed, ElementsAre(FieldsAre(1, "a"), FieldsAre(1, ""), FieldsAre(2, "c")));
   EXPECT_THAT(state, FieldsAre(4, 3, from_millis(3000), ElementsAre(FieldsAre(1, first_end), FieldsAre(2, second_end)),
-                               std::nullopt));
+                               testing::_));
+  // A file's last frame may have been torn, so only a database is written on in its last segment.
+  EXPECT_EQ(state.open_salt, driver.log().distant() ? std::optional(driver.next().salt) : std::nullopt);
 }
 
 TEST_P(StoreContract, WritingGoesOnAfterEachRecovery) {
