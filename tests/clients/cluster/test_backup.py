@@ -35,10 +35,10 @@ def start_backup(store, file):
 
 def stopped_cluster(directory):
     """Gives a database whose one shard has a message in each of two segments."""
-    node = as_node(Server(directory, "--shards", "1"), store := new_store())
-    for body in ("the first body", "the second body"):
-        with node:
-            Queue.create(sqs_client(node.url), "jobs").send(body)
+    with as_node(Server(directory, "--shards", "1", "--segment-bytes", "64KiB"), store := new_store()) as node:
+        jobs = Queue.create(sqs_client(node.url), "jobs")
+        jobs.send("fills a segment " * 4096)
+        jobs.send("the second body")
     return store
 
 

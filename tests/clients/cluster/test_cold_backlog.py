@@ -78,8 +78,8 @@ def test_a_role_at_its_connection_limit_makes_no_dead_letter(cold):
 def test_reads_that_fail_count_as_no_receive(cold):
     """Three attempts fail, each of which sets ten messages back for a while."""
     cold.poll_during(
-        'ALTER TABLE sluice."shard-0/1" RENAME TO away',
-        'ALTER TABLE sluice.away RENAME TO "shard-0/1"',
+        'ALTER TABLE sluice."shard-0/1" RENAME bodies TO away',
+        'ALTER TABLE sluice."shard-0/1" RENAME away TO bodies',
         lambda: cold.jobs.counts()[2] >= 30,
     )
     assert 1 <= cold.node.output.count(CANNOT_READ) <= 2
