@@ -18,7 +18,7 @@ std::size_t files_to_keep(const ServeOptions& options, std::uint32_t shards) {
   const std::size_t own = process_files + files_per_loop * (options.threads + 1);
   // Each connection to the database may need a second, to cancel its statement.
   if (!options.store.empty())
-    return own + 2 * options.store_connections + 2 * net::peer_connections_max(options.threads);
+    return own + std::size_t{2} * options.store_connections + 2 * net::peer_connections_max(options.threads);
   return own + (options.memory ? 0 : files_per_log * (shards + 1));
 }
 

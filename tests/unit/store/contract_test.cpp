@@ -125,6 +125,7 @@ TEST_P(StoreContract, ReadsAnyChoiceOfOneFramesBodies) {
   FrameBuilder builder(driver.log().alignment());
   builder.begin(driver.next().segment, 0);
   std::vector<BodyPlace> all;
+  all.reserve(6);
   for (Sequence sequence = 0; sequence < 6; ++sequence)
     all.push_back(builder.add_body(sequence, std::string(3000 + sequence, 'b')));
   driver.log().append(builder.seal(driver.next(), "facts"));
