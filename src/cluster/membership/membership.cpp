@@ -106,7 +106,10 @@ Task<> Membership::watch_ownership() {
     if (std::exchange(held, left > Millis{0}) && !held) {
       log_warning("This node's ownership has lapsed, so it serves nothing until it has renewed it");
     }
-    if (!held) parts_.owned_shards.give_up_all();
+    if (!held) {
+      note_own_frames();
+      parts_.owned_shards.give_up_all();
+    }
     co_await sleep_for(held ? left : timing_.heartbeat(), stop_watching_);
   }
   --tasks_;
@@ -121,7 +124,8 @@ Task<> Membership::round() {
 
   self_.catalog_version = parts_.catalog.version();
   self_.wants_shards = wants_shards_ && admitted_;
-  const std::vector<std::uint64_t> own_frames = parts_.owned_shards.last_frames();
+  note_own_frames();
+  const std::vector<std::uint64_t> own_frames = unchecked_frames_;
   const Instant asked_at = loop_.now();
   std::optional<ClusterView> seen;
   Job beat = [&] { seen = parts_.roster.beat(self_); };
@@ -178,6 +182,12 @@ void Membership::note_format_level(FormatLevel level) {
       fmt::format("The cluster is at format level {}{}", level, level < newest_format_level ? upgrade_advice : ""));
 }
 
+// A shard that stops while the database is away would otherwise take what it knew with it.
+void Membership::note_own_frames() {
+  std::ranges::transform(unchecked_frames_, parts_.owned_shards.last_frames(), unchecked_frames_.begin(),
+                         std::ranges::max);
+}
+
 // `own_frames` were durable before the view was asked for. A shard that has lost some is replayed, even an idle one.
 void Membership::note_shortened_logs(const ClusterView& view, const std::vector<std::uint64_t>& own_frames) {
   for (ShardId shard = 0; shard < shards_max; ++shard) {
@@ -185,6 +195,7 @@ void Membership::note_shortened_logs(const ClusterView& view, const std::vector<
     const std::uint64_t before = std::max(std::exchange(last_frames_[shard], now), own_frames[shard]);
     if (now < before) report_shortened_log(fmt::format("shard-{}", shard), before, now);
     if (now < own_frames[shard]) parts_.owned_shards.give_up(shard, 0);
+    if (unchecked_frames_[shard] == own_frames[shard]) unchecked_frames_[shard] = 0;
   }
 }
 

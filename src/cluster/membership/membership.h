@@ -52,6 +52,7 @@ class Membership {
   Task<> enter_roster();
   void note_eviction();
   void note_format_level(FormatLevel level);
+  void note_own_frames();
   void note_shortened_logs(const ClusterView& view, const std::vector<std::uint64_t>& own_frames);
   Task<> seek_admission(const ClusterView& view);
   [[nodiscard]] bool may_be_admitted(const ClusterView& view);
@@ -65,7 +66,8 @@ class Membership {
   FailureDetector detector_{parts_.dispatcher, timing_};
   CatalogFollower follower_;
   std::vector<std::uint64_t> last_frames_ = std::vector<std::uint64_t>(shards_max);  // In the last view.
-  std::optional<std::string> refusal_;                                               // Why this node is not admitted.
+  std::vector<std::uint64_t> unchecked_frames_ = last_frames_;  // Written here, and not yet compared with a view.
+  std::optional<std::string> refusal_;                          // Why this node is not admitted.
   bool admitted_ = false;
   bool wants_shards_ = false;
   bool failing_ = false;

@@ -146,5 +146,20 @@ TEST_F(Failover, AnIdleShardWhoseLogGetsShorterIsReportedAndReplayed) {
   EXPECT_EQ(count(node(1)), 1);
 }
 
+TEST_F(Failover, AFrameLostJustAfterTheLastHeartbeatIsReportedThoughOwnershipHasLapsed) {
+  start();
+  send(node(0), "a");
+  auto earlier = cluster.database.logs;
+  send(node(0), "a");
+  const std::uint64_t reports = shortened_logs_reported();
+  cluster.stalled = true;
+  cluster.loops.wait(4s);
+  cluster.database.logs = std::move(earlier);
+  cluster.heal();
+  settle();
+  EXPECT_EQ(count(node(1)), 1);
+  EXPECT_EQ(shortened_logs_reported(), reports + 1);
+}
+
 }  // namespace
 }  // namespace sluice
