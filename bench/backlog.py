@@ -9,12 +9,11 @@ import asyncio
 import statistics
 import sys
 import time
-from pathlib import Path
 
 from delay import delayed
 from load import positive_integer, run_load
-from nodes import cluster, postgres, sql
-from servers import Failure, Running, option_parser, run
+from nodes import cluster, database_option_parser, postgres, sql
+from servers import Failure, Running, run
 from shop import connected
 
 from cluster import BATCH, Result, metered
@@ -66,9 +65,7 @@ def row(delay_millis: float, results: dict[str, list[Result]]) -> str:
 
 
 def main() -> None:
-    parser = option_parser(__doc__)
-    # Run as root, PostgreSQL is an unprivileged user, who may be unable to enter this checkout.
-    parser.set_defaults(directory=Path("/var/tmp"))
+    parser = database_option_parser(__doc__)
     parser.add_argument("--backlog", type=positive_integer, default=400_000, help="messages that wait in the queue")
     parser.add_argument("--body-bytes", type=positive_integer, default=1024, help="the size of a message")
     parser.add_argument("--channels", type=int, default=0, help="channels to send to in turn")

@@ -18,8 +18,8 @@ from pathlib import Path
 
 import row_queue
 from load import positive_integer
-from nodes import cluster, output_of, postgres, sql
-from servers import Failure, Running, option_parser, run
+from nodes import cluster, database_option_parser, output_of, postgres, sql
+from servers import Failure, Running, run
 from shop import connected
 
 BATCH = 10
@@ -139,9 +139,7 @@ def measure_times(store: str, options: argparse.Namespace) -> None:
 
 
 def main() -> None:
-    parser = option_parser(__doc__)
-    # Run as root, PostgreSQL is an unprivileged user, who may be unable to enter this checkout.
-    parser.set_defaults(directory=Path("/var/tmp"))
+    parser = database_option_parser(__doc__)
     parser.add_argument("--rounds", type=positive_integer, default=3, help="measurements of each system")
     parser.add_argument("--duration", type=positive_integer, default=10, help="seconds in each measurement")
     parser.add_argument("--polls", type=positive_integer, default=200, help="wake-ups to time")

@@ -15,11 +15,10 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from pathlib import Path
 
 from load import positive_integer
-from nodes import cluster, output_of, postgres, status
-from servers import HOST, Failure, Running, option_parser, run
+from nodes import cluster, database_option_parser, output_of, postgres, status
+from servers import HOST, Failure, Running, run
 from shop import connected
 
 SHARDS = 12
@@ -127,9 +126,7 @@ async def kill_two(nodes: list[Running], store: str, options: argparse.Namespace
 
 
 def main() -> None:
-    parser = option_parser(__doc__)
-    # Run as root, PostgreSQL is an unprivileged user, who may be unable to enter this checkout.
-    parser.set_defaults(directory=Path("/var/tmp"))
+    parser = database_option_parser(__doc__)
     parser.add_argument("--rounds", type=positive_integer, default=5, help="clusters to start and kill")
     parser.add_argument("--backlog", type=positive_integer, default=100_000, help="messages on the victims' shard")
     options = parser.parse_args()

@@ -11,7 +11,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from servers import HOST, ROOT, START_SECONDS_MAX, Failure, Running, System, serving
+from servers import HOST, ROOT, START_SECONDS_MAX, Failure, Running, System, option_parser, serving
+
+
+def database_option_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = option_parser(description)
+    # Run as root, PostgreSQL is an unprivileged user, who may be unable to enter this checkout.
+    parser.set_defaults(directory=Path("/var/tmp"))
+    return parser
 
 
 def wait_until(condition: Callable[[], object], what: str) -> None:

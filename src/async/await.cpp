@@ -22,16 +22,9 @@ Task<> run_and_report(Task<> task, Join& join) {
   if (--join.unfinished == 0) join.finished.resolver()({});
 }
 
-Task<> fulfil(std::promise<void> promise, Task<> task) {
-  try {
-    co_await task;
-    promise.set_value();
-  } catch (...) {
-    promise.set_exception(std::current_exception());
-  }
-}
+using Ended = absl::AnyInvocable<void(std::exception_ptr)>;
 
-Task<> report_end(Task<> task, absl::AnyInvocable<void(std::exception_ptr)> ended) {
+Task<> report_end(Task<> task, Ended ended) {
   std::exception_ptr error;
   try {
     co_await task;
@@ -39,6 +32,10 @@ Task<> report_end(Task<> task, absl::AnyInvocable<void(std::exception_ptr)> ende
     error = std::current_exception();
   }
   ended(std::move(error));
+}
+
+void start_on(Loop& loop, Task<> task, Ended ended) {
+  loop.post([wrapped = report_end(std::move(task), std::move(ended))]() mutable { spawn(std::move(wrapped)); });
 }
 
 }  // namespace
@@ -87,7 +84,7 @@ Task<> run_on(Executor& executor, Job work) {
 
 Task<> run_task_on(Loop& loop, Task<> task) {
   Pending<std::exception_ptr> done;
-  loop.post([wrapped = report_end(std::move(task), done.resolver())]() mutable { spawn(std::move(wrapped)); });
+  start_on(loop, std::move(task), done.resolver());
   const std::exception_ptr error = co_await done;
   if (error) std::rethrow_exception(error);
 }
@@ -95,7 +92,9 @@ Task<> run_task_on(Loop& loop, Task<> task) {
 void block_on(Loop& loop, Task<> task) {
   std::promise<void> promise;
   std::future<void> done = promise.get_future();
-  loop.post([wrapped = fulfil(std::move(promise), std::move(task))]() mutable { spawn(std::move(wrapped)); });
+  start_on(loop, std::move(task), [promise = std::move(promise)](std::exception_ptr error) mutable {
+    error ? promise.set_exception(std::move(error)) : promise.set_value();
+  });
   done.get();
 }
 

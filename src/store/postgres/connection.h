@@ -10,6 +10,8 @@
 #include <string_view>
 #include <variant>
 
+#include <absl/functional/function_ref.h>
+
 #include "store/log.h"
 #include "store/postgres/hosts.h"
 
@@ -44,6 +46,8 @@ class Rows {
  private:
   std::shared_ptr<pg_result> result_;
 };
+
+using RunStatement = absl::FunctionRef<Rows(const std::string& statement, std::initializer_list<Parameter> parameters)>;
 
 using Deadline = std::chrono::steady_clock::time_point;
 

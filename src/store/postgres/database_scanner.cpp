@@ -1,12 +1,13 @@
 #include "store/postgres/database_scanner.h"
 
+#include <functional>
 #include <map>
 
 #include <fmt/format.h>
 
 #include "store/postgres/postgres_log_scanner.h"
 #include "store/postgres/reading_transaction.h"
-#include "store/too_new.h"
+#include "store/postgres/schema.h"
 
 namespace sluice::postgres {
 namespace {
@@ -38,9 +39,6 @@ WHERE last_frame > 0 AND name ~ '^(catalog|shard-[0-9]+)$')";
 class DatabaseScanner final : public StoreScanner {
  public:
   explicit DatabaseScanner(const std::string& url) : transaction_(url) {
-    if (transaction_.read("SELECT FROM pg_tables WHERE schemaname = 'sluice' AND tablename = 'cluster'").size() == 0) {
-      throw StoreError("no cluster has used this database");
-    }
     read_level();  // A newer schema may differ in anything else.
     while (!read_extents()) {
     }
@@ -64,9 +62,9 @@ class DatabaseScanner final : public StoreScanner {
 
  private:
   void read_level() {
-    const std::uint64_t level = transaction_.read("SELECT max(version) FROM sluice.cluster").number(0, 0);
-    if (level > newest_format_level) throw StoreTooNew("the database", level);
-    level_ = static_cast<FormatLevel>(level);
+    const auto level = read_format_level(std::bind_front(&ReadingTransaction::read, &transaction_));
+    if (!level) throw StoreError("no cluster has used this database");
+    level_ = *level;
   }
 
   // One statement sees the ends of all logs at one moment, and the frames before them never change. Its result counts

@@ -1,5 +1,7 @@
 #include "store/postgres/schema.h"
 
+#include <functional>
+
 #include <fmt/format.h>
 
 #include "store/log.h"
@@ -138,9 +140,13 @@ constexpr std::string_view upgraded_already = "another process has upgraded the 
 }  // namespace
 
 std::optional<FormatLevel> read_format_level(Database& database) {
-  if (database.run("SELECT FROM pg_tables WHERE schemaname = 'sluice' AND tablename = 'cluster'").size() == 0)
+  return read_format_level(std::bind_front(&Database::run, &database));
+}
+
+std::optional<FormatLevel> read_format_level(RunStatement run) {
+  if (run("SELECT FROM pg_tables WHERE schemaname = 'sluice' AND tablename = 'cluster'", {}).size() == 0)
     return std::nullopt;
-  const std::uint64_t level = database.run("SELECT max(version) FROM sluice.cluster").number(0, 0);
+  const std::uint64_t level = run("SELECT max(version) FROM sluice.cluster", {}).number(0, 0);
   if (level > newest_format_level) throw StoreTooNew("the database", level);
   return static_cast<FormatLevel>(level);
 }

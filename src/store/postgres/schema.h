@@ -10,6 +10,7 @@ namespace sluice::postgres {
 
 // The level of Sluice's schema, or nothing if the database has none. Throws StoreTooNew.
 std::optional<FormatLevel> read_format_level(Database& database);
+std::optional<FormatLevel> read_format_level(RunStatement run);
 
 // Creates the schema at the newest level, if it is missing. Several processes may do so at once.
 void ensure_schema(Database& database);

@@ -4,8 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include <absl/functional/function_ref.h>
-
 #include "store/postgres/connection.h"
 
 // How to read the tables that hold a log's frames, for a node and for a backup alike.
@@ -17,8 +15,6 @@ std::string segment_table(std::string_view log, SegmentId segment);
 
 // A frame header's own checksum, which covers those of the facts and bodies.
 std::uint64_t hash_of_header(std::string_view header);
-
-using RunStatement = absl::FunctionRef<Rows(const std::string& statement, std::initializer_list<Parameter> parameters)>;
 
 // Fills in `read`, which has an entry for each place, in few statements. Throws what `run` throws.
 void select_bodies(std::string_view log, std::span<const BodyPlace> places, RunStatement run, BodiesRead& read);
