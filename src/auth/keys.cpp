@@ -1,26 +1,8 @@
 #include "auth/keys.h"
 
-#include <algorithm>
 #include <stdexcept>
 
 namespace sluice::auth {
-namespace {
-
-bool covers(const std::vector<Selector>& grant, std::string_view name) {
-  return std::ranges::any_of(grant, [&](const Selector& queues) {
-    return queues.kind() == Selector::EXACT ? name == queues.text() : name.starts_with(queues.text());
-  });
-}
-
-}  // namespace
-
-bool Grants::allow(Permission permission, std::string_view queue_name) const {
-  const bool inspects = permission == Permission::inspect;
-  return ((inspects || permission == Permission::send) && covers(send, queue_name)) ||
-         ((inspects || permission == Permission::receive) && covers(receive, queue_name)) || covers(manage, queue_name);
-}
-
-bool Grants::manage_everything() const { return covers(manage, ""); }
 
 void KeySet::add(Key key) {
   if (by_id_.contains(key.id)) throw std::invalid_argument("another key has this id");

@@ -5,26 +5,11 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
+#include "auth/grants.h"
 #include "auth/rsa.h"
-#include "model/selector.h"
 
 namespace sluice::auth {
-
-// Any grant on a queue lets its holder inspect it: find it, list it, and read its settings and counts.
-// A grant to manage includes the others.
-enum class Permission { inspect, send, receive, manage };
-
-// The queue names and prefixes on which a key has each permission.
-struct Grants {
-  std::vector<Selector> send;
-  std::vector<Selector> receive;
-  std::vector<Selector> manage;
-
-  [[nodiscard]] bool allow(Permission permission, std::string_view queue_name) const;
-  [[nodiscard]] bool manage_everything() const;
-};
 
 struct Key {
   std::string id;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <memory>
 #include <string>
 #include <system_error>
@@ -23,9 +24,7 @@ namespace {
 
 struct KeygenOptions {
   std::string id;
-  std::vector<std::string> send;
-  std::vector<std::string> receive;
-  std::vector<std::string> manage;
+  std::map<std::string_view, std::vector<std::string>> grants;  // By the name of their kind.
   std::string oci_private_key;
   bool master = false;
 };
@@ -56,8 +55,9 @@ std::string make_key_entry(const KeygenOptions& options) {
   const std::string id =
       options.id.empty() ? "SLCE" + absl::AsciiStrToUpper(to_hex(secure_random_bytes(8))) : options.id;
   std::string entry = fmt::format("\n[[keys]]\nid = \"{}\"\nsecret = \"{}\"\n", id, to_hex(secure_random_bytes(20)));
-  const std::string grants =
-      grant_line("send", options.send) + grant_line("receive", options.receive) + grant_line("manage", options.manage);
+  std::string grants;
+  for (const auth::GrantKind& kind : auth::all_grant_kinds())
+    grants += grant_line(kind.name, options.grants.at(kind.name));
   entry += grants.empty() ? grant_line("manage", {"*"}) : grants;
   if (options.oci_private_key.empty()) return entry;
 
@@ -80,12 +80,12 @@ void add_keygen_command(CLI::App& app) {
   command.footer("QUEUES is a name, or a prefix followed by *. Without any grant, the key manages every queue.");
   command.add_option("--id", options->id, "Its id or name, if not a random one");
   CLI::Option* master = command.add_flag("--master", options->master, "Print a line for --master-key-file instead");
-  const auto add_grant = [&](const char* flag, std::vector<std::string>& queues, const char* help) {
-    command.add_option(flag, queues, help)->check(check_grant)->type_name("QUEUES")->excludes(master);
-  };
-  add_grant("--send", options->send, "Let it send to these");
-  add_grant("--receive", options->receive, "Let it receive and delete from these");
-  add_grant("--manage", options->manage, "Let it do anything with these");
+  for (const auth::GrantKind& kind : auth::all_grant_kinds()) {
+    command.add_option(fmt::format("--{}", kind.name), options->grants[kind.name], std::string(kind.help))
+        ->check(auth::check_grant)
+        ->type_name("QUEUES")
+        ->excludes(master);
+  }
   command
       .add_option("--oci-private-key", options->oci_private_key,
                   "Also make an OCI API key, and write it to this new file")

@@ -4,7 +4,6 @@
 #include <stdexcept>
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/strip.h>
 
 namespace sluice {
 namespace {
@@ -31,11 +30,9 @@ std::string checked_text(const toml::node& value, std::string (*check)(const std
   return text;
 }
 
-std::vector<Selector> read_grant(const toml::node& value) {
+void read_grants(auth::Grants& grants, auth::Permission permission, const toml::node& value) {
   if (!value.is_array()) throw std::invalid_argument(R"(give a list, such as ["orders", "eu-*"])");
-  std::vector<Selector> grant;
-  for (const toml::node& queues : *value.as_array()) grant.push_back(parse_selector(checked_text(queues, check_grant)));
-  return grant;
+  for (const toml::node& queues : *value.as_array()) grants.add(permission, checked_text(queues, auth::check_grant));
 }
 
 void read_key_member(auth::Key& key, std::string_view name, const toml::node& value) {
@@ -47,12 +44,8 @@ void read_key_member(auth::Key& key, std::string_view name, const toml::node& va
     key.account = checked_text(value, check_account);
   } else if (name == "oci_public_key") {
     key.oci_key.emplace(value.value_or(std::string_view()));
-  } else if (name == "send") {
-    key.grants.send = read_grant(value);
-  } else if (name == "receive") {
-    key.grants.receive = read_grant(value);
-  } else if (name == "manage") {
-    key.grants.manage = read_grant(value);
+  } else if (const auth::GrantKind* kind = auth::find_grant_kind(name)) {
+    read_grants(key.grants, kind->permission, value);
   } else {
     throw std::invalid_argument(
         "a key has only id, secret, oci_public_key, account, send, receive and manage; "
@@ -87,11 +80,6 @@ auth::KeySet read_keys(const ConfigFile& file) {
 std::string check_key_id(const std::string& text) {
   const bool valid = !text.empty() && text.size() <= key_id_bytes_max && is_of(text, "-_.@");
   return valid ? "" : "give 1 to 128 letters, digits and - _ . @";
-}
-
-std::string check_grant(const std::string& text) {
-  const bool valid = !text.empty() && is_of(absl::StripSuffix(text, "*"), "-_.");
-  return valid ? "" : "give a queue's name, a prefix followed by *, or * alone; channels follow their queue";
 }
 
 }  // namespace sluice

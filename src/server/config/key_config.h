@@ -13,7 +13,6 @@ auth::KeySet read_keys(const ConfigFile& file);
 
 // Each returns an error message, or "" if the text is valid.
 std::string check_key_id(const std::string& text);
-std::string check_grant(const std::string& text);
 
 // master_key_file.cpp
 // Each line is a name, a space, and 32 bytes in base64. Blank lines and those that start with # are skipped.

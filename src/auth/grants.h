@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/selector.h"
+
+namespace sluice::auth {
+
+// Any grant on a queue lets its holder inspect it: find it, list it, and read its settings and counts.
+// A grant to manage includes the others.
+enum class Permission { inspect, send, receive, manage };
+
+// How a kind of grant is named in the config file, on the command line and in the admin API.
+struct GrantKind {
+  std::string_view name;
+  Permission permission;
+  std::string_view help;
+};
+
+std::span<const GrantKind> all_grant_kinds();
+
+// Null if there is none.
+const GrantKind* find_grant_kind(std::string_view name);
+
+// What is wrong with the text of a grant, or nothing.
+std::string check_grant(const std::string& text);
+
+// The queue names and prefixes on which a key has each permission.
+class Grants {
+ public:
+  // `text` must pass check_grant().
+  void add(Permission permission, std::string_view text);
+
+  // What was added for this permission.
+  [[nodiscard]] std::vector<std::string> texts(Permission permission) const;
+
+  [[nodiscard]] bool allow(Permission permission, std::string_view queue_name) const;
+  [[nodiscard]] bool manage_everything() const;
+
+ private:
+  struct Grant {
+    Permission permission;
+    Selector queues;
+  };
+
+  std::vector<Grant> grants_;
+};
+
+}  // namespace sluice::auth
