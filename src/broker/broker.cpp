@@ -16,7 +16,7 @@ constexpr Millis pause_while_purging{10};
 
 // Commands for the partitions that can hold a channel of this selector.
 std::vector<pb::Command> commands_for(const Queue& queue, const Selector& selector) {
-  if (selector.kind() == Selector::EXACT) return {command_for(queue, queue.partition_of(selector.text()))};
+  if (const auto only = queue.only_partition_of(selector)) return {command_for(queue, *only)};
   std::vector<pb::Command> commands;
   commands.reserve(queue.partitions());
   for (std::uint32_t index = 0; index < queue.partitions(); ++index) commands.push_back(command_for(queue, index));

@@ -58,6 +58,7 @@ Added add_delivery(std::vector<Delivery>& deliveries, Backend& backend, const Qu
   delivery.receives = message.receives();
   delivery.first_received_at = from_millis(message.first_received_at());
   delivery.hidden_until = from_millis(message.hidden_until());
+  delivery.backing_off = message.backing_off();
   delivery.expires_at = from_millis(message.retained_from()) + Seconds{queue.settings().retention_seconds()};
   if (message.received_at() == 0) return Added::yes;
   delivery.receipt = sign({.partition = partition_id(queue.id(), partition),

@@ -34,7 +34,7 @@ struct SendOptions {
 };
 
 struct Sent {
-  pb::Outcome outcome = pb::OK;  // Or QUEUE_FULL, CHANNEL_FULL, DELAY_TOO_LONG.
+  pb::Outcome outcome = pb::OK;  // Or QUEUE_FULL, CHANNEL_FULL, THROTTLED, DELAY_TOO_LONG.
   MessageId id = 0;              // Rises within a channel. A duplicate has the original's.
   std::string text_md5;          // Raw.
   Instant expires_at;
@@ -66,6 +66,7 @@ struct Delivery {
   Instant sent_at;
   Instant first_received_at;  // The epoch if never received.
   Instant hidden_until;       // The epoch if ready.
+  bool backing_off = false;   // It is hidden by a retry delay, and not by a lease.
   Instant expires_at;
 };
 

@@ -181,9 +181,7 @@ class Receiver {
     return command;
   }
 
-  [[nodiscard]] bool asks_one_partition() const {
-    return queue_.partitions() == 1 || poll_.selector.kind() == Selector::EXACT;
-  }
+  [[nodiscard]] bool asks_one_partition() const { return queue_.only_partition_of(poll_.selector).has_value(); }
 
   [[nodiscard]] bool one_channel() const { return poll_.one_channel || poll_.selector.kind() != Selector::ANY; }
 

@@ -19,7 +19,7 @@ constexpr std::size_t policy_expansion = 8;
 constexpr std::size_t tree_node_bytes = 48;  // Its links, and the allocator's rounding.
 
 // What a partition takes in its shard once it has been used, even if it is empty. It has its own copy of each rule.
-constexpr std::size_t partition_bytes = 1792;
+constexpr std::size_t partition_bytes = 2048;
 constexpr std::size_t partition_rule_bytes = 128;
 
 // Adds up one entry.

@@ -8,6 +8,7 @@
 #include "base/check.h"
 #include "catalog/catalog.h"
 #include "model/format_gate.h"
+#include "model/settings.h"
 #include "schema/serialize.h"
 
 namespace sluice {
@@ -51,6 +52,8 @@ bool dead_letters_elsewhere(const pb::QueueDefinition& queue) {
 
 void CatalogEdit::put_with_hidden_queues(pb::QueueDefinition definition) {
   require_format_level(catalog_.format_level(), definition);
+  if (const QueuePtr before = catalog_.find(definition.id()))
+    check_channels_stay_put(before->settings(), definition.settings());
   if (!definition.has_dead_letter_deliveries()) {
     require(definition.groups().empty());
     *change_.add_queues() = std::move(definition);

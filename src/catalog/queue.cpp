@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "model/channel_tree.h"
+
 namespace sluice {
 
 Queue::Queue(pb::QueueDefinition definition, const Queue* previous)
@@ -15,9 +17,18 @@ Queue::Queue(pb::QueueDefinition definition, const Queue* previous)
 
 ShardId Queue::shard_of(std::uint32_t partition) const { return definition_.shards(static_cast<int>(partition)); }
 
-// Part of the stored format: a channel's messages are in the partition that this hash chose.
+// Part of the stored format: a channel's messages are in the partition that this hash chose. Hashing the top level
+// keeps a branch together, so that its rules are exact.
 std::uint32_t Queue::partition_of(std::string_view channel) const {
-  return partitions() == 1 ? 0 : static_cast<std::uint32_t>(XXH3_64bits(channel.data(), channel.size()) % partitions());
+  if (partitions() == 1) return 0;
+  const std::string_view top = path_of(channel, settings().channel_separator()).front().name;
+  return static_cast<std::uint32_t>(XXH3_64bits(top.data(), top.size()) % partitions());
+}
+
+std::optional<std::uint32_t> Queue::only_partition_of(const Selector& selector) const {
+  const bool one = partitions() == 1 || selector.kind() == Selector::EXACT ||
+                   !branch_of(selector, settings().channel_separator()).empty();
+  return one ? std::optional(partition_of(selector.text())) : std::nullopt;
 }
 
 pb::Command command_for(const Queue& queue, std::uint32_t partition) {

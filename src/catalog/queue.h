@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,6 +12,7 @@
 #include "base/memory_budget.h"
 #include "base/time.h"
 #include "model/filter.h"
+#include "model/selector.h"
 #include "schema/stored/catalog.pb.h"
 #include "schema/wire/calls.pb.h"
 
@@ -31,6 +33,9 @@ class Queue {
   [[nodiscard]] std::uint32_t partitions() const { return definition_.shards_size(); }
   [[nodiscard]] ShardId shard_of(std::uint32_t partition) const;
   [[nodiscard]] std::uint32_t partition_of(std::string_view channel) const;
+
+  // The partition that holds all that the selector can match, if one does.
+  [[nodiscard]] std::optional<std::uint32_t> only_partition_of(const Selector& selector) const;
 
   // An enabled consumer group. If the queue has groups, a message goes only to those whose filter it matches.
   struct FanOutTarget {

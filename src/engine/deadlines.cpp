@@ -14,8 +14,8 @@ Instant retention_end(const Partition& partition, Instant retained_from) {
 
 Instant next_deadline_of(const Partition& partition, Instant now) {
   if (partition.has_chores() || partition.dropped) return now;
-  Instant next = std::min(
-      {partition.rate_limiter.next_due(), partition.deduplication.next_expiry(), partition.attempts.next_expiry()});
+  Instant next = std::min({partition.receive_limiter.next_due(), partition.send_limiter.next_due(),
+                           partition.deduplication.next_expiry(), partition.attempts.next_expiry()});
   if (const auto hidden = partition.first_hidden()) next = std::min(next, hidden->first);
   if (const auto retained = partition.first_retained())
     next = std::min(next, retention_end(partition, retained->first));
@@ -65,9 +65,12 @@ bool Engine::do_one_due(Partition& partition) {
     }
   } else if (hidden && hidden->first <= now_) {
     reveal(partition, hidden->second);
-  } else if (partition.rate_limiter.next_due() <= now_) {
-    if (Channel* channel = partition.find_channel(partition.rate_limiter.advance_one()))
-      partition.update_scheduling(*channel);
+  } else if (partition.receive_limiter.next_due() <= now_) {
+    const RateLimiter::Key key = partition.receive_limiter.advance_one();
+    if (Contender* contender = partition.find_contender(key.name, key.is_branch))
+      partition.update_scheduling(*contender);
+  } else if (partition.send_limiter.next_due() <= now_) {
+    partition.send_limiter.advance_one();
   } else if (partition.deduplication.next_expiry() <= now_) {
     partition.deduplication.expire_one();
   } else if (partition.attempts.next_expiry() <= now_) {
@@ -80,13 +83,29 @@ bool Engine::do_one_due(Partition& partition) {
   return true;
 }
 
-// The end of a lease or delay needs no fact: replay reaches the same state from the deadline.
+// The end of a lease or delay needs no fact: replay reaches the same state from the deadline. A retry delay needs one,
+// since it depends on the settings and on chance.
 void Engine::reveal(Partition& partition, Sequence sequence) {
   Message* message = partition.find(sequence);
   if (!message) return partition.erase(sequence);
   if (partition.apply_redelays(sequence, *message)) return;
   if (partition.settings().dead_letter().on_lapse() && dead_letter_if_due(partition, sequence, *message)) return;
-  partition.reschedule(sequence, *message, {}, message->receives);
+  const bool retries_later = partition.settings().has_retry_delay_seconds_min() && message->leased() &&
+                             message->receives_here != 0 && !dead_letter_target(partition, sequence, *message);
+  if (retries_later) {
+    reschedule(partition, sequence, message->hidden_until + draw_retry_delay(partition.settings(), *message), true);
+  } else {
+    partition.reschedule(sequence, *message, {}, message->receives);
+  }
+}
+
+// It doubles with each lease. The random part keeps messages that failed together from returning together.
+Millis Engine::draw_retry_delay(const pb::Settings& settings, const Message& message) {
+  constexpr int doublings_max = 16;  // Enough to take one second past any limit.
+  const std::uint64_t doubled = std::uint64_t{settings.retry_delay_seconds_min()}
+                                << std::min(message.receives_here - 1, doublings_max);
+  const std::uint64_t millis = 1000 * std::min<std::uint64_t>(doubled, settings.retry_delay_seconds_max());
+  return Millis{millis - state_.shared.random.below(millis * 3 / 10 + 1)};
 }
 
 bool Engine::expired(const Partition& partition, const Message& message) const {

@@ -25,6 +25,9 @@ void Engine::start(Instant now) {
   now_ = now;
   for (const auto& [id, partition] : state_.partitions) {
     refresh(id, {});
+    // Replay knows no separator, and a branch's caps hold only once all its channels have joined it.
+    const bool has_branches = !partition->dropped && !partition->settings().channel_separator().empty();
+    while (has_branches && partition->has_chores()) partition->do_chore();
     follow_up(*partition);
   }
   advance(now);
@@ -58,10 +61,17 @@ Answer Engine::execute(const pb::Command& command, AnswerRoom* room) {
   return answer;
 }
 
-bool Engine::deliverable(PartitionId partition, std::string_view channel) const {
+Engine::Readiness Engine::readiness(const Awakened& awakened) const {
+  const Partition* holder = state_.find(awakened.partition);
+  const Contender* found = holder ? holder->find_contender(awakened.name, awakened.is_branch) : nullptr;
+  if (!found || !found->scheduled()) return Readiness::nothing;
+  return first_closed(found->branch) ? Readiness::held_by_a_branch : Readiness::deliverable;
+}
+
+std::string_view Engine::blocker(PartitionId partition, const Selector& selector) const {
   const Partition* holder = state_.find(partition);
-  const Channel* found = holder ? holder->find_channel(channel) : nullptr;
-  return found && found->scheduled();
+  const Branch* branch = holder ? holder->scheduler.blocker(selector) : nullptr;
+  return branch ? std::string_view(branch->name) : std::string_view();
 }
 
 pb::Counts* Engine::traffic(PartitionId partition) {
@@ -142,10 +152,11 @@ void Engine::discard(PartitionId id, Sequence sequence) {
   follow_up(*partition);
 }
 
-void Engine::reschedule(Partition& partition, Sequence sequence, Instant until) {
+void Engine::reschedule(Partition& partition, Sequence sequence, Instant until, bool backing_off) {
   record(partition.id(), [&](pb::Fact& fact) {
     fact.mutable_rescheduled()->set_sequence(sequence);
     fact.mutable_rescheduled()->set_until(to_millis(until));
+    fact.mutable_rescheduled()->set_backing_off(backing_off);
   });
 }
 

@@ -9,6 +9,7 @@
 #include <absl/container/inlined_vector.h>
 
 #include "base/answer_room.h"
+#include "engine/commands/intake.h"
 #include "engine/index/state.h"
 #include "engine/ports.h"
 #include "schema/wire/calls.pb.h"
@@ -47,7 +48,12 @@ class Engine {
   // A Receive leases only what it can add to `room`, if one is given.
   Answer execute(const pb::Command& command, AnswerRoom* room = nullptr);
 
-  [[nodiscard]] bool deliverable(PartitionId partition, std::string_view channel) const;
+  enum class Readiness { nothing, held_by_a_branch, deliverable };
+  [[nodiscard]] Readiness readiness(const Awakened& awakened) const;
+
+  // The name of the branch whose rule keeps the selector from a message. Empty if there is none.
+  [[nodiscard]] std::string_view blocker(PartitionId partition, const Selector& selector) const;
+
   std::vector<Awakened> take_awakened() { return std::exchange(state_.shared.awakened, {}); }
 
   // The partition's counters, for the caller to count polls in. Null if the partition is unused or gone.
@@ -78,7 +84,7 @@ class Engine {
   void refresh(PartitionId id, const pb::Refresh& request);
   void purge(Partition& partition, const pb::Purge& request, pb::Reply& reply);
   void remove(Partition& partition, Sequence sequence);
-  void reschedule(Partition& partition, Sequence sequence, Instant until);
+  void reschedule(Partition& partition, Sequence sequence, Instant until, bool backing_off = false);
 
   // Call after any change to the partition.
   void follow_up(Partition& partition) {
@@ -99,6 +105,7 @@ class Engine {
   static void do_first_chores(Partition& partition);
   bool do_one_due(Partition& partition);
   void reveal(Partition& partition, Sequence sequence);
+  Millis draw_retry_delay(const pb::Settings& settings, const Message& message);
   [[nodiscard]] bool expired(const Partition& partition, const Message& message) const;
 
   // memory.cpp
@@ -107,12 +114,10 @@ class Engine {
   [[nodiscard]] bool has_memory_for_more(const Partition& partition) const;
 
   // sending.cpp
-  struct Intake;
   void send(Partition& partition, const pb::Send& request, pb::Reply& reply);
   using Takers = absl::InlinedVector<Partition*, 4>;
   Takers takers_of(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry);
-  pb::Outcome check_room(Partition& taker, const pb::Send& request, const pb::Send::Entry& entry,
-                         const Intake& earlier);
+  pb::Outcome check_room(const Intake& intake, const pb::Send& request, const pb::Send::Entry& entry);
   bool refuse_unless_all_fit(Partition& partition, const pb::Send& request, pb::Reply& reply);
   void send_one(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry, pb::Result& result);
 
@@ -132,6 +137,8 @@ class Engine {
   pb::Outcome give_back(Partition& partition, const Message& message, const pb::Settle::Entry& entry);
 
   // moving.cpp
+  [[nodiscard]] std::optional<Destination> dead_letter_target(const Partition& partition, Sequence sequence,
+                                                              const Message& message) const;
   bool dead_letter_if_due(Partition& partition, Sequence sequence, Message& message);
   void start_move(Partition& partition, Sequence sequence, Destination destination, bool dead_letter);
   void redrive(Partition& partition, const pb::Redrive& request, pb::Reply& reply);

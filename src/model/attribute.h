@@ -61,7 +61,8 @@ struct Codec {
 struct FormField {
   int position = 0;  // From 1. 0 omits the field from the form.
   std::string_view label;
-  std::string_view choices;  // A JSON object from values to their labels. Empty for a number.
+  std::string_view choices;  // A JSON object from values to their labels. Empty for a number or text.
+  bool text = false;
 };
 
 }  // namespace sluice

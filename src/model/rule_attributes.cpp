@@ -16,9 +16,9 @@ std::optional<std::string> read_rule_field(const Rule& rule) {
   return (rule.*has)() ? std::optional(fmt::format("{}", (rule.*get)())) : std::nullopt;
 }
 
-template <auto set, std::uint64_t high>
+template <auto set, std::uint64_t high, std::uint64_t low = 1>
 void write_rule_count(Rule& rule, const Assignment& given) {
-  (rule.*set)(given.number(1, high));
+  (rule.*set)(given.number(low, high));
 }
 
 template <auto set>
@@ -35,7 +35,7 @@ constexpr auto rule_table = std::to_array<RuleAttribute>({
      .codec = {read_rule_field<&Rule::has_weight, &Rule::weight>, write_rule_count<&Rule::set_weight, 1000>},
      .clear = &Rule::clear_weight,
      .help = "Its share of consumers' time, against 1 for others",
-     .form = {4, "Weight"},
+     .form = {5, "Weight"},
      .when_unset = "1",
      .summary = "weight {}"},
     {.name = "MaxInFlight",
@@ -50,20 +50,37 @@ constexpr auto rule_table = std::to_array<RuleAttribute>({
                write_rule_rate<&Rule::set_receives_per_second_max>},
      .clear = &Rule::clear_receives_per_second_max,
      .help = "The pace of its deliveries",
-     .form = {2, "Most per second"},
+     .form = {2, "Most receives per second"},
      .summary = "≤ {}/s"},
     {.name = "MaxBytes",
      .codec = {read_rule_field<&Rule::has_bytes_max, &Rule::bytes_max>,
                write_rule_count<&Rule::set_bytes_max, capacity_bytes_max>},
      .clear = &Rule::clear_bytes_max,
      .help = "Refuse sends beyond this backlog",
-     .form = {3, "Most bytes"},
+     .form = {4, "Most bytes"},
      .summary = "≤ {size}"},
     {.name = "Paused",
      .codec = {read_rule_field<&Rule::has_paused, &Rule::paused>, write_paused},
      .clear = &Rule::clear_paused,
      .help = "Deliver nothing",
-     .form = {5, "Delivery", R"({"": "Running", "true": "Paused"})"}},
+     .form = {7, "Delivery", R"({"": "Running", "true": "Paused"})"}},
+    {.name = "Priority",
+     .codec = {read_rule_field<&Rule::has_priority, &Rule::priority>,
+               write_rule_count<&Rule::set_priority, priority_max, 0>},
+     .clear = &Rule::clear_priority,
+     .help = "From 0 to 9. The highest among its siblings goes first",
+     .form = {6, "Priority, 0 to 9"},
+     .when_unset = "0",
+     .summary = "priority {}",
+     .level = 2},
+    {.name = "MaxSendsPerSecond",
+     .codec = {read_rule_field<&Rule::has_sends_per_second_max, &Rule::sends_per_second_max>,
+               write_rule_rate<&Rule::set_sends_per_second_max>},
+     .clear = &Rule::clear_sends_per_second_max,
+     .help = "Refuse sends beyond this pace",
+     .form = {3, "Most sends per second"},
+     .summary = "≤ {} sends/s",
+     .level = 2},
 });
 
 InvalidInput unknown_rule_attribute(std::string_view name) {

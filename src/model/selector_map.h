@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "model/selector.h"
 
@@ -32,29 +33,50 @@ class SelectorMap {
     return entry == table_for(selector).end() ? nullptr : &entry->second;
   }
 
-  // Returns the value of the best matching selector: exact, else longest prefix, else ANY. Null if none matches.
-  [[nodiscard]] const Value* most_specific(std::string_view channel) const {
-    return first_match(channel, [](const Value&) { return true; });
+  [[nodiscard]] const Value* exact(std::string_view channel) const { return look_in(exact_, channel, take_any); }
+
+  // Among the prefixes of `text` that have at least `bytes_min` bytes.
+  [[nodiscard]] const Value* longest_prefix(std::string_view text, std::size_t bytes_min) const {
+    return longest_prefix(text, bytes_min, take_any);
   }
 
-  // The same, among the values that `accept` takes.
+  // The value of the best matching selector that `accept` takes: exact, else longest prefix, else ANY. Null if none.
   template <class Accept>
   [[nodiscard]] const Value* first_match(std::string_view channel, Accept accept) const {
-    const auto look_in = [&](const Table& table, std::string_view text) {
-      const auto entry = table.find(text);
-      return entry != table.end() && accept(entry->second) ? &entry->second : nullptr;
-    };
     if (!channel.empty()) {
-      if (const Value* value = look_in(exact_, channel)) return value;
-      for (auto length = prefix_lengths_.lower_bound(channel.size()); length != prefix_lengths_.end(); ++length) {
-        if (const Value* value = look_in(prefixes_, channel.substr(0, length->first))) return value;
-      }
+      if (const Value* value = look_in(exact_, channel, accept)) return value;
+      if (const Value* value = longest_prefix(channel, 0, accept)) return value;
     }
-    return look_in(any_, {});
+    return look_in(any_, {}, accept);
+  }
+
+  template <class Visit>
+  void for_each_match(std::string_view channel, Visit visit) const {
+    std::ignore = first_match(channel, [&](const Value& value) {
+      visit(value);
+      return false;
+    });
   }
 
  private:
   using Table = std::map<std::string, Value, std::less<>>;
+
+  static bool take_any(const Value& /*value*/) { return true; }
+
+  template <class Accept>
+  static const Value* look_in(const Table& table, std::string_view text, Accept accept) {
+    const auto entry = table.find(text);
+    return entry != table.end() && accept(entry->second) ? &entry->second : nullptr;
+  }
+
+  template <class Accept>
+  [[nodiscard]] const Value* longest_prefix(std::string_view text, std::size_t bytes_min, Accept accept) const {
+    auto length = prefix_lengths_.lower_bound(text.size());
+    for (; length != prefix_lengths_.end() && length->first >= bytes_min; ++length) {
+      if (const Value* value = look_in(prefixes_, text.substr(0, length->first), accept)) return value;
+    }
+    return nullptr;
+  }
 
   Table& table_for(const Selector& selector) {
     if (selector.kind() == Selector::ANY) return any_;

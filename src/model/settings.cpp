@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/ids.h"
+#include "model/characters.h"
 #include "model/limits.h"
 #include "model/policy.h"
 #include "model/queue_attributes.h"
@@ -57,6 +58,18 @@ Settings::Scheduling parse_scheduling(const Assignment& given) {
 
 void write_scheduling(Definition& queue, const Assignment& given) {
   queue.mutable_settings()->set_scheduling(parse_scheduling(given));
+}
+
+Text read_separator(const Definition& queue) {
+  const std::string& separator = queue.settings().channel_separator();
+  return separator.empty() ? Text() : separator;
+}
+
+void write_separator(Definition& queue, const Assignment& given) {
+  const bool one_character = is_channel_id(given.value) && count_characters(given.value) == 1;
+  if (!given.value.empty() && (!one_character || given.value == "*"))
+    throw given.invalid("one printable character other than *");
+  queue.mutable_settings()->set_channel_separator(std::string(given.value));
 }
 
 void apply_encryption(Definition& queue) {
@@ -183,6 +196,22 @@ constexpr auto settings_table = std::to_array<Setting>({
          optional_number<&Settings::has_delay_seconds_max, &Settings::delay_seconds_max,
                          &Settings::set_delay_seconds_max, &Settings::clear_delay_seconds_max, retention_seconds_max>,
      .when_unset = [](const Definition&) { return std::to_string(default_delay_seconds_max); }},
+    {.name = "ChannelSeparator",
+     .codec = {read_separator, write_separator},
+     .form = {.position = 11, .label = "Channel separator", .text = true},
+     .level = 2},
+    {.name = "RetryDelayMinSeconds",
+     .codec = optional_number<&Settings::has_retry_delay_seconds_min, &Settings::retry_delay_seconds_min,
+                              &Settings::set_retry_delay_seconds_min, &Settings::clear_retry_delay_seconds_min,
+                              retry_delay_seconds_max>,
+     .form = {12, "First retry delay, in seconds"},
+     .level = 2},
+    {.name = "RetryDelayMaxSeconds",
+     .codec = optional_number<&Settings::has_retry_delay_seconds_max, &Settings::retry_delay_seconds_max,
+                              &Settings::set_retry_delay_seconds_max, &Settings::clear_retry_delay_seconds_max,
+                              retry_delay_seconds_max>,
+     .form = {13, "Longest retry delay, in seconds"},
+     .level = 2},
 });
 
 Text find_conflict(const Settings& settings) {
@@ -196,6 +225,12 @@ Text find_conflict(const Settings& settings) {
   }
   if (settings.delay_seconds_max() > settings.retention_seconds()) {
     return "the longest delay cannot exceed the retention period";
+  }
+  if (settings.has_retry_delay_seconds_min() != settings.has_retry_delay_seconds_max()) {
+    return "RetryDelayMinSeconds and RetryDelayMaxSeconds are set together, or not at all";
+  }
+  if (settings.retry_delay_seconds_min() > settings.retry_delay_seconds_max()) {
+    return "RetryDelayMinSeconds cannot exceed RetryDelayMaxSeconds";
   }
   return std::nullopt;
 }
@@ -218,6 +253,13 @@ void check_settings(const pb::QueueDefinition& queue) {
   }
   if (conflict)
     throw InvalidInput(InvalidInput::attribute_value, "The queue's attributes would conflict: {}.", *conflict);
+}
+
+void check_channels_stay_put(const Settings& before, const Settings& after) {
+  if (after.partitions() <= 1 || after.channel_separator() == before.channel_separator()) return;
+  throw InvalidInput(InvalidInput::attribute_value,
+                     "ChannelSeparator is fixed when a queue with several partitions is created. This one has {}.",
+                     after.partitions());
 }
 
 }  // namespace sluice

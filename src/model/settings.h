@@ -29,4 +29,7 @@ std::span<const Setting> all_settings();
 // Throws InvalidInput if the settings conflict with each other, or with the existing queue's partition count.
 void check_settings(const pb::QueueDefinition& queue);
 
+// Throws InvalidInput if the change would put an existing queue's channels in other partitions.
+void check_channels_stay_put(const pb::Settings& before, const pb::Settings& after);
+
 }  // namespace sluice

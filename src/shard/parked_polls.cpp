@@ -10,6 +10,10 @@ const Selector& selector_of(const pb::Command& command) {
   return command.has_watch() ? command.watch().selector() : command.receive().selector();
 }
 
+bool matches_all_of(const Selector& selector, std::string_view branch) {
+  return selector.kind() != Selector::EXACT && matches(selector, branch);
+}
+
 // A poll that is short of room waits in the broker, where it is in no other poll's way.
 bool found_something(const pb::Command& command, const pb::Reply& reply) {
   return reply.outcome() != pb::OK || reply.short_of_room() ||
@@ -33,14 +37,11 @@ void ParkedPolls::poll(pb::Command command, ReplyHandler handler) {
   }
 
   if (pb::Counts* traffic = traffic_of_parked(engine_, command)) traffic->set_parked_polls(traffic->parked_polls() + 1);
-  WaitList& line = wait_lists_[command.partition()][selector_of(command)];
+  const auto place = wait_lists_[command.partition()].add(selector_of(command), id);
+  note_blocker(command);
   Parked& parked = parked_[id];
   // The clock counts whole milliseconds, so one more keeps a wait from ending early.
-  parked = {std::move(command),
-            std::move(handler),
-            session_.loop().now() + wait + Millis{1},
-            {},
-            line.insert(line.end(), id)};
+  parked = {std::move(command), std::move(handler), session_.loop().now() + wait + Millis{1}, {}, place};
   set_timer(id, parked, answer.reply.deliverable());
 }
 
@@ -61,28 +62,41 @@ void ParkedPolls::count_empty_receive(PartitionId partition) {
 void ParkedPolls::serve_awakened() {
   // Serving one poll can wake another channel, as when dead-lettering unblocks a FIFO group.
   for (std::vector<Awakened> awakened = std::exchange(passed_on_, {});; awakened.clear()) {
-    for (Awakened& channel : engine_.take_awakened()) {
-      if (!wait_lists_.empty()) awakened.push_back(std::move(channel));
+    for (Awakened& one : engine_.take_awakened()) {
+      if (!wait_lists_.empty()) awakened.push_back(std::move(one));
     }
     if (awakened.empty()) return;
-    for (const Awakened& channel : awakened) serve(channel);
+    for (const Awakened& one : awakened) serve(one);
   }
 }
 
-void ParkedPolls::serve(const Awakened& channel) {
-  for (;;) {
-    const auto lines = wait_lists_.find(channel.partition);
-    const WaitList* line = lines == wait_lists_.end() ? nullptr : lines->second.most_specific(channel.channel);
-    if (!line || !engine_.deliverable(channel.partition, channel.channel)) return;
-    const std::uint64_t id = line->front();
-    const bool only_watches = parked_.at(id).command.has_watch();
-    if (!retry(id)) return;
-    if (!only_watches) continue;
+void ParkedPolls::serve(const Awakened& awakened) {
+  for (bool only_held = false;;) {
+    const auto lines = wait_lists_.find(awakened.partition);
+    const auto id = lines == wait_lists_.end() ? std::nullopt : lines->second.next_for(awakened, only_held);
+    if (!id) return;
+    const Engine::Readiness readiness = engine_.readiness(awakened);
+    if (readiness == Engine::Readiness::held_by_a_branch) {
+      for (const std::uint64_t first : lines->second.all_for(awakened)) note_blocker(parked_.at(first).command);
+    }
+    if (readiness != Engine::Readiness::deliverable) return;
 
-    const auto lapse = [this, id] { session_.run([&] { pass_on_hint(id); }); };
-    hints_[id] = {channel, session_.loop().run_at(session_.loop().now() + hint_lifetime, lapse)};
-    return;
+    const pb::Command& command = parked_.at(*id).command;
+    const bool only_watches = command.has_watch();
+    const bool was_held = awakened.is_branch && !matches_all_of(selector_of(command), awakened.name);
+    if (!retry(*id)) {
+      only_held |= !was_held;  // It met its limit of work, and will look again.
+    } else if (only_watches) {
+      const auto lapse = [this, id] { session_.run([&] { pass_on_hint(*id); }); };
+      hints_[*id] = {awakened, session_.loop().run_at(session_.loop().now() + hint_lifetime, lapse)};
+      return;
+    }
   }
+}
+
+void ParkedPolls::note_blocker(const pb::Command& command) {
+  const Selector& selector = selector_of(command);
+  wait_lists_.at(command.partition()).hold(selector, engine_.blocker(command.partition(), selector));
 }
 
 // Returns whether the poll was answered.
@@ -90,6 +104,7 @@ bool ParkedPolls::retry(std::uint64_t id) {
   Parked& parked = parked_.at(id);
   Answer answer = execute(parked.command, parked.handler.room());
   if (!found_something(parked.command, answer.reply) && session_.loop().now() < parked.deadline) {
+    note_blocker(parked.command);
     set_timer(id, parked, answer.reply.deliverable());
     return false;
   }
@@ -119,9 +134,7 @@ ParkedPolls::Parked ParkedPolls::unpark(std::uint64_t id) {
   if (pb::Counts* traffic = traffic_of_parked(engine_, parked.command))
     traffic->set_parked_polls(traffic->parked_polls() - 1);
   const auto lines = wait_lists_.find(parked.command.partition());
-  WaitList& line = lines->second[selector_of(parked.command)];
-  line.erase(parked.place);
-  if (line.empty()) lines->second.erase(selector_of(parked.command));
+  lines->second.remove(selector_of(parked.command), parked.place);
   if (lines->second.empty()) wait_lists_.erase(lines);
   return parked;
 }

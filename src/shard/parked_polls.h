@@ -1,13 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
 #include <map>
 #include <vector>
 
-#include "model/selector_map.h"
 #include "shard/read_gate.h"
 #include "shard/session_scope.h"
+#include "shard/wait_lists.h"
 
 namespace sluice {
 
@@ -24,21 +23,19 @@ class ParkedPolls {
   void withdraw(std::uint64_t id);
   void count_empty_receive(PartitionId partition);
 
-  // Serves the polls that match channels which have just become deliverable.
+  // Serves the polls that match channels or branches which have just become deliverable.
   void serve_awakened();
 
   void refuse(PartitionId partition, pb::Outcome outcome);
   void refuse_all(pb::Outcome outcome);
 
  private:
-  using WaitList = std::list<std::uint64_t>;
-
   struct Parked {
     pb::Command command;
     ReplyHandler handler;
     Instant deadline;
     Loop::Timer timer;
-    WaitList::iterator place;
+    WaitLists::Place place;
   };
 
   struct Hint {
@@ -47,7 +44,8 @@ class ParkedPolls {
   };
 
   Answer execute(const pb::Command& command, AnswerRoom* room);
-  void serve(const Awakened& channel);
+  void serve(const Awakened& awakened);
+  void note_blocker(const pb::Command& command);
   bool retry(std::uint64_t id);
   void set_timer(std::uint64_t id, Parked& parked, bool look_again);
   void respond(const pb::Command& command, Answer answer, ReplyHandler handler);
@@ -59,7 +57,7 @@ class ParkedPolls {
   const ReadGate& gate_;
   Replier reply_;
   std::map<std::uint64_t, Parked> parked_;
-  std::map<PartitionId, SelectorMap<WaitList>> wait_lists_;
+  std::map<PartitionId, WaitLists> wait_lists_;
   std::map<std::uint64_t, Hint> hints_;
   std::vector<Awakened> passed_on_;
 };

@@ -10,7 +10,7 @@ std::vector<const Channel*> busy_channels(const Partition& partition, const Sele
   auto entry = channels.lower_bound(selector.text());
   for (; steps > 0 && entry != channels.end() && matches(selector, entry->first); ++entry, --steps) {
     const Channel& channel = *entry->second;
-    if (!channel.scheduled() && channel.in_flight() > 0 && !channel.ready.empty()) busy.push_back(&channel);
+    if (!channel.scheduled() && channel.totals().in_flight() > 0 && !channel.ready.empty()) busy.push_back(&channel);
   }
   return busy;
 }

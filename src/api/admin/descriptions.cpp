@@ -23,6 +23,7 @@ void add_required_integer(json::value& schema, std::string_view name) {
 json::object describe_field(std::string_view name, const FormField& form, std::string_view placeholder) {
   json::object field{{"name", name}, {"position", form.position}, {"label", form.label}, {"placeholder", placeholder}};
   if (!form.choices.empty()) field.emplace("choices", json::parse(form.choices));
+  if (form.text) field.emplace("text", true);
   return field;
 }
 

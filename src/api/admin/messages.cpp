@@ -41,7 +41,7 @@ void put_bytes(json::object& object, const std::string& name, std::string_view b
 
 std::string_view state_of(const Delivery& message) {
   if (message.hidden_until == Instant{}) return "ready";
-  return message.receives == 0 ? "delayed" : "inFlight";
+  return message.receives == 0 || message.backing_off ? "delayed" : "inFlight";
 }
 
 json::object describe_message(const Catalog& catalog, const Delivery& message) {

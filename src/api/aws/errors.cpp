@@ -50,6 +50,8 @@ Error Error::from(Outcome outcome) {
     case pb::CHANNEL_FULL:
       return {errors::over_limit,
               "The channel is full: the message would exceed its MaxBytes or the queue's ChannelConsumptionLimit."};
+    case pb::THROTTLED:
+      return {errors::request_throttled, "The message would exceed the MaxSendsPerSecond of its channel or branch."};
     case pb::DELAY_TOO_LONG:
       return {errors::invalid_parameter_value,
               "DelaySeconds must be less than the queue's MessageRetentionPeriod, or the message would expire unseen."};

@@ -46,6 +46,7 @@ constexpr ErrorKind queue_deleted_recently{"com.amazonaws.sqs#QueueDeletedRecent
                                            "AWS.SimpleQueueService.QueueDeletedRecently"};
 constexpr ErrorKind purge_in_progress{"com.amazonaws.sqs#PurgeQueueInProgress",
                                       "AWS.SimpleQueueService.PurgeQueueInProgress", 403};
+constexpr ErrorKind request_throttled{"com.amazonaws.sqs#RequestThrottled", "RequestThrottled", 403};
 constexpr ErrorKind resource_not_found{"com.amazonaws.sqs#ResourceNotFoundException", "ResourceNotFoundException", 404};
 constexpr ErrorKind invalid_address{"com.amazonaws.sqs#InvalidAddress", "InvalidAddress", 404};
 constexpr ErrorKind invalid_attribute_name{"com.amazonaws.sqs#InvalidAttributeName", "InvalidAttributeName"};

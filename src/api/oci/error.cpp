@@ -39,6 +39,9 @@ Error Error::from(Outcome outcome) {
     case pb::MEMORY_FULL: return limit_exceeded(std::string(memory_full_message));
     case pb::QUEUE_FULL: return limit_exceeded("The queue is full.");
     case pb::CHANNEL_FULL: return limit_exceeded("The channel has used its share of the queue.");
+    // Not 429, on which the SDKs' circuit breaker would stop the sends of every other channel too.
+    case pb::THROTTLED:
+      return limit_exceeded("The messages would exceed the MaxSendsPerSecond of a channel or branch.");
     case pb::DELAY_TOO_LONG:
       return invalid_parameter("The queue's DelaySeconds",
                                "is not less than its retention, so messages would expire unseen");

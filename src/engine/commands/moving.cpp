@@ -14,11 +14,18 @@ constexpr std::uint64_t moves_per_milli = 50;
 
 }  // namespace
 
-bool Engine::dead_letter_if_due(Partition& partition, Sequence sequence, Message& message) {
+// Nothing if the message has receives left, or there is no queue to move it to.
+std::optional<Destination> Engine::dead_letter_target(const Partition& partition, Sequence sequence,
+                                                      const Message& message) const {
   const pb::DeadLetterPolicy& policy = partition.settings().dead_letter();
-  if (policy.receives_max() == 0 || message.receives_here < policy.receives_max()) return false;
+  if (policy.receives_max() == 0 || message.receives_here < policy.receives_max()) return std::nullopt;
   const std::optional<Destination> target = directory_.locate(policy.queue_name(), message.channel->name, sequence);
-  if (!target || queue_of(target->partition) == queue_of(partition.id())) return false;
+  return target && queue_of(target->partition) != queue_of(partition.id()) ? target : std::nullopt;
+}
+
+bool Engine::dead_letter_if_due(Partition& partition, Sequence sequence, Message& message) {
+  const std::optional<Destination> target = dead_letter_target(partition, sequence, message);
+  if (!target) return false;
   if (state_.moves.unsettled_count(target->shard) < unsettled_moves_max) {
     start_move(partition, sequence, *target, true);
   } else {

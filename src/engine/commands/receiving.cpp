@@ -59,7 +59,7 @@ void Engine::receive(Partition& partition, const pb::Receive& request, Answer& a
     Channel* channel = partition.scheduler.pick(request.selector());
     if (!channel) break;
     partition.review(*channel);
-    if (!channel->scheduled()) {
+    if (!channel->scheduled() || first_closed(channel->branch)) {
       if (++reviews == reviews_per_poll_max) break;
       continue;
     }
@@ -102,9 +102,7 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
 
   partition.traffic.counts.set_received(partition.traffic.counts.received() + run.size());
   partition.scheduler.charge(channel, request.selector(), run.size());
-  if (channel.rule->has_receives_per_second_max()) {
-    partition.rate_limiter.spend(channel.name, channel.rule->receives_per_second_max(), run.size(), now_);
-  }
+  partition.spend_allowance(channel, run.size(), now_);
   for (const auto& chosen : run) {
     record(partition.id(), [&](pb::Fact& fact) {
       pb::Leased& leased = *fact.mutable_leased();

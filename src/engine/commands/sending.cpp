@@ -4,12 +4,6 @@
 
 namespace sluice {
 
-// The bytes that earlier entries of an all-or-nothing send would add to one partition.
-struct Engine::Intake {
-  std::uint64_t bytes = 0;
-  std::map<std::string_view, std::uint64_t> by_channel;
-};
-
 void Engine::send(Partition& partition, const pb::Send& request, pb::Reply& reply) {
   if (!has_memory_for_more(partition)) return reply.set_outcome(pb::MEMORY_FULL);
   reply.mutable_results()->Reserve(request.entries_size());
@@ -27,24 +21,13 @@ Engine::Takers Engine::takers_of(Partition& partition, const pb::Send& request, 
   return takers;
 }
 
-pb::Outcome Engine::check_room(Partition& taker, const pb::Send& request, const pb::Send::Entry& entry,
-                               const Intake& earlier) {
+pb::Outcome Engine::check_room(const Intake& intake, const pb::Send& request, const pb::Send::Entry& entry) {
+  if (!intake.channel_has_room(entry)) return pb::CHANNEL_FULL;
+  const Partition& taker = intake.partition();
   const pb::Settings& settings = taker.settings();
-  const pb::Rule& rule = taker.rule_for(entry.channel());
-  if (!entry.channel().empty() && (settings.has_channel_share_percent() || rule.has_bytes_max())) {
-    std::uint64_t bytes = entry.size();
-    if (const Channel* channel = taker.find_channel(entry.channel())) bytes += channel->bytes;
-    if (const auto added = earlier.by_channel.find(entry.channel()); added != earlier.by_channel.end()) {
-      bytes += added->second;
-    }
-    if (rule.has_bytes_max() && bytes > rule.bytes_max()) return pb::CHANNEL_FULL;
-    const double share = static_cast<double>(settings.queue_bytes_max()) * settings.channel_share_percent() / 100;
-    const bool shared_out = settings.has_channel_share_percent() && settings.channel_share_percent() < 100;
-    if (shared_out && static_cast<double>(bytes) > share) return pb::CHANNEL_FULL;
-  }
   if (!settings.has_queue_bytes_max()) return pb::OK;
 
-  std::uint64_t bytes = entry.size() + earlier.bytes + taker.totals().bytes + request.bytes_elsewhere();
+  std::uint64_t bytes = entry.size() + intake.bytes() + taker.totals().bytes + request.bytes_elsewhere();
   if (settings.dead_letter().shares_capacity()) {
     const std::optional<Destination> target = directory_.locate(settings.dead_letter().queue_name(), {}, 0);
     if (const Partition* dead_letters = target ? state_.find(target->partition) : nullptr) {
@@ -54,22 +37,25 @@ pb::Outcome Engine::check_room(Partition& taker, const pb::Send& request, const 
   return bytes > settings.queue_bytes_max() ? pb::QUEUE_FULL : pb::OK;
 }
 
+// The pace is that of the partition which the send names, since rules do not reach consumer groups.
 bool Engine::refuse_unless_all_fit(Partition& partition, const pb::Send& request, pb::Reply& reply) {
+  Intake paced(partition);
   std::map<PartitionId, Intake> intakes;
   for (const pb::Send::Entry& entry : request.entries()) {
-    for (Partition* taker : takers_of(partition, request, entry)) {
-      Intake& intake = intakes[taker->id()];
-      if (const pb::Outcome outcome = check_room(*taker, request, entry, intake); outcome != pb::OK) {
-        for (const pb::Send::Entry& refused : request.entries()) {
-          pb::Result& result = *reply.add_results();
-          result.set_outcome(outcome);
-          result.set_at_fault(&refused == &entry);
-        }
-        return true;
-      }
-      intake.bytes += entry.size();
-      intake.by_channel[entry.channel()] += entry.size();
+    pb::Outcome outcome = paced.keeps_pace(entry, now_) ? pb::OK : pb::THROTTLED;
+    if (partition.has_rules()) paced.add(entry);
+    for (const Partition* taker : takers_of(partition, request, entry)) {
+      Intake& intake = intakes.try_emplace(taker->id(), *taker).first->second;
+      if (outcome == pb::OK) outcome = check_room(intake, request, entry);
+      intake.add(entry);
     }
+    if (outcome == pb::OK) continue;
+    for (const pb::Send::Entry& refused : request.entries()) {
+      pb::Result& result = *reply.add_results();
+      result.set_outcome(outcome);
+      result.set_at_fault(&refused == &entry);
+    }
+    return true;
   }
   return false;
 }
@@ -82,12 +68,14 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
   }
   const Takers takers = takers_of(partition, request, entry);
   if (!request.all_or_nothing()) {
-    for (Partition* taker : takers) {
-      if (const pb::Outcome outcome = check_room(*taker, request, entry, {}); outcome != pb::OK) {
+    if (!Intake(partition).keeps_pace(entry, now_)) return result.set_outcome(pb::THROTTLED);
+    for (const Partition* taker : takers) {
+      if (const pb::Outcome outcome = check_room(Intake(*taker), request, entry); outcome != pb::OK) {
         return result.set_outcome(outcome);
       }
     }
   }
+  spend_send_allowance(partition, entry.channel(), now_);
 
   const Sequence sequence = state_.last_sequence + 1;
   result.set_sequence(sequence);

@@ -13,7 +13,8 @@ pb::Outcome check_receipt(const Message& message, const pb::Settle::Entry& recei
                           Instant now) {
   const bool latest = message.receives == receipt.receives();
   if (strictness == pb::LATEST_DELIVERY && !latest) return pb::RECEIPT_SUPERSEDED;
-  if (strictness == pb::LIVE_LEASE && (!latest || message.hidden_until <= now)) return pb::RECEIPT_EXPIRED;
+  if (strictness == pb::LIVE_LEASE && (!latest || !message.leased() || message.hidden_until <= now))
+    return pb::RECEIPT_EXPIRED;
   return pb::OK;
 }
 
@@ -27,7 +28,7 @@ pb::Outcome outcome_when_gone(const pb::Settle& request, const pb::Settle::Entry
 void note_job(Partition& partition, Channel& channel, Instant received_at, Instant now) {
   partition.scheduler.observe(channel, now - received_at);
   const auto millis = static_cast<float>(std::max(now - received_at, Millis{1}).count());
-  channel.consumer_millis.add(millis, now);
+  for (Contender* level = &channel; level; level = level->branch) level->consumer_millis.add(millis, now);
   partition.traffic.consumer_millis.add(millis, now);
 }
 
@@ -68,7 +69,9 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
   }
   // A release counts toward the channel's consumer time, as a delete does.
   if (entry.visibility_seconds() == 0) note_job(partition, *message->channel, received_at, now_);
-  reschedule(partition, sequence, until);
+  // Ending a lease that has ended would only start its retry delay again.
+  const bool ended_already = entry.visibility_seconds() == 0 && (message->ready() || message->backing_off);
+  if (!ended_already) reschedule(partition, sequence, until);
   result.set_time(to_millis(until));
   return pb::OK;
 }
@@ -77,16 +80,14 @@ pb::Outcome Engine::give_back(Partition& partition, const Message& message, cons
   // A lease whose end has moved was repeated for a FIFO receive attempt, and another answer with it may have arrived.
   // Release 1 does not say when the lease was to end.
   const bool moved =
-      entry.first_lease_end() != 0 && !message.ready() && message.hidden_until != from_millis(entry.first_lease_end());
+      entry.first_lease_end() != 0 && message.leased() && message.hidden_until != from_millis(entry.first_lease_end());
   if (message.receives != entry.receives() || moved) return pb::RECEIPT_SUPERSEDED;
 
   pb::Counts& traffic = partition.traffic.counts;
   if (traffic.received() != 0) traffic.set_received(traffic.received() - 1);  // A recovery starts the count again.
   Channel& channel = *message.channel;
   partition.review(channel);
-  if (channel.rule->has_receives_per_second_max()) {
-    partition.rate_limiter.refund_one(channel.name, channel.rule->receives_per_second_max(), now_);
-  }
+  partition.refund_allowance(channel, now_);
   record(partition.id(), [&](pb::Fact& fact) { fact.mutable_unleased()->set_sequence(entry.sequence()); });
   if (entry.visibility_seconds() != 0)
     reschedule(partition, entry.sequence(), now_ + Seconds{entry.visibility_seconds()});

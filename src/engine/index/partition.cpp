@@ -5,18 +5,33 @@
 #include "base/check.h"
 
 namespace sluice {
+namespace {
+
+Totals totals_of(const Message& message) {
+  return {message.ready(), !message.ready(), message.delayed(), message.size};
+}
+
+}  // namespace
 
 Partition::Partition(PartitionId id, SharedState& shared)
-    : scheduler(shared.random), deduplication(shared.usage), attempts(shared.usage), id_(id), shared_(shared) {}
+    : scheduler(shared.random, branches_),
+      deduplication(shared.usage),
+      attempts(shared.usage),
+      id_(id),
+      shared_(shared) {}
 
-const pb::Rule& Partition::rule_for(std::string_view channel) const {
-  const pb::Rule* rule = rules_.most_specific(channel);
+const pb::Rule& Partition::rule_for(const Level& level) const {
+  const pb::Rule* rule = rule_at(rules_, level);
   return rule ? *rule : pb::Rule::default_instance();
 }
 
 Channel* Partition::find_channel(std::string_view name) const {
   const auto entry = channels_.find(name);
   return entry == channels_.end() || gone(*entry->second) ? nullptr : entry->second.get();
+}
+
+Contender* Partition::find_contender(std::string_view name, bool is_branch) const {
+  return is_branch ? static_cast<Contender*>(branches_.find(name)) : find_channel(name);
 }
 
 Partition::Channels::iterator Partition::first_match(const Selector& selector) {
@@ -38,10 +53,8 @@ void Partition::insert(Sequence sequence, std::string_view channel, const Messag
   require(messages_.try_emplace(messages_.end(), sequence, std::move(owned))->second.get() == &added);
   if (added.backdated) backdated_.emplace(added.retained_from, sequence);
   shared_.usage.add(added.body, channel);
-  added.channel->bytes += added.size;
-  totals_.bytes += added.size;
   index(sequence, added);
-  update_scheduling(*added.channel);
+  update_channel(*added.channel);
 }
 
 void Partition::erase(Sequence sequence) {
@@ -57,20 +70,21 @@ void Partition::erase(Sequence sequence) {
   unindex(sequence, message);
   if (channel.purged) return;
 
-  channel.bytes -= message.size;
-  totals_.bytes -= message.size;
-  update_scheduling(channel);
+  update_channel(channel);
   if (!channel.empty()) return;
+  branches_.leave(channel);
   channel_memory_ -= memory_of_channel(channel.name);
   channels_.erase(channels_.find(channel.name));
 }
 
-void Partition::reschedule(Sequence sequence, Message& message, Instant hidden_until, std::uint32_t receives) {
+void Partition::reschedule(Sequence sequence, Message& message, Instant hidden_until, std::uint32_t receives,
+                           bool backing_off) {
   unindex(sequence, message);
   message.hidden_until = hidden_until;
   message.receives = receives;
+  message.backing_off = backing_off;
   index(sequence, message);
-  update_scheduling(*message.channel);
+  update_channel(*message.channel);
 }
 
 void Partition::relocate(Message& message, BodyPlace body) {
@@ -96,40 +110,9 @@ std::optional<Sequence> Partition::first_ready() const {
 }
 
 std::uint64_t Partition::memory_bytes() const {
-  return messages_.size() * message_memory + channel_memory_ + deduplication.size() * deduplication_id_memory +
-         attempts.size() * receive_attempt_memory + rate_limiter.memory_bytes();
-}
-
-void Partition::update_scheduling(Channel& channel) {
-  const bool new_policy = channel.version < policy_version_;
-  if (std::exchange(channel.version, version_) != version_) channel.rule = &rule_for(channel.name);
-  if (new_policy && channel.scheduled()) scheduler.dismiss(channel);
-
-  const bool wanted = deliverable(channel);
-  if (wanted == channel.scheduled()) return;
-  if (wanted) {
-    scheduler.admit(channel, new_policy ? std::optional(*channel.ready.begin()) : std::nullopt);
-    shared_.awakened.push_back({id_, channel.name});
-  } else {
-    scheduler.dismiss(channel);
-  }
-}
-
-std::size_t Partition::allowance(const Channel& channel, std::size_t wanted, Instant now) const {
-  const pb::Rule& rule = *channel.rule;
-  if (rule.has_in_flight_max()) wanted = std::min(wanted, rule.in_flight_max() - channel.in_flight());
-  if (rule.has_receives_per_second_max()) {
-    wanted = std::min(wanted, rate_limiter.allowance(channel.name, rule.receives_per_second_max(), now));
-  }
-  return wanted;
-}
-
-bool Partition::deliverable(const Channel& channel) const {
-  const pb::Rule& rule = *channel.rule;
-  if (!settings_ || channel.ready.empty() || rule.paused()) return false;
-  if (settings_->fifo() && !channel.hidden.empty() && *channel.hidden.begin() < *channel.ready.begin()) return false;
-  if (rule.has_in_flight_max() && channel.in_flight() >= rule.in_flight_max()) return false;
-  return !rule.has_receives_per_second_max() || !rate_limiter.holds(channel.name, rule.receives_per_second_max());
+  return messages_.size() * message_memory + channel_memory_ + branches_.memory_bytes() +
+         deduplication.size() * deduplication_id_memory + attempts.size() * receive_attempt_memory +
+         receive_limiter.memory_bytes() + send_limiter.memory_bytes();
 }
 
 // Caches the last position: a command looks up each of its messages several times, and they tend to be adjacent.
@@ -152,9 +135,20 @@ Channel& Partition::open_channel(std::string_view name) {
   auto channel = std::make_unique<Channel>();
   channel->name = name;
   channel->version = version_;
-  channel->rule = &rule_for(name);
+  branches_.join(*channel);
+  channel->rule = &rule_for(level_of(*channel));
   const std::string_view key = channel->name;
   return *channels_.try_emplace(next, key, std::move(channel))->second;
+}
+
+void Partition::add_to_totals(const Channel& channel, const Totals& more) {
+  totals_ += more;
+  for (Branch* branch = channel.branch; branch; branch = branch->branch) branch->totals += more;
+}
+
+void Partition::take_from_totals(const Channel& channel, const Totals& less) {
+  totals_ -= less;
+  for (Branch* branch = channel.branch; branch; branch = branch->branch) branch->totals -= less;
 }
 
 void Partition::index(Sequence sequence, const Message& message) {
@@ -165,14 +159,13 @@ void Partition::index(Sequence sequence, const Message& message) {
       if (!channel.ready.empty()) first_ready_.erase(*channel.ready.begin());
     }
     channel.ready.insert(channel.ready.end(), sequence);
-    ++totals_.ready;
-    return;
+  } else {
+    channel.hidden.insert(channel.hidden.end(), sequence);
+    hidden_.insert(hidden_.end(), {message.hidden_until, sequence});
   }
-  channel.hidden.insert(channel.hidden.end(), sequence);
-  hidden_.insert(hidden_.end(), {message.hidden_until, sequence});
-  ++totals_.hidden;
   channel.delayed += message.delayed();
-  totals_.delayed += message.delayed();
+  channel.bytes += message.size;
+  add_to_totals(channel, totals_of(message));
 }
 
 void Partition::unindex(Sequence sequence, const Message& message) {
@@ -184,9 +177,9 @@ void Partition::unindex(Sequence sequence, const Message& message) {
     if (!channel.ready.empty()) first_ready_.insert(*channel.ready.begin());
     first_ready_.erase(sequence);
   }
-  --(message.ready() ? totals_.ready : totals_.hidden);
   channel.delayed -= message.delayed();
-  totals_.delayed -= message.delayed();
+  channel.bytes -= message.size;
+  take_from_totals(channel, totals_of(message));
 }
 
 }  // namespace sluice

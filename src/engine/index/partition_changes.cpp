@@ -16,10 +16,13 @@ Scheduler::Policy policy_of(const pb::Settings& settings) {
 
 void Partition::configure(const pb::Settings& settings) {
   const bool same_policy = settings_ && policy_of(*settings_) == policy_of(settings);
+  const bool same_separator = branches_.separator() == settings.channel_separator();
   settings_ = settings;
-  if (same_policy) return;
+  if (same_policy && same_separator) return;
   scheduler.set_policy(policy_of(settings));
+  branches_.set_separator(settings.channel_separator());
   policy_version_ = ++version_;
+  if (!same_separator) separator_version_ = version_;
   begin_review({}, 0);
 }
 
@@ -30,7 +33,9 @@ void Partition::set_rule(const Selector& selector, const std::optional<pb::Rule>
     rules_.erase(selector);
   }
   ++version_;
-  if (configured()) begin_review(selector, 0);
+  if (!configured()) return;
+  if (selector.kind() == Selector::EXACT) update_branches(branches_.find(selector.text()));
+  begin_review(selector, 0);
 }
 
 void Partition::purge(const Selector& selector) {
@@ -62,7 +67,7 @@ void Partition::review(Channel& channel) {
   if (gone(channel)) {
     retire(channel);
   } else {
-    update_scheduling(channel);
+    update_channel(channel);
   }
 }
 
@@ -82,12 +87,9 @@ bool Partition::review_next(const Selector& selector, std::string& next) {
 
 // Takes a purged channel out of sight. Its messages are freed later, one at a time.
 void Partition::retire(Channel& channel) {
-  if (channel.scheduled()) scheduler.dismiss(channel);
+  leave_branches(channel);
   channel.purged = true;
-  totals_.ready -= channel.ready.size();
-  totals_.hidden -= channel.hidden.size();
-  totals_.delayed -= channel.delayed;
-  totals_.bytes -= channel.bytes;
+  totals_ -= channel.totals();
   if (!channel.ready.empty()) first_ready_.erase(*channel.ready.begin());
   purged_.push_front(std::move(channels_.extract(channel.name).mapped()));
 }

@@ -27,7 +27,7 @@ class Redelays {
   // When the message's delay or lease really ends. The answer is the same if the changes have reached it already.
   [[nodiscard]] Instant hidden_until(Sequence sequence, const Message& message) const {
     Instant until = message.hidden_until;
-    if (!message.delayed()) return until;
+    if (message.ready() || message.receives != 0) return until;
     for (const Change& change : changes_) {
       if (sequence <= change.through && until > change.at) until = message.retained_from + change.delay;
     }

@@ -25,7 +25,8 @@ void apply_leased(Partition& partition, const pb::Leased& fact) {
 
 void apply_rescheduled(Partition& partition, const pb::Rescheduled& fact) {
   Message* message = partition.find(fact.sequence());
-  if (message) partition.reschedule(fact.sequence(), *message, from_millis(fact.until()), message->receives);
+  if (message)
+    partition.reschedule(fact.sequence(), *message, from_millis(fact.until()), message->receives, fact.backing_off());
 }
 
 void apply_unleased(Partition& partition, const pb::Unleased& fact) {
@@ -111,7 +112,8 @@ void State::apply_stored(PartitionId id, const pb::Stored& fact, SegmentId segme
                         .size = fact.size(),
                         .receives = fact.receives(),
                         .receives_here = static_cast<std::uint16_t>(receives_here),
-                        .backdated = fact.backdated()};
+                        .backdated = fact.backdated(),
+                        .backing_off = fact.backing_off()};
   if (fact.has_move()) {
     // A log that is being salvaged may lack the start of the move.
     if (Partition* home = find(id); home && home->find(fact.sequence())) home->erase(fact.sequence());
@@ -155,6 +157,7 @@ void describe(pb::Stored& fact, Sequence sequence, std::string_view channel, con
   fact.set_receives(message.receives);
   fact.set_first_received_at(to_millis(message.first_received_at));
   fact.set_backdated(message.backdated);
+  fact.set_backing_off(message.backing_off);
   if (message.receives_here != usual_receives_here(message.backdated, message.receives))
     fact.set_receives_here(message.receives_here);
 }

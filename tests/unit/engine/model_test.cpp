@@ -20,23 +20,39 @@ struct Reach {
   int dead_letters = 0;
   int duplicates_after_cleaning_and_restart = 0;
   int ids_accepted_again = 0;
+  int held_by_rules = 0;
+  int decided_by_priority = 0;
+  int throttled = 0;
+  int full = 0;
+  int restarts_while_backing_off = 0;
 };
+
+enum class Names { flat, tree_with_rules };
 
 class History {
  public:
-  History(std::uint64_t seed, pb::Settings settings, Reach& reach) : random_(seed), rig_(seed), reach_(reach) {
+  History(std::uint64_t seed, pb::Settings settings, Names names, Reach& reach)
+      : random_(seed), rig_(seed), tree_(names == Names::tree_with_rules), reach_(reach) {
     rig_.set_queue(dead_letter_queue, settings);
     settings.set_retention_seconds(400);
     settings.set_scheduling(one_of({pb::Settings::DEFAULT, pb::Settings::FAIR, pb::Settings::RANDOM}));
     settings.mutable_dead_letter()->set_queue_name(std::to_string(dead_letter_queue));
     settings.mutable_dead_letter()->set_receives_max(receives_before_dead);
+    if (tree_) {
+      settings.set_channel_separator("/");
+      model_.rules.separator = '/';
+      settings.set_retry_delay_seconds_min(4);
+      settings.set_retry_delay_seconds_max(one_of({5, 60}));
+    }
     model_.settings = settings;
     rig_.set_queue(source_queue, settings);
   }
 
   void step() {
     const std::uint64_t roll = random_.below(100);
-    if (roll < 32) {
+    if (tree_ && random_.below(12) == 0) {
+      random_.below(12) == 0 ? change_separator() : change_rule();
+    } else if (roll < 32) {
       send();
     } else if (roll < 54) {
       receive();
@@ -56,9 +72,11 @@ class History {
       restart();
     }
     rig_.wait(0s);
-    model_.advance(rig_.now());
-    ASSERT_TRUE(contents(source_queue) == model_.messages);
+    const std::map<Sequence, QueueModel::Entry> actual = contents(source_queue);
+    model_.advance(rig_.now(), actual);
+    ASSERT_TRUE(actual == model_.messages);
     check_counts();
+    if (tree_) check_branches();
   }
 
   // Each message that left has arrived, once, in the order that it left.
@@ -75,20 +93,61 @@ class History {
     return choices.begin()[random_.below(choices.size())];
   }
 
-  std::string any_selector() { return one_of({"", "", "", "a", "ab", "b", "absent", "a*", "b*", "*"}); }
+  std::string any_selector() {
+    if (!tree_) return one_of({"", "", "", "a", "ab", "b", "absent", "a*", "b*", "*"});
+    return one_of({"", "", "", "", "", "", "a", "a/", "a/b/c", "a*", "a/*", "a/b*", "a/b/*", "a/b/c/d/*", "b/*", "*"});
+  }
+
+  std::string any_channel() {
+    const char* const other = model_.settings.fifo() ? "c" : "";
+    if (!tree_) return one_of({other, "a", "ab", "abc", "b"});
+    return one_of({other, "a", "a/", "a/b", "a/c", "a/b/c", "a/b/d", "a/b/c/d/", "a/b/c/d/e", "a//", "b/a", "b/b"});
+  }
+
+  void change_rule() {
+    const std::string selector =
+        one_of({"*", "a", "a*", "a/", "a/", "a/*", "a/*", "a/b", "a/b*", "a/b/", "a/b/*", "a/b/c/d/", "b/", "b/a"});
+    pb::Rule rule;
+    if (random_.below(8) == 0) rule.set_paused(true);
+    if (random_.below(2) == 0) rule.set_in_flight_max(1 + random_.below(3));
+    if (random_.below(2) == 0) rule.set_priority(random_.below(3));
+    if (random_.below(4) == 0) rule.set_weight(5);
+    if (random_.below(4) == 0) rule.set_sends_per_second_max(RuleModel::sends_per_second);
+    if (random_.below(8) == 0) rule.set_bytes_max(60);
+    const bool removes = random_.below(3) == 0;
+    rig_.set_rule(source_queue, selector, removes ? std::nullopt : std::optional(rule));
+    model_.rules.by_selector[selector] = rule;
+    if (removes) model_.rules.by_selector.erase(selector);
+  }
+
+  void change_separator() {
+    const std::string separator = one_of({"/", "/", "/", "b", ""});
+    model_.rules.separator = separator[0];
+    model_.settings.set_channel_separator(separator);
+    model_.settings.set_scheduling(one_of({pb::Settings::DEFAULT, pb::Settings::FAIR, pb::Settings::RANDOM}));
+    rig_.set_queue(source_queue, model_.settings);
+  }
 
   void send() {
     const bool fifo = model_.settings.fifo();
-    const std::string channel = one_of({fifo ? "c" : "", "a", "ab", "abc", "b"});
+    const std::string channel = any_channel();
     const std::string text = "message " + std::to_string(++sends_);
     const Seconds delay{one_of({0, 0, 0, 5})};
     const std::string id = fifo ? std::to_string(random_.below(150)) : "";
-    const Sequence sequence = rig_.send(source_queue, channel, text, delay, id).sequence();
+    const pb::Result result = rig_.send(source_queue, channel, text, delay, id);
+    const Sequence sequence = result.sequence();
     if (model_.deduplication.contains(id)) {
       ASSERT_EQ(sequence, model_.deduplication.at(id).first);
       reach_.duplicates_after_cleaning_and_restart += sequence <= cleaned_then_restarted_through_;
       return;
     }
+    const bool throttled = !model_.rules.may_send(channel, rig_.now());
+    const bool full = !throttled && !model_.has_room(channel, text);
+    ASSERT_EQ(result.outcome(), throttled ? pb::THROTTLED : full ? pb::CHANNEL_FULL : pb::OK);
+    reach_.throttled += throttled;
+    reach_.full += full;
+    if (throttled || full) return;
+    model_.rules.note_send(channel, rig_.now());
     ASSERT_GT(sequence, std::exchange(highest_, sequence));
     model_.messages[sequence] = {channel, text, rig_.now(), rig_.now() + delay};
     if (!fifo) return;
@@ -107,6 +166,9 @@ class History {
       ASSERT_TRUE(matches(selector, message.channel));
       ASSERT_TRUE(asking.selector.empty() || message.channel == received.front().channel);
       ASSERT_EQ(model_.next_of(message.channel, taken), message.sequence);
+      ASSERT_TRUE(model_.allows(message.channel));
+      if (taken.empty() || asking.selector.empty())
+        check_priority(message.channel, model_.deliverable(selector, taken));
       QueueModel::Entry& entry = model_.messages.at(message.sequence);
       ASSERT_EQ(message.text, entry.text);
       ASSERT_LT(entry.receives, receives_before_dead);
@@ -119,7 +181,16 @@ class History {
     ASSERT_LE(received.size(), asking.limit);
     if (received.size() == asking.limit) return;
     const bool one_channel = !asking.selector.empty() && !received.empty();
-    ASSERT_FALSE(model_.has_deliverable(one_channel ? exact_selector(received.front().channel) : selector, taken));
+    const Selector rest = one_channel ? exact_selector(received.front().channel) : selector;
+    ASSERT_TRUE(model_.deliverable(rest, taken).empty());
+    reach_.held_by_rules += !model_.settings.fifo() && model_.count(rest).ready() != 0;
+  }
+
+  void check_priority(const std::string& picked, const std::set<std::string>& deliverable) {
+    for (const std::string& other : deliverable) {
+      ASSERT_FALSE(model_.rules.outranks(other, picked)) << other << " before " << picked;
+      reach_.decided_by_priority += model_.rules.outranks(picked, other);
+    }
   }
 
   void note_dead_letters(const Selector& selector) {
@@ -153,7 +224,9 @@ class History {
     ASSERT_EQ(outcome, model_.check(receipt, strictness));
     if (outcome != pb::OK) return;
     QueueModel::Entry& entry = model_.messages.at(receipt.sequence);
+    if (!removes && visibility == 0s && !entry.in_flight()) return;
     entry.hidden_until = rig_.now() + visibility;
+    entry.backing_off = false;
     if (strictness == pb::LATEST_DELIVERY) {
       entry.hidden_until = std::min(entry.hidden_until, entry.sent_at + Seconds{model_.settings.retention_seconds()});
     }
@@ -178,6 +251,25 @@ class History {
     const std::string before = everything();
     rig_.restart();
     ASSERT_EQ(everything(), before);
+    model_.rules.forget_sends();
+    reach_.restarts_while_backing_off +=
+        std::ranges::any_of(model_.messages, [](const auto& one) { return one.second.backing_off; });
+  }
+
+  // Each branch counts what lies under it, and none outlives its last channel.
+  void check_branches() {
+    const Partition* partition = rig_.engine().state().find(partition_id(source_queue, 0));
+    for (const RuleModel::Node& level : model_.rules.levels_of(any_channel())) {
+      if (!level.is_branch) continue;
+      const pb::Counts expected = model_.count(parse_selector(level.name() + '*'));
+      const auto* branch = static_cast<const Branch*>(partition->find_contender(level.name(), true));
+      ASSERT_EQ(branch ? branch->channels : 0, expected.channels());
+      ASSERT_EQ(branch != nullptr, expected.channels() != 0);
+      if (!branch) continue;
+      const Totals& totals = branch->totals;
+      ASSERT_EQ((std::array{totals.ready, totals.in_flight(), totals.delayed, totals.bytes}),
+                (std::array{expected.ready(), expected.in_flight(), expected.delayed(), expected.bytes()}));
+    }
   }
 
   void check_counts() {
@@ -200,7 +292,7 @@ class History {
     if (!partition) return found;
     for (const auto& [sequence, message] : partition->messages()) {
       found[sequence] = {message->channel->name, rig_.body_at(message->body), message->retained_from,
-                         message->hidden_until, message->receives};
+                         message->hidden_until,  message->receives,           message->backing_off};
     }
     return found;
   }
@@ -225,6 +317,7 @@ class History {
 
   Random random_;
   EngineRig rig_;
+  bool tree_;
   Reach& reach_;
   QueueModel model_;
   std::set<std::string> used_ids_;
@@ -236,29 +329,40 @@ class History {
   int sends_ = 0;
 };
 
-void run_histories(const pb::Settings& settings, Reach& reach) {
+void run_histories(const pb::Settings& settings, Names names, Reach& reach) {
   for (std::uint64_t seed = 1; seed <= 30; ++seed) {
-    History history(seed, settings, reach);
+    History history(seed, settings, names, reach);
     for (int step = 0; step < 600; ++step) {
       history.step();
       ASSERT_FALSE(testing::Test::HasFailure()) << "seed " << seed << ", step " << step;
     }
     ASSERT_NO_FATAL_FAILURE(history.check_dead_letters()) << "seed " << seed;
   }
-  EXPECT_GT(reach.redeliveries, 1000);
-  EXPECT_GT(reach.dead_letters, 100);
+  EXPECT_GT(reach.redeliveries, names == Names::flat ? 1000 : 500);
+  EXPECT_GT(reach.dead_letters, names == Names::flat ? 100 : 50);
 }
 
 TEST(Model, AStandardQueueFollowsItAndReplaysToTheSameState) {
   Reach reach;
-  run_histories(EngineRig::standard(), reach);
+  run_histories(EngineRig::standard(), Names::flat, reach);
 }
 
 TEST(Model, AFifoQueueKeepsOrderAndDeduplicatesAcrossLapsesDeadLettersRestartsAndCleaning) {
   Reach reach;
-  run_histories(EngineRig::fifo(), reach);
+  run_histories(EngineRig::fifo(), Names::flat, reach);
   EXPECT_GT(reach.duplicates_after_cleaning_and_restart, 50);
   EXPECT_GT(reach.ids_accepted_again, 100);
+}
+
+TEST(Model, ATreeObeysTheRuleAtEveryLevelAndBacksOffAcrossChangesAndRestarts) {
+  Reach reach;
+  run_histories(EngineRig::standard(), Names::tree_with_rules, reach);
+  run_histories(EngineRig::fifo(), Names::tree_with_rules, reach);
+  EXPECT_GT(reach.held_by_rules, 300);
+  EXPECT_GT(reach.decided_by_priority, 300);
+  EXPECT_GT(reach.throttled, 100);
+  EXPECT_GT(reach.full, 100);
+  EXPECT_GT(reach.restarts_while_backing_off, 100);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <gtest/gtest.h>
 
 #include "base/random.h"
+#include "engine/index/channel.h"
 
 namespace sluice {
 namespace {
@@ -20,14 +21,15 @@ std::string short_name(Random& random) {
 
 void expect_same_as_a_scan(const ReadyTree& tree, std::map<std::string, Channel>& channels, const Selector& selector) {
   std::vector<Channel*> matching;
-  std::array<Channel*, 2> first{};
+  std::array<Contender*, 2> first{};
   double latest_pick = 0;
   for (auto& [name, channel] : channels) {
     if (!channel.scheduled() || !matches(selector, name)) continue;
     matching.push_back(&channel);
     latest_pick = std::max(latest_pick, channel.picked_at);
-    Channel*& lowest = first[channel.node.line];
-    if (!lowest || channel.node.rank < lowest->node.rank) lowest = &channel;
+    for (const Line line : {newcomers, regulars}) {
+      if (channel.node.rank[line] < (first[line] ? first[line]->node.rank[line] : unranked)) first[line] = &channel;
+    }
   }
   const ReadyTree::Matches found = tree.find(selector);
   ASSERT_EQ(found.count, matching.size());
@@ -35,12 +37,14 @@ void expect_same_as_a_scan(const ReadyTree& tree, std::map<std::string, Channel>
   ASSERT_EQ(found.latest_pick, latest_pick);
   for (std::uint32_t index = 0; index < found.count; ++index) ASSERT_EQ(&tree.at(selector, index), matching[index]);
 
-  std::ranges::sort(matching, {}, [](const Channel* one) { return std::pair(one->node.line, one->node.rank); });
-  std::vector<const Channel*> by_rank;
   for (const Line line : {newcomers, regulars}) {
+    std::vector<Channel*> standing = matching;
+    std::erase_if(standing, [&](const Channel* one) { return !one->stands_in(line); });
+    std::ranges::sort(standing, {}, [&](const Channel* one) { return one->node.rank[line]; });
+    std::vector<const Contender*> by_rank;
     for (RankOrder order(tree, selector, line); order.front();) by_rank.push_back(&order.pop());
+    ASSERT_TRUE(std::ranges::equal(by_rank, standing));
   }
-  ASSERT_TRUE(std::ranges::equal(by_rank, matching));
 }
 
 TEST(ReadyTree, AnswersEverySelectorAsAScanWould) {
@@ -54,13 +58,13 @@ TEST(ReadyTree, AnswersEverySelectorAsAScanWould) {
     if (channel.scheduled() && random.below(2) == 0) {
       tree.erase(channel);
     } else {
-      channel.node.line = random.below(2) == 0 ? newcomers : regulars;
-      channel.node.rank = static_cast<double>(random.next());
+      channel.node.rank = {static_cast<double>(random.next()), static_cast<double>(random.next())};
+      if (random.below(3) != 0) channel.node.rank[random.below(2)] = unranked;
       channel.picked_at = static_cast<double>(random.next());
       if (channel.scheduled()) {
         ReadyTree::reranked(channel);
       } else {
-        channel.node.priority = static_cast<std::uint32_t>(random.next());
+        channel.node.heap_key = static_cast<std::uint32_t>(random.next());
         tree.insert(channel);
       }
     }

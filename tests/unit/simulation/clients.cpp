@@ -61,7 +61,7 @@ Task<> Clients::choose_call(int client) {
   const std::uint64_t draw = random_.below(100);
   if (draw < 3 || !queue) return create_or_delete(one_in(queue ? 8 : 2) ? "dead" : "brief");
   const bool fifo = queue->settings().fifo();
-  std::string channel = !fifo && one_in(4) ? "" : fmt::format("client-{}-{}", client, random_.below(2));
+  std::string channel = !fifo && one_in(4) ? "" : fmt::format("client-{}/{}", client, random_.below(2));
   if (draw < 7) return redrive();
   if (draw < 52) return send(queue, channel);
 
@@ -70,9 +70,14 @@ Task<> Clients::choose_call(int client) {
   const QueuePtr source = members[random_.below(members.size())];
   const QueuePtr built_in = broker().catalog().dead_letter_queue_of(source->id());
   const QueuePtr member = built_in && one_in(4) ? built_in : source;
-  const Selector selector = parse_selector(one_in(3) ? fmt::format("client-{}*", client) : channel);
+  const std::string prefix = fmt::format("client-{}{}*", client, one_in(2) ? "/" : "");
+  const Selector selector = parse_selector(one_in(3) ? prefix : channel);
   if (draw < 55) return purge(member, selector);
-  if (draw < 60 && !channel.empty()) return change_rule(queue, one_in(8) ? parse_selector("*") : selector);
+  if (draw < 56) return toggle_separator();
+  if (draw < 63 && !channel.empty())
+    return change_rule(queue, one_in(8)   ? parse_selector("*")
+                              : one_in(2) ? exact_selector(tenant_of(channel))
+                                          : selector);
   return consume(member);
 }
 
@@ -97,10 +102,11 @@ Task<> Clients::send(QueuePtr queue, std::string channel) {
   for (int retries = 0; fifo && outcomes[0] == pb::UNAVAILABLE && retries < 3; ++retries) {
     co_await pause(300ms);
     const std::vector<Outcome> again = co_await try_to_send(queue, messages);
-    if (again[0] == pb::OK) outcomes = again;
+    // A refusal now says nothing of the earlier attempts.
+    if (std::ranges::count(again, pb::OK) == std::ssize(again)) outcomes = again;
   }
   for (std::size_t at = 0; at < tokens.size(); ++at) ledger_.sent(tokens[at], outcomes[at]);
-  ++tally_["sends " + pb::Outcome_Name(outcomes[0])];
+  ++tally_["sends " + pb::Outcome_Name(outcomes.back())];
 }
 
 Task<std::vector<Outcome>> Clients::try_to_send(QueuePtr queue, std::vector<Outgoing> messages) {
@@ -126,8 +132,10 @@ Task<std::vector<Clients::Held>> Clients::receive(QueuePtr queue, Seconds wait, 
   const std::vector<Delivery> batch = co_await poll_until(ending, queue, poll);
 
   std::vector<Held> held;
-  for (const Ledger::Token token : ledger_.delivered(family, queue->settings().fifo(), asked, batch, {now(), until})) {
+  const Ledger::Lease lease{now(), until, least_retry_delay(*queue)};
+  for (const Ledger::Token token : ledger_.delivered(family, queue->settings().fifo(), asked, batch, lease)) {
     const Delivery& delivery = batch[held.size()];
+    tally_["retries after a delay"] += delivery.receives > 1 && lease.retry_delay > 0ms;
     check_origin(*queue, delivery);
     ++tally_[delivery.body.has_origin() ? "dead letters received"
              : queue->hidden()          ? "messages received by a group"
@@ -206,7 +214,7 @@ Task<> Clients::purge(QueuePtr queue, Selector selector) {
   ++tally_["purges"];
 }
 
-// Only one client sets the rule of an exact channel, one call at a time.
+// Only one client sets the rule of an exact channel or branch, one call at a time.
 Task<> Clients::change_rule(QueuePtr queue, Selector selector) {
   pb::Rule rule;
   const std::uint64_t kind = random_.below(8);
@@ -215,7 +223,14 @@ Task<> Clients::change_rule(QueuePtr queue, Selector selector) {
   if (kind == 2) rule.set_receives_per_second_max(2);
   if (kind == 3) rule.set_weight(5);
   if (kind == 4 && queue->name() == "plain") rule.set_bytes_max(300);
-  const bool checked = selector.kind() == Selector::EXACT && !has_moves(*queue);
+  if (kind == 5) rule.set_priority(1 + random_.below(2));
+  if (const std::string tenant = tenant_of(selector.text()); kind == 6 && !tenant.empty()) {
+    rule.set_sends_per_second_max(1);
+    ledger_.may_throttle(family_of(*queue), tenant);
+  }
+  const bool keeps_branches = queue->partitions() > 1 && !queue->settings().channel_separator().empty();
+  const bool checked =
+      selector.kind() == Selector::EXACT && !has_moves(*queue) && (keeps_branches || !selector.text().ends_with('/'));
   if (checked) ledger_.may_resume(queue->id(), selector.text());
   const CatalogEditor steps = [&](CatalogEdit& edit) {
     if (edit.catalog().find(queue->id())) edit.set_rule(queue->id(), selector, rule);
@@ -223,6 +238,16 @@ Task<> Clients::change_rule(QueuePtr queue, Selector selector) {
   co_await broker().change_catalog(steps);
   if (checked && rule.paused()) ledger_.paused(queue->id(), selector.text());
   ++tally_["rules changed"];
+}
+
+Task<> Clients::toggle_separator() {
+  const CatalogEditor steps = [](CatalogEdit& edit) {
+    pb::QueueDefinition definition = edit.catalog().find("plain")->definition();
+    definition.mutable_settings()->set_channel_separator(definition.settings().channel_separator().empty() ? "/" : "");
+    edit.update_queue(std::move(definition));
+  };
+  co_await broker().change_catalog(steps);
+  ++tally_["separators changed"];
 }
 
 Task<> Clients::remove_rules() {

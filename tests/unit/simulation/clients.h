@@ -73,6 +73,7 @@ class Clients {
   Task<> remove(QueuePtr queue, std::vector<Held> held);
   Task<> purge(QueuePtr queue, Selector selector);
   Task<> change_rule(QueuePtr queue, Selector selector);
+  Task<> toggle_separator();
   Task<> remove_rules();
   Task<> redrive();
   Task<> create(std::string name);

@@ -32,6 +32,9 @@ std::string Ledger::label_of(Token token) const {
 std::string Ledger::text_of(Token token) const { return label_of(token) + std::string(entries_[token].padding, '.'); }
 
 void Ledger::sent(Token token, pb::Outcome outcome) {
+  const Entry& first = entries_[token];
+  if (outcome == pb::THROTTLED && !throttled_.contains({first.family, tenant_of(first.channel)}))
+    violate("throttled by another's rule", token);
   for (const Token copy : copies_of(token)) {
     Entry& entry = entries_[copy];
     entry.send_ended = tick();
@@ -54,11 +57,16 @@ std::vector<Ledger::Token> Ledger::delivered(Family family, bool fifo, Tick aske
     const std::optional<Token> token = recognise(family, delivery, asked);
     if (!token) return {};
     Lease& last = entries_[*token].lease;
-    if (lease.answered < last.until && last.answered < lease.until) violate("doubly leased", *token);
+    const auto overlap = [&](Millis after) {
+      return lease.answered < last.until + after && last.answered < lease.until + after;
+    };
+    if (overlap(last.retry_delay)) violate(overlap(Millis{0}) ? "doubly leased" : "retried too soon", *token);
     last = lease;
     ++entries_[*token].receives_max;
-    const auto pause = paused_since_.find({family, delivery.channel});
-    if (pause != paused_since_.end() && pause->second < asked) violate("delivered while paused", *token);
+    for (const std::string& level : {delivery.channel, tenant_of(delivery.channel)}) {
+      const auto pause = paused_since_.find({family, level});
+      if (pause != paused_since_.end() && pause->second < asked) violate("delivered while paused", *token);
+    }
     if (fifo) check_order(*token, tokens);
     tokens.push_back(*token);
   }

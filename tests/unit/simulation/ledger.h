@@ -11,6 +11,9 @@
 
 namespace sluice {
 
+// The top-level branch of a simulated channel or selector, with its separator. Empty if there is none.
+inline std::string tenant_of(const std::string& channel) { return channel.substr(0, channel.find('/') + 1); }
+
 // What clients were told about each message, and so what the broker may and must show from then on.
 class Ledger {
  public:
@@ -25,6 +28,7 @@ class Ledger {
   struct Lease {
     Millis answered{0};
     Millis until{0};
+    Millis retry_delay{0};  // It certainly stays hidden for this long after.
   };
 
   // Across a network, a call that has failed may still take effect, up to the next audit. A receive may be repeated
@@ -56,9 +60,12 @@ class Ledger {
   void gone(Token token);
   void damaged(Token token);
 
-  // Call `may_resume` before any change of the channel's rule, and `paused` once a pause is acknowledged.
+  // Call `may_resume` before any change of a channel's or branch's rule, and `paused` once a pause is acknowledged.
   void paused(Family family, const std::string& channel) { paused_since_[{family, channel}] = tick(); }
   void may_resume(Family family, const std::string& channel) { paused_since_.erase({family, channel}); }
+
+  // Call before a limit on sends is set. Only the tenant that it is for may then be throttled.
+  void may_throttle(Family family, const std::string& tenant) { throttled_.emplace(family, tenant); }
 
   // `certain_before` is when a purge that succeeded was asked for, or else 0.
   void purged(Family family, const Selector& selector, Tick certain_before);
@@ -104,6 +111,7 @@ class Ledger {
   std::map<Tick, std::pair<Family, Selector>> open_purges_;
   std::map<Family, std::uint32_t> open_receives_;
   std::map<std::pair<Family, std::string>, Tick> paused_since_;
+  std::set<std::pair<Family, std::string>> throttled_;
   std::set<Token> last_held_;
   std::vector<std::string> violations_;
   Tick ticks_ = 0;

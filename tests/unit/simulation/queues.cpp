@@ -23,6 +23,11 @@ QueueId create_simulated_queue(CatalogEdit& edit, const std::string& name) {
   } else if (name != "plain") {
     settings.set_partitions(name == "wide" || name == "flaky" ? 3 : 2);
   }
+  if (name != "dead" && name != "brief") settings.set_channel_separator("/");
+  if (name != "wide" && name != "dead") {
+    settings.set_retry_delay_seconds_min(1);
+    settings.set_retry_delay_seconds_max(2);
+  }
   if (name == "flaky" || name == "dead") {
     settings.mutable_dead_letter()->set_queue_name(name == "flaky" ? "dead" : "flaky");
     settings.mutable_dead_letter()->set_receives_max(name == "flaky" ? receives_in_flaky : receives_in_dead);
@@ -40,6 +45,10 @@ void add_simulated_group(CatalogEdit& edit, bool filtered) {
 }
 
 bool has_moves(const Queue& queue) { return queue.hidden() || queue.settings().has_dead_letter(); }
+
+Millis least_retry_delay(const Queue& queue) {
+  return has_moves(queue) ? 0ms : queue.settings().retry_delay_seconds_min() * 700ms;
+}
 
 bool holds_only_dead_letters(const Queue& queue) { return queue.hidden() && !queue.settings().has_dead_letter(); }
 

@@ -22,6 +22,9 @@ void add_simulated_group(CatalogEdit& edit, bool filtered);
 bool has_moves(const Queue& queue);
 bool holds_only_dead_letters(const Queue& queue);
 
+// How long a message certainly stays hidden after a lease. One that moves to another queue can be received at once.
+Millis least_retry_delay(const Queue& queue);
+
 // How often a dead letter must have been received, in all, to have come to this queue.
 std::uint32_t receives_to_reach(const Queue& queue);
 

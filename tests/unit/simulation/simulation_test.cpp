@@ -49,13 +49,15 @@ TEST(Simulation, KeepsEveryPromise) {
   run_seeds(simulate, 25,
             {"power cuts", "cuts during recovery", "clock steps", "bodies damaged", "sends STORE_FULL",
              "sends UNAVAILABLE", "dead letters received", "messages redriven", "queues deleted", "sends MEMORY_FULL",
-             "rules changed", "hang-ups", "messages given back", "messages received by a group"});
+             "rules changed", "hang-ups", "messages given back", "messages received by a group", "sends THROTTLED",
+             "retries after a delay", "separators changed"});
 }
 
 TEST(ClusterSimulation, KeepsEveryPromise) {
   run_seeds(simulate_cluster, 12,
             {"kills", "pauses", "partitions", "stalls of the database", "spells of lost replies", "evictions",
-             "writes fenced", "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks"});
+             "writes fenced", "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks",
+             "retries after a delay"});
 }
 
 TEST(Simulation, RepeatsItselfFromASeed) {
