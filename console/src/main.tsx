@@ -5,6 +5,7 @@ import { get, KeyError, route, storeKey } from "./api/client";
 import { keyRefused } from "./api/poll";
 import type { Server } from "./api/types";
 import { useLocation } from "./location";
+import { KeysPage } from "./pages/keys";
 import { NodesPage } from "./pages/nodes";
 import { QueuePage } from "./pages/queue";
 import { QueuesPage } from "./pages/queues";
@@ -12,6 +13,10 @@ import { SignIn } from "./pages/sign-in";
 import { Problem, Toasts } from "./ui/notices";
 
 const themeItem = "sluice.theme";
+const administratorSections = new Map([
+  ["nodes", "Nodes"],
+  ["keys", "Keys"],
+]);
 
 function useTheme() {
   const system = matchMedia("(prefers-color-scheme: dark)");
@@ -44,7 +49,7 @@ function Console() {
     keyRefused.addEventListener("refused", signOut);
   }, []);
   useEffect(() => {
-    document.title = `${queue || (section === "nodes" ? "Nodes" : "Queues")} · Sluice`;
+    document.title = `${queue || (administratorSections.get(section) ?? "Queues")} · Sluice`;
   }, [section, queue]);
 
   function signOut() {
@@ -56,6 +61,7 @@ function Console() {
   function page() {
     if (!server) return error instanceof KeyError ? <SignIn connect={connect} /> : <Problem error={error} />;
     if (section === "nodes") return <NodesPage server={server} />;
+    if (section === "keys") return <KeysPage server={server} connect={connect} />;
     if (queue) return <QueuePage key={queue} server={server} name={queue} tab={tab} channel={channel} />;
     return <QueuesPage server={server} />;
   }
@@ -69,15 +75,16 @@ function Console() {
         </a>
         <nav aria-label="Sections">
           {server && (
-            <a href="#/" aria-current={section !== "nodes" && "page"}>
+            <a href="#/" aria-current={!administratorSections.has(section) && "page"}>
               Queues
             </a>
           )}
-          {server?.administrator && (
-            <a href="#/nodes" aria-current={section === "nodes" && "page"}>
-              Nodes
-            </a>
-          )}
+          {server?.administrator &&
+            [...administratorSections].map(([name, label]) => (
+              <a key={name} href={`#/${name}`} aria-current={section === name && "page"}>
+                {label}
+              </a>
+            ))}
         </nav>
         <button class="quiet" aria-label={`Use the ${theme.other} theme`} onClick={theme.toggle}>
           {theme.other === "dark" ? "Dark" : "Light"}

@@ -1,5 +1,6 @@
 #include "auth/gate.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include <fmt/format.h>
@@ -24,44 +25,65 @@ void log_warnings(const Queue& queue, const std::vector<std::string>& warnings) 
   log_warning(fmt::format("Check the policy of queue {}: {}", queue.name(), fmt::join(warnings, "; ")));
 }
 
-}  // namespace
+bool have_same_rights(const Key& one, const Key& other) {
+  return one.account == other.account && std::ranges::all_of(all_grant_kinds(), [&](const GrantKind& kind) {
+           return one.grants.texts(kind.permission) == other.grants.texts(kind.permission);
+         });
+}
 
-Instant wall_time() { return std::chrono::time_point_cast<Millis>(std::chrono::system_clock::now()); }
+}  // namespace
 
 Identity identity_of(const Key& key, std::string_view server_account) {
   return {key.id, key.account.empty() ? server_account : key.account};
 }
 
-void Gate::use(KeySet keys) {
-  const std::unique_lock lock(mutex_);
-  keys_ = std::make_shared<const KeySet>(std::move(keys));
-  enforcing_.store(keys_->size() != 0, std::memory_order_release);
-}
-
 Caller Gate::identify(const http::Request& request) const {
   if (!enforcing()) return {nullptr, nullptr, request.peer};
   const auto verify = has_oci_signature(request) ? verify_oci_signature : verify_sigv4;
-  return {this, verify(request, *keys(), wall_time()), request.peer};
+  return {this, verify(request, keys_, wall_time()), request.peer};
 }
 
 Caller Gate::log_in(std::string_view login, std::string_view passcode, const net::Peer& peer) const {
   if (!enforcing()) return {nullptr, nullptr, peer};
   // OCI's clients put a tenancy before the user, and send the token in base64.
-  KeyPtr key = keys()->with_secret(login.substr(login.rfind('/') + 1));
+  KeyPtr key = keys_.with_secret(login.substr(login.rfind('/') + 1));
   if (!key || !(equal_secrets(passcode, key->secret) || equal_secrets(passcode, to_base64(key->secret)))) {
     throw Denial(Denial::Cause::wrong_signature, "The login must be a key's id, and the passcode its secret.");
   }
   return {this, std::move(key), peer};
 }
 
+Gate::Standing Gate::standing_of(const Caller& caller, const http::Request& request) const {
+  const Key* then = caller.key();
+  // Only a server without keys takes an unsigned caller for an administrator.
+  if (!then) return caller.is_administrator() && enforcing() ? Standing::withdrawn : Standing::intact;
+  const bool by_oci_key = then->oci_key && has_oci_signature(request);
+  const KeyPtr now = by_oci_key ? keys_.with_fingerprint(then->oci_key->fingerprint()) : keys_.with_secret(then->id);
+  if (now.get() == then) return Standing::intact;
+  if (!now || now->id != then->id || (!by_oci_key && now->secret != then->secret)) return Standing::withdrawn;
+  return have_same_rights(*then, *now) ? Standing::intact : Standing::regranted;
+}
+
 std::vector<std::string> Gate::policy_warnings(const Queue& queue) const {
   const std::shared_ptr<const Policy> policy = policy_of(queue);
   if (!policy) return {};
-  const std::shared_ptr<const KeySet> known = keys();
-  std::vector<Identity> identities;
-  identities.reserve(known->size());
-  for (const auto& [id, key] : known->by_id()) identities.push_back(identity_of(*key, here_.account));
-  return policy->warnings(identities);
+  const std::uint64_t version = keys_.version();
+  const auto cache_entry = [&] {
+    const auto found = policies_.find(queue.id());
+    return found != policies_.end() && found->second.policy == policy ? &found->second : nullptr;
+  };
+  {
+    const std::shared_lock lock(mutex_);
+    if (const CachedPolicy* cached = cache_entry(); cached && cached->keys_version == version) return cached->warnings;
+  }
+  std::vector<std::string> warnings =
+      policy->warnings(enforcing() ? std::bind_front(&Gate::any_key, this) : KeySearch());
+  const std::unique_lock lock(mutex_);
+  if (CachedPolicy* cached = cache_entry()) {
+    cached->keys_version = version;
+    cached->warnings = warnings;
+  }
+  return warnings;
 }
 
 void Gate::log_policy_warnings(std::string_view queue_name) const {
@@ -81,9 +103,14 @@ void Gate::log_policy_warnings() const {
       fmt::format("Check the policies of {} more queues, which the console marks", flawed - queues_warned_of_max));
 }
 
-std::shared_ptr<const KeySet> Gate::keys() const {
-  const std::shared_lock lock(mutex_);
-  return keys_;
+bool Gate::any_key(std::string_view id_prefix, const std::function<bool(const Identity&)>& fits) const {
+  const std::shared_ptr<const KeySet> configured = keys_.configured();
+  const auto fits_configured = [&](const auto& entry) { return fits(identity_of(*entry.second, here_.account)); };
+  const auto fits_managed = [&](const pb::AccessKey& key) {
+    return fits({key.id(), key.account().empty() ? here_.account : key.account()});
+  };
+  return std::ranges::any_of(configured->by_id(), fits_configured) ||
+         catalog_.access_keys()->any_of(id_prefix, fits_managed);
 }
 
 std::shared_ptr<const Policy> Gate::policy_of(const Queue& queue) const {
@@ -103,7 +130,7 @@ std::shared_ptr<const Policy> Gate::policy_of(const Queue& queue) const {
     policies_.clear();
     policy_bytes_cached_ = document->second.size();
   }
-  policies_[queue.id()] = {revision, policy};
+  policies_[queue.id()] = {.revision = revision, .policy = policy};
   return policy;
 }
 

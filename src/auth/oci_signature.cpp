@@ -109,7 +109,7 @@ bool has_oci_signature(const http::Request& request) {
   return request.header("Authorization").value_or("").starts_with(oci_scheme);
 }
 
-KeyPtr verify_oci_signature(const http::Request& request, const KeySet& keys, Instant now) {
+KeyPtr verify_oci_signature(const http::Request& request, const KeyFinder& keys, Instant now) {
   const OciClaim claim = read_oci_claim(request.header("Authorization").value().substr(oci_scheme.size()));
   check_oci_coverage(request, claim);
   KeyPtr key = keys.with_fingerprint(claim.key_id.substr(claim.key_id.rfind('/') + 1));

@@ -10,6 +10,6 @@ namespace sluice::auth {
 bool has_oci_signature(const http::Request& request);
 
 // Returns the key that signed the request. Requires has_oci_signature(). Throws Denial.
-KeyPtr verify_oci_signature(const http::Request& request, const KeySet& keys, Instant now);
+KeyPtr verify_oci_signature(const http::Request& request, const KeyFinder& keys, Instant now);
 
 }  // namespace sluice::auth

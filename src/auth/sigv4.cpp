@@ -211,7 +211,7 @@ std::string expected_signature(const http::Request& request, const Parameters& q
 
 }  // namespace
 
-KeyPtr verify_sigv4(const http::Request& request, const KeySet& keys, Instant now) {
+KeyPtr verify_sigv4(const http::Request& request, const KeyFinder& keys, Instant now) {
   const Parameters query = decode_query(request.query);
   const std::optional<std::string_view> authorization = request.header("Authorization");
   if (!authorization && parameter(query, "X-Amz-Signature").empty()) return nullptr;

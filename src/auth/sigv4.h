@@ -14,7 +14,7 @@ namespace sluice::auth {
 
 // The key that signed the request, in its Authorization header or its query string; null if it is not signed.
 // Throws Denial.
-KeyPtr verify_sigv4(const http::Request& request, const KeySet& keys, Instant now);
+KeyPtr verify_sigv4(const http::Request& request, const KeyFinder& keys, Instant now);
 
 struct Credentials {
   std::string id;

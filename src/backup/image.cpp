@@ -56,12 +56,12 @@ Image::Image(std::unique_ptr<StoreScanner> store, const Progress& progress) : st
     damage_.insert(damage_.end(), shard.log().damage().begin(), shard.log().damage().end());
   }
   damage_.insert(damage_.end(), disagreements.begin(), disagreements.end());
-  bool catalog_whole = read_catalog();
+  catalog_whole_ = read_catalog();
   for (const StoreScanner::Loss& loss : store_->find_lost_ends()) {
     damage_.push_back(loss.line);
-    if (loss.log == "catalog") catalog_whole = false;
+    if (loss.log == "catalog") catalog_whole_ = false;
   }
-  adopt_orphans(catalog_whole);
+  adopt_orphans();
   format_level_ = store_->format_level();
   progress(reading_stage, bytes_read_, bytes_read_);
 }
@@ -150,7 +150,7 @@ bool Image::read_catalog() {
 }
 
 // Creates stand-ins for the queues that the catalog has lost: one for each partition, as the partition count is lost.
-void Image::adopt_orphans(bool catalog_whole) {
+void Image::adopt_orphans() {
   CatalogEdit edit(catalog_, {});
   edit.provision(0);
   pb::CatalogChange change = edit.change();
@@ -163,7 +163,7 @@ void Image::adopt_orphans(bool catalog_whole) {
   }
   for (const auto& [id, shard] : shards_) {
     for (const auto& [lost, partition] : shard.state().partitions) {
-      const bool deleted = catalog_whole && queue_of(lost) < catalog_.next_queue_id();
+      const bool deleted = catalog_whole_ && queue_of(lost) < catalog_.next_queue_id();
       if (deleted || partition->messages().empty() || catalog_.find(queue_of(lost))) continue;
       const pb::QueueDefinition& queue = *change.add_queues() =
           stand_in(change.next_queue_id(), lost, id, shard.time() - shard.clock_lead());

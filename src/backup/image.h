@@ -28,6 +28,7 @@ class Image {
 
   // One line for each flaw in the logs. Bodies are not looked at.
   [[nodiscard]] const std::vector<std::string>& damage() const { return damage_; }
+  [[nodiscard]] bool catalog_whole() const { return catalog_whole_; }
 
  private:
   bool open_new_shards();
@@ -35,11 +36,12 @@ class Image {
   std::vector<std::string> align_moves();
   bool advance(ShardId shard);
   bool read_catalog();
-  void adopt_orphans(bool catalog_whole);
+  void adopt_orphans();
 
   const std::unique_ptr<StoreScanner> store_;
   std::map<ShardId, ShardImage> shards_;
   Catalog catalog_;
+  bool catalog_whole_ = false;
   FormatLevel format_level_ = first_format_level;
   std::map<PartitionId, PartitionId> adopted_;
   std::vector<std::string> damage_;

@@ -25,6 +25,7 @@ class Broker {
   [[nodiscard]] bool current() const { return backend_.current(); }
   Task<> become_current() { return backend_.become_current(); }
   [[nodiscard]] bool ready() const { return backend_.ready(); }
+  [[nodiscard]] const Keyring& keyring() const { return backend_.keyring(); }
   [[nodiscard]] bool encrypts() const { return backend_.keyring().enabled(); }
 
   // Runs `edit` exclusively against the latest catalog, commits its steps, and waits for the shards to apply them. If

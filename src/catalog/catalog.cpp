@@ -151,6 +151,10 @@ CatalogSize Catalog::growth_from(const pb::CatalogChange& change) const {
       growth.definitions -= footprint_of_rule(*old);
     if (rule.has_rule()) growth.definitions += footprint_of_rule(rule);
   }
+  for (const pb::AccessKey& key : change.access_keys()) growth.definitions += footprint_of(key);
+  for (const std::string& id : change.erased_access_keys()) {
+    if (const AccessKeyPtr old = held_.access_keys.with_id(id)) growth.definitions -= footprint_of(*old);
+  }
   for (const pb::Record& record : change.records()) {
     less_record(record.key());
     growth.records += footprint_of(record);
@@ -169,6 +173,8 @@ void Catalog::apply(pb::CatalogChange change) {
   for (pb::QueueDefinition& definition : *change.mutable_queues()) put_queue(std::move(definition));
   for (pb::RuleChange& rule : *change.mutable_rules()) put_rule(std::move(rule));
   for (const QueueId id : change.deleted_queues()) erase_queue(id);
+  for (const std::string& id : change.erased_access_keys()) erase_access_key(id);
+  for (pb::AccessKey& key : *change.mutable_access_keys()) put_access_key(std::move(key));
   for (pb::Record& record : *change.mutable_records()) put_record(std::move(record));
   for (const std::string& key : change.erased_records()) erase_record(key);
 }
@@ -194,6 +200,7 @@ void Catalog::swap_contents(Catalog& other) {
   next_queue_id_ = std::max(next_queue_id_, other.next_queue_id_);
   shard_count_ = std::max(shard_count_, other.shard_count_);
   std::swap(held_, other.held_);
+  if (held_.access_keys.size() + other.held_.access_keys.size() != 0) ++access_keys_version_;
 }
 
 // Serialised messages that are joined read as one, so the entries are copied one at a time and never all at once.
@@ -217,6 +224,10 @@ std::string Catalog::snapshot(Instant now) const {
   }
   for (const auto& [id, rules] : held_.rules) {
     for (const auto& [key, rule] : rules) *piece.add_rules() = rule;
+    flush();
+  }
+  for (const AccessKeyPtr& key : held_.access_keys.list("", "", held_.access_keys.size())) {
+    *piece.add_access_keys() = *key;
     flush();
   }
   for (const auto& [key, record] : held_.records) {
@@ -291,6 +302,20 @@ void Catalog::put_rule(pb::RuleChange rule) {
   } else {
     rules.erase(key);
   }
+}
+
+void Catalog::put_access_key(pb::AccessKey key) {
+  erase_access_key(key.id());
+  held_.size.definitions += footprint_of(key);
+  held_.access_keys.add(std::move(key));
+  ++access_keys_version_;
+}
+
+void Catalog::erase_access_key(const std::string& id) {
+  const AccessKeyPtr old = held_.access_keys.erase(id);
+  if (!old) return;
+  held_.size.definitions -= footprint_of(*old);
+  ++access_keys_version_;
 }
 
 void Catalog::put_record(pb::Record record) {

@@ -13,6 +13,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <boost/json/object.hpp>
 
+#include "catalog/access_keys.h"
 #include "catalog/footprint.h"
 #include "catalog/queue.h"
 #include "model/limits.h"
@@ -22,7 +23,7 @@
 
 namespace sluice {
 
-// The committed queues, rules and records. Every call is safe from any thread. Broker::change_catalog changes it.
+// The committed queues, rules, access keys and records. Safe from any thread. Broker::change_catalog changes it.
 class Catalog {
  public:
   // Null if there is none. Hidden queues are found too.
@@ -41,6 +42,21 @@ class Catalog {
   [[nodiscard]] std::optional<pb::Rule> rule(QueueId queue, const Selector& selector) const;
   [[nodiscard]] std::vector<pb::RuleChange> rules(QueueId queue) const;
   [[nodiscard]] std::size_t rule_count(QueueId queue) const;
+
+  // The access keys, which cannot change while the result lives. Keep it for one expression.
+  class LockedAccessKeys {
+   public:
+    LockedAccessKeys(std::shared_mutex& mutex, const AccessKeys& keys) : lock_(mutex), keys_(keys) {}
+    const AccessKeys* operator->() const { return &keys_; }
+
+   private:
+    std::shared_lock<std::shared_mutex> lock_;
+    const AccessKeys& keys_;
+  };
+  [[nodiscard]] LockedAccessKeys access_keys() const { return {mutex_, held_.access_keys}; }
+
+  // 0 until this process has seen an access key. It rises with each change to them.
+  [[nodiscard]] std::uint64_t access_keys_version() const { return access_keys_version_; }
 
   // Records past their expiry at `now` are left out.
   [[nodiscard]] std::optional<std::string> record(std::string_view key, Instant now) const;
@@ -78,6 +94,7 @@ class Catalog {
     absl::flat_hash_map<std::string_view, QueuePtr> by_name_hashed;  // For fast lookup. Keys point into the queues.
     std::set<std::pair<QueueId, QueueId>> hidden_by_parent;
     std::map<QueueId, std::map<RuleKey, pb::RuleChange>> rules;
+    AccessKeys access_keys;
     std::map<std::string, pb::Record, std::less<>> records;
     Instant first_expiry = never;  // No record expires earlier.
     std::vector<std::uint64_t> partitions_by_shard = std::vector<std::uint64_t>(shards_max);
@@ -93,10 +110,13 @@ class Catalog {
   void erase_queue(QueueId id);
   void erase_name(const std::string& name);
   void put_rule(pb::RuleChange rule);
+  void put_access_key(pb::AccessKey key);
+  void erase_access_key(const std::string& id);
   void put_record(pb::Record record);
   void erase_record(const std::string& key);
 
   std::atomic<FormatLevel> format_level_ = newest_format_level;
+  std::atomic<std::uint64_t> access_keys_version_ = 0;
   mutable std::shared_mutex mutex_;
   pb::Installation installation_;  // Set before the server takes requests, and never again.
   QueueId next_queue_id_ = 1;
@@ -131,6 +151,10 @@ class CatalogEdit {
 
   // Changes only the attributes given. Throws InvalidInput on a bad name or value, or at rules_per_queue_max.
   void change_rule(QueueId queue, const Selector& selector, const boost::json::object& attributes);
+
+  // The caller has checked access_keys_max, and that the id and the fingerprint are free or erased by this edit.
+  void add_access_key(pb::AccessKey key);
+  void erase_access_key(std::string id);
 
   // Start each key with the front end's name, as in "oci/work/".
   void put_record(std::string key, std::string value, Instant expires_at = never);

@@ -65,6 +65,10 @@ void CatalogEdit::change_rule(QueueId queue, const Selector& selector, const jso
   set_rule(queue, selector, rule);
 }
 
+void CatalogEdit::add_access_key(pb::AccessKey key) { *change_.add_access_keys() = std::move(key); }
+
+void CatalogEdit::erase_access_key(std::string id) { change_.add_erased_access_keys(std::move(id)); }
+
 void CatalogEdit::put_record(std::string key, std::string value, Instant expires_at) {
   pb::Record& record = *change_.add_records();
   record.set_key(std::move(key));
@@ -85,7 +89,8 @@ void CatalogEdit::provision(std::uint32_t shard_count) {
 
 bool CatalogEdit::empty() const {
   return change_.queues().empty() && change_.deleted_queues().empty() && change_.rules().empty() &&
-         change_.records().empty() && change_.erased_records().empty() && change_.shard_count() == 0;
+         change_.access_keys().empty() && change_.erased_access_keys().empty() && change_.records().empty() &&
+         change_.erased_records().empty() && change_.shard_count() == 0;
 }
 
 // A queue's partitions take the shards in turn, from the one that holds the fewest.

@@ -71,11 +71,13 @@ void CatalogWriter::require_room(const CatalogEdit& edit) {
   after.definitions += growth.definitions;
   after.records += growth.records;
   if (growth.definitions.stored > 0 && after.definitions.stored > catalog_bytes_max) {
-    throw InvalidInput(InvalidInput::over_limit, "The queues, with their tags and rules, are at their limit of {} MiB.",
+    throw InvalidInput(InvalidInput::over_limit,
+                       "The queues, with their tags, rules and keys, are at their limit of {} MiB.",
                        catalog_bytes_max >> 20);
   }
-  // New queues stop early, so that an operator can still pause a channel or set a Deny after a flood of them.
-  const std::uint64_t kept_free = edit.next_queue_id() > catalog_.next_queue_id() ? account.limit() / 16 : 0;
+  // New queues and keys stop early, so that an operator can still pause a channel or set a Deny after a flood of them.
+  const bool creates = edit.next_queue_id() > catalog_.next_queue_id() || !edit.change().access_keys().empty();
+  const std::uint64_t kept_free = creates ? account.limit() / 16 : 0;
   const bool definitions_fit =
       growth.definitions.memory <= 0 || edit.memory_limit_waived() || account.fits(added + kept_free);
   const bool records_fit = growth.records.memory <= 0 || (std::cmp_less_equal(after.records.memory, account.limit()) &&

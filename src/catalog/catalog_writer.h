@@ -10,7 +10,7 @@
 
 namespace sluice {
 
-// The most that the queues and rules may take in a snapshot. The records have as much again.
+// The most that the queues, rules and keys may take in a snapshot. The records have as much again.
 constexpr std::int64_t catalog_bytes_max = 256 << 20;
 
 // This process's copy of the catalog, and the only way to change it. In a cluster any node may append a change; one

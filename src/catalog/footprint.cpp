@@ -22,6 +22,11 @@ constexpr std::size_t tree_node_bytes = 48;  // Its links, and the allocator's r
 constexpr std::size_t partition_bytes = 2048;
 constexpr std::size_t partition_rule_bytes = 128;
 
+// What an access key takes once it has been used, beside its stored form.
+constexpr std::size_t opened_key_bytes = 512;
+constexpr std::size_t opened_grant_bytes = 192;
+constexpr std::size_t rsa_key_expansion = 6;
+
 // Adds up one entry.
 class Tally {
  public:
@@ -118,6 +123,24 @@ Footprint footprint_of(const pb::RuleChange& rule, std::size_t partitions) {
   tally.add_text(selector);
   tally.add_fixed(sizeof(std::string) + selector.size(), 0);  // As its key.
   tally.add_outside(partitions * (partition_rule_bytes + selector.size()));
+  return tally.footprint();
+}
+
+Footprint footprint_of(const pb::AccessKey& key) {
+  constexpr std::size_t index_bytes = 5 * tree_node_bytes;  // Its entries in three indexes, and its shared count.
+  Tally tally;
+  tally.add_fixed(index_bytes + sizeof key, 24);
+  for (const std::string* text :
+       {&key.id(), &key.sealed_secret(), &key.oci_public_key(), &key.oci_fingerprint(), &key.account()}) {
+    tally.add_text(*text);
+  }
+  tally.add_outside(opened_key_bytes + 2 * key.id().size() + rsa_key_expansion * key.oci_public_key().size());
+  for (const pb::AccessKey::Grant& grant : key.grants()) {
+    tally.add_fixed(sizeof grant + sizeof(void*), 3);
+    tally.add_text(grant.kind());
+    tally.add_text(grant.text());
+    tally.add_outside(opened_grant_bytes + grant.text().size());
+  }
   return tally.footprint();
 }
 

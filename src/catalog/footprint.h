@@ -19,11 +19,12 @@ struct Footprint {
 
 Footprint footprint_of(const pb::QueueDefinition& queue);
 Footprint footprint_of(const pb::RuleChange& rule, std::size_t partitions);
+Footprint footprint_of(const pb::AccessKey& key);
 Footprint footprint_of(const pb::Record& record);
 
 // The size of a catalog, or how much a change adds to it.
 struct CatalogSize {
-  Footprint definitions;  // Queues and rules.
+  Footprint definitions;  // Queues, rules and access keys.
   Footprint records;
 
   [[nodiscard]] std::int64_t stored() const { return definitions.stored + records.stored; }

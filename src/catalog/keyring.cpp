@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "crypto/cipher.h"
 #include "crypto/primitives.h"
+#include "model/invalid_input.h"
 #include "model/refusal.h"
 #include "schema/serialize.h"
 #include "telemetry/log.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr std::string_view key_record_prefix = "key/";
 constexpr std::chrono::days retired_key_life{30};
 constexpr Instant before_any_expiry{};
+constexpr QueueId owner_of_secrets = 0;  // No queue has this id.
 
 std::string key_record(QueueId owner) { return fmt::format("{}{}", key_record_prefix, owner); }
 
@@ -31,10 +33,14 @@ QueuePtr key_owner(const Catalog& catalog, QueuePtr queue) {
   return queue;
 }
 
-std::runtime_error cannot_unwrap(const Queue& queue, const MasterKeys& masters) {
+std::runtime_error cannot_unwrap(std::string_view what, const MasterKeys& masters) {
   return std::runtime_error(fmt::format(
-      "the queue {} is encrypted, and {}", queue.name(),
+      "{} is encrypted, and {}", what,
       masters.empty() ? "needs --master-key-file" : "no key in the master key file is the one that it needs"));
+}
+
+std::runtime_error cannot_unwrap(const Queue& queue, const MasterKeys& masters) {
+  return cannot_unwrap("the queue " + queue.name(), masters);
 }
 
 // Rewraps one queue's key if it belongs under a different master key. Returns whether it did.
@@ -43,6 +49,8 @@ bool wrap_anew(CatalogEdit& edit, const pb::Record& record, const MasterKeys& ma
   const QueuePtr queue = edit.catalog().find(parse_number<QueueId>(owner).value_or(0));
   const std::optional<std::string> secret = masters.unwrap(record.value());
   if (!secret && queue) throw cannot_unwrap(*queue, masters);
+  if (!secret && record.key() == key_record(owner_of_secrets))
+    throw cannot_unwrap("each managed key's secret", masters);
   if (!secret) return false;
   const MasterKey& wanted = wrappers.choose(queue ? queue->settings().master_key() : "");
   if (unseal(wanted.secret, record.value())) return false;
@@ -135,6 +143,24 @@ bool Keyring::lacks_master_key_for(const std::string& stored) const {
   return wrapped && !masters()->unwrap(*wrapped);
 }
 
+std::string Keyring::seal_secret(CatalogEdit& edit, std::string_view secret) const {
+  if (wrappers_.empty()) {
+    throw InvalidInput(InvalidInput::parameter_value,
+                       "A managed key's secret is sealed under the master key, so every node needs --master-key-file. "
+                       "`sluice keygen --master` makes one.");
+  }
+  const std::optional<std::string> wrapped = wrapped_key(catalog_, owner_of_secrets);
+  const std::optional<std::string> key = wrapped ? masters()->unwrap(*wrapped) : secure_random_bytes(cipher_key_bytes);
+  if (!key) throw Refusal(pb::UNAVAILABLE);
+  if (!wrapped) edit.put_record(key_record(owner_of_secrets), seal(wrappers_.choose("").secret, *key));
+  return seal(*key, secret);
+}
+
+std::optional<std::string> Keyring::open_secret(std::string_view sealed) const {
+  const std::optional<std::string> key = masters()->unwrap(wrapped_key(catalog_, owner_of_secrets).value_or(""));
+  return key ? unseal(*key, sealed) : std::nullopt;
+}
+
 std::shared_ptr<const MasterKeys> Keyring::masters() const {
   const std::shared_lock lock(mutex_);
   return masters_;
@@ -159,5 +185,7 @@ void retire_queue_key(CatalogEdit& edit, QueueId owner) {
     edit.put_record(key_record(owner), std::move(*wrapped), edit.now() + retired_key_life);
   }
 }
+
+void erase_key_of_secrets(CatalogEdit& edit) { edit.erase_record(key_record(owner_of_secrets)); }
 
 }  // namespace sluice

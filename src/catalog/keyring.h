@@ -34,7 +34,7 @@ class Keyring {
       : catalog_(catalog), change_catalog_(std::move(change_catalog)) {}
 
   // Switches to these master keys, and rewraps each queue key that belongs under a different one. Returns how many it
-  // rewrapped. Throws std::runtime_error, and changes nothing, if they cannot unwrap some queue's key.
+  // rewrapped. Throws std::runtime_error, and changes nothing, if they cannot unwrap some key that is in use.
   Task<std::size_t> adopt(MasterKeys masters);
 
   // From now on, wraps only with the master keys that the other nodes have too, and rewraps as adopt does. Until there
@@ -51,6 +51,11 @@ class Keyring {
 
   // Whether the body's key is in the catalog, under a master key that this node has not been given.
   [[nodiscard]] bool lacks_master_key_for(const std::string& stored) const;
+
+  // Access keys' secrets are sealed under one key of their own, which is wrapped as a queue's is, so that a rotation
+  // rewraps one record. Sealing makes that key if need be, and throws InvalidInput unless encryption is enabled.
+  [[nodiscard]] std::string seal_secret(CatalogEdit& edit, std::string_view secret) const;
+  [[nodiscard]] std::optional<std::string> open_secret(std::string_view sealed) const;
 
  private:
   std::size_t wrap_all_anew(CatalogEdit& edit, std::shared_ptr<const MasterKeys> masters);
@@ -73,5 +78,8 @@ class Keyring {
 
 // Sets an expiry on a deleted queue's key. Messages that were being moved out of the queue still need it for a while.
 void retire_queue_key(CatalogEdit& edit, QueueId owner);
+
+// Call it as the last access key is erased, so that the catalog no longer needs a master key for them.
+void erase_key_of_secrets(CatalogEdit& edit);
 
 }  // namespace sluice

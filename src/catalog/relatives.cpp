@@ -1,5 +1,7 @@
 #include "catalog/relatives.h"
 
+#include <set>
+
 #include <fmt/format.h>
 
 namespace sluice {
@@ -19,6 +21,20 @@ std::vector<QueuePtr> family_of(const Catalog& catalog, const QueuePtr& queue) {
     for (QueuePtr& member : family_of(catalog, child)) family.push_back(std::move(member));
   }
   return family;
+}
+
+std::vector<QueuePtr> downstream_of(const Catalog& catalog, const QueuePtr& queue, std::size_t limit) {
+  std::vector<QueuePtr> queues;
+  std::set<QueueId> seen;
+  const auto add = [&](QueuePtr found) {
+    if (found && seen.insert(found->id()).second) queues.push_back(std::move(found));
+  };
+  for (QueuePtr& member : family_of(catalog, queue)) add(std::move(member));
+  for (std::size_t at = 0; at < queues.size() && queues.size() <= limit; ++at) {
+    add(catalog.find(queues[at]->settings().dead_letter().queue_name()));
+    add(catalog.dead_letter_queue_of(queues[at]->id()));  // It keeps what it took before a RedrivePolicy was set.
+  }
+  return queues;
 }
 
 std::vector<QueuePtr> sources_of(const Catalog& catalog, const Queue& queue, std::string_view after) {

@@ -18,6 +18,10 @@ std::string public_name(const Catalog& catalog, const Queue& queue);
 // The queue, and after it every hidden one under it.
 std::vector<QueuePtr> family_of(const Catalog& catalog, const QueuePtr& queue);
 
+// Wherever the messages sent to this queue can come to lie: its family, and each dead-letter queue that those lead to.
+// A queue comes after one that fills it. It stops soon after it has more than `limit`.
+std::vector<QueuePtr> downstream_of(const Catalog& catalog, const QueuePtr& queue, std::size_t limit);
+
 // The queues whose dead letters come to this one, in name order, from the first whose name follows `after`.
 std::vector<QueuePtr> sources_of(const Catalog& catalog, const Queue& queue, std::string_view after = {});
 

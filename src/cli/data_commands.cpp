@@ -94,6 +94,9 @@ void salvage_source(const DataOptions& options) {
   if (!image.damage().empty()) {
     fmt::print("What the lost frames recorded is undone: their sends are missing, and their deletes may come back\n");
   }
+  if (!image.catalog_whole()) {
+    fmt::print("A managed key may be missing, or a revoked one back: check with `sluice keys list`\n");
+  }
   fmt::print("Salvaged {} into {}\n", contents_of(saved.queues, saved.messages), options.salvage);
 }
 

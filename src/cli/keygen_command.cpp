@@ -2,22 +2,19 @@
 #include <map>
 #include <memory>
 #include <string>
-#include <system_error>
 #include <vector>
 
 #include <CLI/CLI.hpp>
-#include <absl/cleanup/cleanup.h>
 #include <absl/strings/ascii.h>
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <unistd.h>
 
+#include "auth/keys.h"
 #include "auth/rsa.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/secret_file.h"
 #include "crypto/cipher.h"
 #include "crypto/primitives.h"
-#include "server/config/key_config.h"
 
 namespace sluice {
 namespace {
@@ -29,14 +26,6 @@ struct KeygenOptions {
   bool master = false;
 };
 
-void write_secret_file(const std::string& path, std::string_view text) {
-  const int file = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-  const absl::Cleanup close_file = [file] { ::close(file); };
-  if (file < 0 || std::cmp_not_equal(::write(file, text.data(), text.size()), text.size())) {
-    throw std::system_error(errno, std::generic_category(), fmt::format("cannot create {}", path));
-  }
-}
-
 std::string grant_line(std::string_view name, const std::vector<std::string>& queues) {
   return queues.empty() ? "" : fmt::format("{} = [\"{}\"]\n", name, fmt::join(queues, "\", \""));
 }
@@ -46,15 +35,13 @@ void check_id(const KeygenOptions& options) {
   if (options.id.empty()) return;
   if (options.master && std::ranges::all_of(options.id, absl::ascii_isgraph) && !options.id.starts_with('#')) return;
   const std::string mistake =
-      options.master ? "give ASCII without spaces, not starting with #" : check_key_id(options.id);
+      options.master ? "give ASCII without spaces, not starting with #" : auth::check_key_id(options.id);
   if (!mistake.empty()) throw CLI::ValidationError("--id", mistake);
 }
 
 std::string make_key_entry(const KeygenOptions& options) {
-  // The id and the secret have the same lengths as AWS's, which some tools check.
-  const std::string id =
-      options.id.empty() ? "SLCE" + absl::AsciiStrToUpper(to_hex(secure_random_bytes(8))) : options.id;
-  std::string entry = fmt::format("\n[[keys]]\nid = \"{}\"\nsecret = \"{}\"\n", id, to_hex(secure_random_bytes(20)));
+  const std::string id = options.id.empty() ? auth::random_key_id() : options.id;
+  std::string entry = fmt::format("\n[[keys]]\nid = \"{}\"\nsecret = \"{}\"\n", id, auth::random_secret());
   std::string grants;
   for (const auth::GrantKind& kind : auth::all_grant_kinds())
     grants += grant_line(kind.name, options.grants.at(kind.name));

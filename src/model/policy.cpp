@@ -110,12 +110,12 @@ Policy::Verdict Policy::judge(PolicyAction action, const RequestContext& request
   return verdict;
 }
 
-std::vector<std::string> Policy::warnings(const std::vector<Identity>& keys) const {
+std::vector<std::string> Policy::warnings(const KeySearch& any_key) const {
   std::vector<std::string> warnings;
   if (!stray_members_.empty()) warnings.push_back(about_stray_member(stray_members_.front()));
   for (std::size_t at = 0; at < statements_.size(); ++at) {
     for (const Flaw& flaw : statements_[at].flaws) warnings.push_back(about_statement(at, flaw.text));
-    if (const auto stranger = keys.empty() ? std::nullopt : statements_[at].principals.find_stranger(keys)) {
+    if (const auto stranger = any_key ? statements_[at].principals.find_stranger(any_key) : std::nullopt) {
       warnings.push_back(about_statement(at, fmt::format("{} names none of the server's keys", excerpt(*stranger))));
     }
   }

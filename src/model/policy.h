@@ -24,7 +24,7 @@ class Policy {
   [[nodiscard]] Verdict judge(PolicyAction action, const RequestContext& request) const;
 
   // A sentence for each flaw and, if the server has `keys`, for each principal that names none of them.
-  [[nodiscard]] std::vector<std::string> warnings(const std::vector<Identity>& keys) const;
+  [[nodiscard]] std::vector<std::string> warnings(const KeySearch& any_key) const;
 
   // Throws InvalidInput if `text`, which normalize_policy has passed, would let through calls that it seems to stop.
   // What is already in the `stored` policy may stay, so that a program can set it again or add to it.

@@ -187,9 +187,10 @@ bool Principals::cover(const Identity& caller) const {
          negated_;
 }
 
-std::optional<std::string> Principals::find_stranger(const std::vector<Identity>& keys) const {
+std::optional<std::string> Principals::find_stranger(const KeySearch& any_key) const {
   for (const Keys& named : keys_) {
-    if (std::ranges::none_of(keys, [&](const Identity& key) { return includes(named, key); })) return named.spelling;
+    const std::string prefix = named.id.substr(0, named.id.find_first_of("*?"));
+    if (!any_key(prefix, [&](const Identity& key) { return includes(named, key); })) return named.spelling;
   }
   return std::nullopt;
 }

@@ -34,8 +34,8 @@ class Principals {
 
   [[nodiscard]] bool cover(const Identity& caller) const;
 
-  // The first value that names none of these keys.
-  [[nodiscard]] std::optional<std::string> find_stranger(const std::vector<Identity>& keys) const;
+  // The first value that names none of the server's keys.
+  [[nodiscard]] std::optional<std::string> find_stranger(const KeySearch& any_key) const;
 
   // Keys whose account and id fit these patterns.
   struct Keys {

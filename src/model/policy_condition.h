@@ -21,6 +21,9 @@ struct Identity {
   [[nodiscard]] std::string arn() const;
 };
 
+// Whether any of the server's keys fits. Only one whose id has the prefix can.
+using KeySearch = std::function<bool(std::string_view id_prefix, const std::function<bool(const Identity&)>& fits)>;
+
 // The properties of a request that a policy's Condition can test.
 struct RequestContext {
   Identity caller;

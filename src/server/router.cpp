@@ -25,7 +25,9 @@ Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, co
       context_{broker, move_tasks, gate, options_},
       allows_anonymous_(options.allow_anonymous),
       public_host_(boost::urls::parse_uri_reference(options.public_url)->host()),
-      admin_{.version = SLUICE_VERSION, .report_cluster = std::move(report_cluster)},
+      admin_{.version = SLUICE_VERSION,
+             .report_cluster = std::move(report_cluster),
+             .allows_anonymous = options.allow_anonymous},
       metrics_{.version = SLUICE_VERSION,
                .data_directory = !options.memory && options.store.empty() ? options.data : ""} {}
 

@@ -65,8 +65,8 @@ void raise_open_file_limit() {
   setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-void check_exposure(const net::Listener& listener, const std::string& address, bool guarded) {
-  if (listener.loopback() || guarded) return;
+void check_loopback(const net::Listener& listener, const std::string& address) {
+  if (listener.loopback()) return;
   throw std::runtime_error(fmt::format(
       "{} is open to other machines; give --config a key from `sluice keygen`, or add --allow-anonymous", address));
 }
@@ -118,6 +118,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   const Declarations declarations = read_declarations(config, {options.account, options.region});
   Secrets secrets = read_secrets(options, config);
   const bool guarded = secrets.keys.size() != 0 || options.allow_anonymous;
+  const bool may_have_managed_keys = !secrets.master_keys.empty() && !options.memory;
   net::Tls tls;
   tls.use(secrets.certificate);
   const std::shared_ptr<MemoryBudget> memory = plan_memory(options);
@@ -128,12 +129,15 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
 
   Threads threads(options.threads, reader_threads(memory->bound));
   http::Server server(threads.loops(), {.listen = options.listen, .admission = admission});
-  check_exposure(server, options.listen, guarded);
   std::optional<stomp::Server> stomp_server;
   if (!options.stomp_listen.empty()) {
     stomp_server.emplace(threads.loops(), stomp::ServerOptions{.listen = options.stomp_listen, .admission = admission});
-    check_exposure(*stomp_server, options.stomp_listen, guarded);
   }
+  const auto require_loopback = [&] {
+    check_loopback(server, options.listen);
+    if (stomp_server) check_loopback(*stomp_server, options.stomp_listen);
+  };
+  if (!guarded && !may_have_managed_keys) require_loopback();  // Before the store is touched, where that is possible.
 
   const std::unique_ptr<Core> core =
       start_core(options, threads.loops(), threads.platform(options.storage, memory, footprint), tls, server.address(),
@@ -141,7 +145,9 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   Backend& node = core->backend();
   Loop& main_loop = *threads.loops().front();
 
-  auth::Gate gate(node.catalog(), options.account, options.region);
+  auth::Gate gate(node.catalog(), options.account, options.region, &node.keyring());
+  if (!guarded && !gate.enforcing()) require_loopback();
+  check_managed_keys(options, secrets.keys, node.catalog());
   install_secrets(std::move(secrets), gate, tls, *core);
 
   Broker broker(node);
@@ -165,7 +171,9 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
 
   for (int received = 0; sigwait(&signals, &received) == 0 && received == SIGHUP;) {
     try {
-      install_secrets(read_secrets(options, ConfigFile(options.config)), gate, tls, *core);
+      Secrets reloaded = read_secrets(options, ConfigFile(options.config));
+      check_reloaded_keys(reloaded.keys, gate, node.catalog());
+      install_secrets(std::move(reloaded), gate, tls, *core);
       gate.log_policy_warnings();
       log_info("Reloaded the keys and certificates. Other settings and declared queues take a restart");
     } catch (const std::exception& failure) {

@@ -47,6 +47,19 @@ def test_one_channel_is_purged(page, visit, orders):
     assert bodies(orders.receive()) == ["acme-2"]
 
 
+def test_a_channel_is_purged_everywhere(page, visit, sqs, orders):
+    dead = Queue.create(sqs, "dead")
+    orders.set(RedrivePolicy=redrive_policy(dead))
+    for queue, channel in ((orders, "acme"), (dead, "acme"), (dead, "globex")):
+        queue.channel(channel).send(channel)
+    visit("queues/orders/messages?channel=acme")
+    press(page, "Purge channel")
+    page.get_by_label("Where").select_option(label="Also its dead-letter queues and consumer groups")
+    submit(page.get_by_role("dialog"), "Purge")
+    expect(page.get_by_role("status")).to_have_text("Purged channel acme in 2 queues")
+    assert (bodies(orders.receive()), bodies(dead.receive())) == ([], ["globex"])
+
+
 def test_markup_stays_text(page, visit, server):
     queue = Oci(server).create_queue(display_name=MARKUP)
     queue.put(entry(MARKUP, channel=MARKUP, properties={"note": MARKUP}))

@@ -124,6 +124,12 @@ REPLIES = [
 SEEDS = {
     "admin": [
         ["GET server", "GET nodes", "GET openapi.json", "GET queues?search=o&hidden=true&limit=1&after=d"],
+        [
+            'POST keys\n{"id": "k", "grants": {"send": ["q*"]}, "expires": "1h 30m"}',
+            "GET keys?limit=1",
+            "DELETE keys/k",
+        ],
+        ['POST keys\n{"expires": "2099-01-31T18:00Z"}', "DELETE queues/o/messages?channel=a&everywhere=true"],
         ["GET queues?order=age&limit=2", "GET queues/d", "GET queues/o:dead-letters"],
         ["GET queues/q/channels?prefix=a*&order=share&limit=1", "GET queues/q/channels?channel=%C3%A9&order=age"],
         [

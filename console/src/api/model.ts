@@ -1,4 +1,4 @@
-// The server's tables of queue settings, rule attributes and counters, from which the forms and charts are made.
+// The server's tables of queue settings, rule attributes, counters and grants, from which the forms and charts are made.
 
 import type { Figures } from "./types";
 
@@ -14,6 +14,7 @@ interface Model {
   settings: (FormField & { fifoOnly: boolean; fixedAtCreation: boolean })[];
   rules: (FormField & { summary: string })[];
   counters: { member: keyof Figures; label: string; total: boolean }[];
+  grants: { name: string; help: string }[];
 }
 
 declare const sluiceModel: Model; // The server puts it at the top of this script.
@@ -24,4 +25,5 @@ function inFormOrder<Field extends FormField>(fields: Field[]): Field[] {
 
 export const settings = inFormOrder(sluiceModel.settings);
 export const ruleAttributes = inFormOrder(sluiceModel.rules);
+export const grantKinds = sluiceModel.grants;
 export const counters = sluiceModel.counters.filter(({ label }) => label);

@@ -8,6 +8,21 @@ export interface Server {
   key?: string;
 }
 
+export interface AccessKey {
+  id: string;
+  source: "config" | "managed";
+  state: "active" | "expired" | "overridden" | "unreadable";
+  grants: Record<string, string[]>;
+  ociFingerprint?: string;
+  createdAt?: number;
+  expiresAt?: number;
+}
+
+export interface AccessKeys {
+  keys: AccessKey[];
+  next?: string;
+}
+
 export interface Stock {
   ready: number;
   inFlight: number;

@@ -24,7 +24,7 @@ function NodeCard({ title, state, shards }: { title: string; state: string; shar
 
 const memoryUses: Record<string, string> = {
   index: "Messages and channels",
-  catalog: "Queues and rules",
+  catalog: "Queues, rules and keys",
   cache: "Recent bodies",
   writes: "Unfinished writes",
   buffers: "Requests and answers",

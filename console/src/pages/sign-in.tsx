@@ -16,7 +16,7 @@ export function SignIn({ connect }: { connect: () => Promise<void> }) {
   return (
     <section class="card padded sign-in">
       <h1>Sign in</h1>
-      <p class="muted">Use a key from this server's config. Its secret stays in this tab, and is never sent.</p>
+      <p class="muted">Use one of this server's keys. Its secret stays in this tab, and is never sent.</p>
       <Form verb="Sign in" onSubmit={signIn}>
         <Field label="Key id" name="id" required />
         <Field label="Secret" name="secret" required secret />

@@ -59,6 +59,7 @@ interface FieldProps {
   required?: boolean;
   numeric?: boolean;
   secret?: boolean;
+  multiline?: boolean;
   choices?: Record<string, string>;
 }
 
@@ -71,6 +72,7 @@ export function Field({
   required,
   numeric,
   secret,
+  multiline,
   choices,
 }: FieldProps) {
   const id = useId();
@@ -92,6 +94,8 @@ export function Field({
             </option>
           ))}
         </select>
+      ) : multiline ? (
+        <textarea {...typed} rows={2} />
       ) : secret ? (
         <input {...typed} type="password" autocomplete="current-password" />
       ) : (

@@ -32,13 +32,16 @@ constexpr std::array routes{
     Route{"GET", "server", "", get_server, auth::listing},
     Route{"GET", "openapi.json", "", get_description, auth::listing},
     Route{"GET", "nodes", "", list_nodes, auth::configuring},
+    Route{"GET", "keys", "search limit after", list_keys, auth::configuring},
+    Route{"POST", "keys", "", create_key, auth::configuring},
+    Route{"DELETE", "keys/*", "", revoke_key, auth::configuring},
     Route{"GET", "queues", "search order hidden limit after", list_queues, auth::inspecting},
     Route{"GET", "queues/*", "", get_queue, auth::inspecting},
     Route{"GET", "queues/*/channels", "channel prefix order limit", rank_channels, auth::inspecting},
     Route{"GET", "queues/*/rules", "", list_rules, auth::inspecting},
     Route{"PATCH", "queues/*/rules", "channel prefix", change_rule, auth::configuring},
     Route{"GET", "queues/*/messages", "channel state limit after", peek_messages, auth::receiving},
-    Route{"DELETE", "queues/*/messages", "channel prefix", purge_queue, auth::purging},
+    Route{"DELETE", "queues/*/messages", "channel prefix everywhere", purge_queue, auth::purging},
     Route{"GET", "queues/*/redrives", "", list_redrives, watching_moves},
     Route{"POST", "queues/*/redrives", "destination perSecond", start_redrive, starting_moves},
     Route{"DELETE", "queues/*/redrives/*", "", cancel_redrive, cancelling_moves},
@@ -81,8 +84,9 @@ class AdminExchange : public api::Exchange {
       throw Error(errors::method_not_allowed, "This path does not take {}.", excerpt(request.method));
     if (!match_.route)
       throw Error(errors::not_found, "There is no such route. {}openapi.json lists them.", path_prefix);
-    // Only the queue routes wait for the catalog. The others must answer during a database outage, to help diagnose it.
-    return {match_.route->access, match_.route->pattern.starts_with("queues")};
+    // The other routes must answer during a database outage, to help diagnose it.
+    const std::string_view pattern = match_.route->pattern;
+    return {match_.route->access, pattern.starts_with("queues") || pattern.starts_with("keys")};
   }
 
   Task<json::object> run(const api::Call& call) {

@@ -16,6 +16,7 @@ using ClusterReporter = std::function<std::optional<cluster::ClusterStatus>()>;
 struct Options {
   std::string_view version;
   ClusterReporter report_cluster;
+  bool allows_anonymous = false;
 };
 
 // The admin API, under /admin/v1/, for operations that SQS lacks. openapi.json describes it.

@@ -40,6 +40,10 @@ Task<json::object> get_description(const Call& /*call*/) {
   for (const RuleAttribute& attribute : all_rule_attributes()) {
     schemas.at("RuleAttributes").at("properties").as_object()[attribute.name] = json::object{{"type", "string"}};
   }
+  for (const auth::GrantKind& kind : auth::all_grant_kinds()) {
+    schemas.at("Grants").at("properties").as_object()[kind.name] =
+        json::object{{"type", "array"}, {"items", json::object{{"type", "string"}}}, {"description", kind.help}};
+  }
   co_return description.as_object();
 }
 
@@ -63,7 +67,11 @@ std::string describe_model_for_console() {
     counters.push_back(
         {{"member", counter.member}, {"label", counter.label}, {"total", counter.kind == Counter::total}});
   }
-  return json::serialize(json::object{{"settings", settings}, {"rules", rules}, {"counters", counters}});
+  json::array grants;
+  for (const auth::GrantKind& kind : auth::all_grant_kinds())
+    grants.push_back({{"name", kind.name}, {"help", kind.help}});
+  return json::serialize(
+      json::object{{"settings", settings}, {"rules", rules}, {"counters", counters}, {"grants", grants}});
 }
 
 }  // namespace sluice::admin

@@ -12,6 +12,18 @@ Task<json::object> list_nodes(const Call& call);
 Task<json::object> get_description(const Call& call);
 std::string describe_model_for_console();
 
+// keys.cpp
+Task<json::object> list_keys(const Call& call);
+Task<json::object> create_key(const Call& call);
+Task<json::object> revoke_key(const Call& call);
+
+// new_key.cpp
+// The key that the request's body describes, without a secret. Throws Error.
+pb::AccessKey read_new_key(const Call& call);
+
+// purge_everywhere.cpp
+Task<json::object> purge_everywhere(const Call& call, QueuePtr queue);
+
 // queues.cpp
 Task<json::object> list_queues(const Call& call);
 Task<json::object> get_queue(const Call& call);

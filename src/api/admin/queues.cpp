@@ -186,6 +186,7 @@ Task<json::object> get_queue(const Call& call) {
 
 Task<json::object> purge_queue(const Call& call) {
   QueuePtr queue = resolve_queue(call);
+  if (call.choice("everywhere", {"false", "true"}) == 1) co_return co_await purge_everywhere(call, std::move(queue));
   std::vector<Selector> selectors(1, call.selector());
   co_await call.broker.purge(std::move(queue), std::move(selectors));
   co_return json::object();

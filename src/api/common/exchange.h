@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "api/common/call.h"
+#include "api/common/standing.h"
 #include "model/invalid_input.h"
 #include "model/refusal.h"
 #include "telemetry/log.h"
@@ -50,6 +51,17 @@ struct Exchange {
   static void add_headers(const http::Request& /*request*/, http::Response& /*response*/) {}
 };
 
+// Whether a node that may have missed a change to the catalog could be wrong about who is calling.
+template <class FrontEnd>
+bool identity_needs_catalog(const auth::Gate& gate, const http::Request& request) {
+  try {
+    const auth::Caller caller = FrontEnd::identify(gate, request);
+    return caller.key() && caller.key()->managed;
+  } catch (const auth::Denial& denial) {
+    return denial.cause() == auth::Denial::Cause::unknown_key || denial.cause() == auth::Denial::Cause::wrong_signature;
+  }
+}
+
 // The steps that every HTTP request goes through. This is a template, and not a virtual base, so that a parked poll
 // holds all its state in one coroutine frame.
 template <class FrontEnd, class... Arguments>
@@ -58,12 +70,22 @@ Task<http::Response> handle(const Context& context, http::Request& request, cons
   RequestTimer timer(exchange.api_timings());
   http::Response response;
   try {
+    const bool behind = !context.broker.current();
+    if (behind && identity_needs_catalog<FrontEnd>(context.gate, request)) co_await context.broker.become_current();
     const auth::Caller caller = exchange.identify(context.gate, request);
     const Operation operation = exchange.route(request);
     timer.set_action(operation.access.action);
-    if (operation.needs_catalog && !context.broker.current()) co_await context.broker.become_current();
     const Call call{context, request, caller, operation.access};
+    if (behind && operation.needs_catalog) {
+      co_await context.broker.become_current();
+      require_standing(call);
+    }
+    const bool reads_messages = operation.access.action == auth::receiving.action;
+    std::optional<auth::KeyWatch> watch;
+    if (reads_messages) watch_standing(call, watch);
     auto result = co_await exchange.run(call);
+    if (watch && caller.key()->managed && !context.broker.current()) co_await context.broker.become_current();
+    if (reads_messages) require_standing(call);  // If this throws, the request's undo gives the messages back.
     response = exchange.answer(std::move(result));
   } catch (const std::exception& failure) {
     response = exchange.refuse(translate<typename FrontEnd::Error>(failure, exchange.name()));

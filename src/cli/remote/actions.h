@@ -6,6 +6,7 @@
 #include <optional>
 #include <streambuf>
 #include <string>
+#include <vector>
 
 #include "cli/remote/session.h"
 
@@ -18,6 +19,7 @@ struct Arguments {
   std::string endpoint;
   bool json = false;
   bool yes = false;
+  bool everywhere = false;
 
   std::string queue;
   std::string channel;  // A selector, except to `send` and `peek`.
@@ -47,6 +49,13 @@ struct Arguments {
   bool detach = false;
   bool cancel = false;
 
+  std::string key_id;
+  std::map<std::string, std::vector<std::string>> grants;  // By the name of their kind.
+  std::string account;
+  std::string expires;
+  std::string oci_public_key;   // A file to read.
+  std::string oci_private_key;  // A file to write.
+
   double interval_seconds = 2;
   std::uint32_t updates = 0;
 };
@@ -67,6 +76,9 @@ Action receive_messages, peek_messages;
 
 // redrive.cpp
 Action redrive_messages;
+
+// keys.cpp
+Action create_key, list_keys, revoke_key;
 
 // lines.cpp
 // Calls `take` with each non-blank line, stripped of its ending and byte-order mark, and the line's number. Calls

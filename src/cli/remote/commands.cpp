@@ -7,9 +7,12 @@
 #include <CLI/CLI.hpp>
 #include <absl/strings/ascii.h>
 
+#include "auth/expiry.h"
+#include "auth/keys.h"
 #include "cli/remote/actions.h"
 #include "model/characters.h"
 #include "model/rule_attributes.h"
+#include "server/config/config_file.h"
 
 namespace sluice::remote {
 namespace {
@@ -50,7 +53,7 @@ Command add_command(CLI::App& app, const std::string& name, const std::string& s
       })
       ->type_name("URL");
   flags.add_flag("--json", arguments->json, "Print one JSON object a line");
-  flags.footer("Example: sluice " + name + " " + example +
+  flags.footer("Example: sluice " + (app.get_parent() ? app.get_name() + " " : "") + name + " " + example +
                "\nA server with keys needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
                "\nExit status: 0 done, 1 refused, 2 bad usage, 3 no answer from the server.");
   flags.callback([arguments, action] {
@@ -65,8 +68,9 @@ Command on_queue(Command command, const std::string& help = "The queue's name") 
   return command;
 }
 
-void add_selector(Command command) {
-  command.flags.add_option("-c,--channel", command.arguments.channel, "Only this channel, or a prefix followed by *")
+CLI::Option* add_selector(Command command) {
+  return command.flags
+      .add_option("-c,--channel", command.arguments.channel, "Only this channel, or a prefix followed by *")
       ->check(check_channel);
 }
 
@@ -209,6 +213,55 @@ void describe_top(Command command) {
   command.flags.add_option("--updates", command.arguments.updates, "Stop after this many");
 }
 
+std::string check_expiry(const std::string& text) {
+  try {
+    auth::parse_expiry(text, std::chrono::floor<Millis>(std::chrono::system_clock::now()));
+    return "";
+  } catch (const std::invalid_argument& mistake) {
+    return mistake.what();
+  }
+}
+
+void describe_create_key(Command command) {
+  auto [flags, arguments] = command;
+  flags.footer("QUEUES is as for `sluice keygen`. Without any grant or --account, the key manages every queue.\n" +
+               flags.get_footer());
+  flags.add_option("--id", arguments.key_id, "Its id, if not a random one")->check(auth::check_key_id);
+  for (const auth::GrantKind& kind : auth::all_grant_kinds()) {
+    const std::string name(kind.name);
+    flags.add_option("--" + name, arguments.grants[name], std::string(kind.help))
+        ->check(auth::check_grant)
+        ->type_name("QUEUES");
+  }
+  flags
+      .add_option("--expires", arguments.expires, "Such as 90d, 1h30m, 2031-01-31 or 2031-01-31T18:00Z. Default: never")
+      ->check(check_expiry)
+      ->type_name("DURATION|TIME");
+  flags.add_option("--account", arguments.account, "Its account in queue policies, if not the server's")
+      ->check(check_account);
+  CLI::Option* given =
+      flags
+          .add_option("--oci-public-key", arguments.oci_public_key, "Accept OCI requests signed by this PEM file's key")
+          ->check(CLI::ExistingFile)
+          ->type_name("FILE");
+  flags
+      .add_option("--oci-private-key", arguments.oci_private_key,
+                  "Also make an OCI API key, and write it to this new file")
+      ->type_name("FILE")
+      ->excludes(given);
+}
+
+void add_key_commands(CLI::App& app) {
+  CLI::App& keys = *app.add_subcommand("keys", "Create, list and revoke keys")->group("Commands that call a server");
+  keys.require_subcommand(1);
+  describe_create_key(add_command(keys, "create", "Create a key, and print its secret this once", create_key,
+                                  "--id shop --send orders --expires 90d"));
+  const Command list = add_command(keys, "list", "List the keys, without their secrets", list_keys, "shop");
+  list.flags.add_option("search", list.arguments.search, "Only keys whose id starts with this");
+  const Command revoke = add_command(keys, "revoke", "Make a key stop working, on every node", revoke_key, "shop");
+  revoke.flags.add_option("id", revoke.arguments.key_id, "The key's id")->required()->check(auth::check_key_id);
+}
+
 }  // namespace
 
 void add_commands(CLI::App& app) {
@@ -229,12 +282,16 @@ void add_commands(CLI::App& app) {
                                      "orders 'trial-*' --max-in-flight 2")));
   const Command purge = on_queue(add_command(app, "purge", "Delete the messages of a queue, or of some channels",
                                              purge_queue, "orders --channel acme"));
-  add_selector(purge);
+  CLI::Option* purged_channels = add_selector(purge);
+  purge.flags
+      .add_flag("--everywhere", purge.arguments.everywhere, "Also in its dead-letter queues and consumer groups")
+      ->needs(purged_channels);
   add_yes(purge);
   describe_redrive(
       on_queue(add_command(app, "redrive", "Move dead letters back to their queues", redrive_messages, "orders-dead"),
                "The dead-letter queue"));
   describe_top(add_command(app, "top", "Watch the queues' depths and rates", show_top, "--order age"));
+  add_key_commands(app);
 }
 
 }  // namespace sluice::remote

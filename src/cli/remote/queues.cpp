@@ -56,6 +56,23 @@ void report(const Arguments& arguments, std::string_view verb, const std::string
   arguments.json ? print_json(json::object{{"queue", arguments.queue}}) : print_line(fmt::format("{} {}", verb, what));
 }
 
+void purge_everywhere(Session& session, const Arguments& arguments) {
+  if (!arguments.yes) {
+    confirm(
+        fmt::format("delete the messages in channel {} of {}, of its consumer groups, and of its dead-letter queues, "
+                    "whichever queue those came from",
+                    arguments.channel, arguments.queue));
+  }
+  const Query query = with_selector(arguments.channel, {{"everywhere", "true"}});
+  const json::value answer = session.admin("DELETE", queue_path(arguments.queue, "/messages"), query);
+  for (const json::value& each : list_at(answer, "purged")) {
+    const std::string messages = count_of(number_at(each, "messages"), "message");
+    arguments.json
+        ? print_json(each)
+        : print_line(fmt::format("Purged channel {} of {}: {}", arguments.channel, text_at(each, "queue"), messages));
+  }
+}
+
 // Adds each queue's rates since the earlier listing. A total that has fallen is taken to have restarted from 0.
 void add_rates(json::value& listing, const json::value& earlier) {
   const auto millis =
@@ -137,6 +154,7 @@ void delete_queue(Session& session, const Arguments& arguments) {
 }
 
 void purge_queue(Session& session, const Arguments& arguments) {
+  if (arguments.everywhere) return purge_everywhere(session, arguments);
   const bool whole = arguments.channel.empty();
   const std::string what =
       whole ? arguments.queue : fmt::format("channel {} of {}", arguments.channel, arguments.queue);

@@ -115,6 +115,8 @@ std::string queue_path(std::string_view queue, std::string_view rest) {
   return fmt::format("queues/{}{}", percent_encode(queue), rest);
 }
 
+std::string key_path(std::string_view id) { return "keys/" + percent_encode(id); }
+
 std::string channel_address(std::string_view queue, std::string_view selector) {
   if (selector.empty()) return std::string(queue);
   const std::size_t suffix = is_fifo_name(queue) ? queue.rfind('.') : queue.size();

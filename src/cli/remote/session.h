@@ -40,6 +40,8 @@ class Session {
 // The admin API's path of a queue, or of something under it.
 std::string queue_path(std::string_view queue, std::string_view rest = {});
 
+std::string key_path(std::string_view id);
+
 // SQS's name for some channels of a queue, or for the queue if the selector is empty.
 std::string channel_address(std::string_view queue, std::string_view selector);
 

@@ -8,14 +8,8 @@
 namespace sluice {
 namespace {
 
-constexpr std::size_t key_id_bytes_max = 128;
 constexpr std::size_t secret_bytes_min = 16;
 constexpr std::size_t secret_bytes_max = 256;
-
-bool is_of(absl::string_view text, absl::string_view punctuation) {
-  return std::ranges::all_of(text,
-                             [&](char c) { return absl::ascii_isalnum(c) || punctuation.find(c) != punctuation.npos; });
-}
 
 std::string check_secret(const std::string& text) {
   const bool valid = text.size() >= secret_bytes_min && text.size() <= secret_bytes_max &&
@@ -37,7 +31,7 @@ void read_grants(auth::Grants& grants, auth::Permission permission, const toml::
 
 void read_key_member(auth::Key& key, std::string_view name, const toml::node& value) {
   if (name == "id") {
-    key.id = checked_text(value, check_key_id);
+    key.id = checked_text(value, auth::check_key_id);
   } else if (name == "secret") {
     key.secret = checked_text(value, check_secret);
   } else if (name == "account") {
@@ -75,11 +69,6 @@ auth::KeySet read_keys(const ConfigFile& file) {
     }
   }
   return keys;
-}
-
-std::string check_key_id(const std::string& text) {
-  const bool valid = !text.empty() && text.size() <= key_id_bytes_max && is_of(text, "-_.@");
-  return valid ? "" : "give 1 to 128 letters, digits and - _ . @";
 }
 
 }  // namespace sluice

@@ -11,9 +11,6 @@ namespace sluice {
 // Reads the file's [[keys]]. Throws std::runtime_error, which names the line at fault but never quotes a secret.
 auth::KeySet read_keys(const ConfigFile& file);
 
-// Each returns an error message, or "" if the text is valid.
-std::string check_key_id(const std::string& text);
-
 // master_key_file.cpp
 // Each line is a name, a space, and 32 bytes in base64. Blank lines and those that start with # are skipped.
 // Throws std::runtime_error naming the line at fault, and never a key.

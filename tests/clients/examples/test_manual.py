@@ -53,6 +53,6 @@ def test_the_command_reference_has_every_command_and_its_flags():
     others, ours = run_sluice("--help").stdout.split("Commands that call a server:")
     for command in re.findall(r"^  (\w+)  ", others + ours, re.MULTILINE):
         assert f"`sluice {command}" in reference
-    for command in re.findall(r"^  (\w+)  ", ours, re.MULTILINE):
-        flags = re.findall(r"--[a-z-]+", run_sluice(command, "--help").stdout)
+    for command in [*re.findall(r"^  (\w+)  ", ours, re.MULTILINE), "keys create"]:
+        flags = re.findall(r"--[a-z-]+", run_sluice(*command.split(), "--help").stdout)
         assert [flag for flag in flags if flag not in reference] == []

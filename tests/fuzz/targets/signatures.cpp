@@ -50,7 +50,7 @@ void try_policy(const std::string& text) {
   for (const Identity& caller : {key, Identity{}}) {
     std::ignore = policy->judge({"SendMessage"}, {caller, "127.0.0.1", true, signing_time});
   }
-  const bool warned_of = !policy->warnings({key}).empty();
+  const bool warned_of = !policy->warnings([&](std::string_view, const auto& fits) { return fits(key); }).empty();
   try {
     Policy::check_new(text, std::nullopt, {}, "jobs");
   } catch (const InvalidInput& refusal) {

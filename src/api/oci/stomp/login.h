@@ -1,11 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <tuple>
 #include <utility>
 
 #include "api/oci/stomp/frame.h"
 #include "auth/gate.h"
+#include "auth/key_watch.h"
 
 namespace sluice::stomp {
 
@@ -14,11 +15,14 @@ class Login {
  public:
   Login(const auth::Gate& gate, net::Peer peer) : gate_(gate), peer_(std::move(peer)) {}
 
-  // These throw auth::Denial.
-  void accept(const Frame& connect) {
+  [[nodiscard]] bool needed() const { return gate_.enforcing(); }
+
+  // These throw auth::Denial. `review` is called whenever the key may have stopped working.
+  void accept(const Frame& connect, Job review) {
     name_ = connect.header("login").value_or("");
     passcode_ = connect.header("passcode").value_or("");
-    std::ignore = caller();
+    const auth::Caller accepted = caller();
+    if (accepted.key()) watch_.emplace(gate_.keys(), *accepted.key(), std::move(review));
   }
   [[nodiscard]] auth::Caller caller() const { return gate_.log_in(name_, passcode_, peer_); }
 
@@ -27,6 +31,7 @@ class Login {
   net::Peer peer_;
   std::string name_;
   std::string passcode_;
+  std::optional<auth::KeyWatch> watch_;
 };
 
 }  // namespace sluice::stomp

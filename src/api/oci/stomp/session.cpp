@@ -1,6 +1,7 @@
 #include "api/oci/stomp/session.h"
 
 #include <exception>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -95,7 +96,7 @@ Task<> Session::handle(Frame frame) {
 Task<> Session::dispatch(Frame frame) {
   const std::string_view command = frame.command;
   const bool uses_catalog = command == "SEND" || command == "ACK" || command == "NACK" || command == "SUBSCRIBE";
-  if (terms_ && uses_catalog && !broker_.current()) {
+  if ((terms_ ? uses_catalog : login_.needed()) && !broker_.current()) {
     submitting_ = true;
     co_await broker_.become_current();
     let_next_frame_follow();
@@ -127,9 +128,17 @@ void Session::let_next_frame_follow() {
 
 void Session::connect(const Frame& frame) {
   if (terms_) throw ProtocolError("The client is already connected.");
-  login_.accept(frame);
+  login_.accept(frame, [this] { review_login(); });
   terms_ = negotiate(frame);
   wire_.write(encode(connected_frame(*terms_), version()), nullptr);
+}
+
+void Session::review_login() {
+  try {
+    std::ignore = login_.caller();
+  } catch (const auth::Denial& denial) {
+    end(complaint_about(denial));
+  }
 }
 
 Task<> Session::publish(Frame frame) {

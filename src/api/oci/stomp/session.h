@@ -65,6 +65,7 @@ class Session {
   Task<> dispatch(Frame frame);
   void let_next_frame_follow();
   void connect(const Frame& frame);
+  void review_login();
   Task<> publish(Frame frame);
   Task<> settle(Frame frame);
   void subscribe(const Frame& frame);

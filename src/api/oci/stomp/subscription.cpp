@@ -80,14 +80,13 @@ Task<> Subscription::receive_and_deliver(QueuePtr queue) {
   std::vector<Delivery> deliveries = co_await broker_.receive(queue, std::move(poll), ended_);
   std::exception_ptr denial;
   try {
+    if (login_.needed() && !broker_.current()) co_await broker_.become_current();
     login_.caller().require(auth::receiving, *queue);  // The key may have been revoked during the poll.
-  } catch (const auth::Denial&) {
+  } catch (const std::exception&) {
     denial = std::current_exception();
   }
-  if (denial) {
-    co_await broker_.give_back(queue, std::move(deliveries));
-    std::rethrow_exception(denial);
-  }
+  if (denial || ended()) co_await broker_.give_back(queue, std::exchange(deliveries, {}));
+  if (denial) std::rethrow_exception(denial);
   for (Delivery& delivery : deliveries) deliver(queue, std::move(delivery));
 }
 
