@@ -27,9 +27,6 @@ async def quiet_waits(port: int, mode: str, flooders: int, scale: float) -> tupl
         for flooder in range(flooders):
             await shop.flood(f"flood-{flooder}", max(3, int(BACKLOG * scale) // flooders))
         shop.start_workers()
-        # Until each flooder has had its first turn: a newcomer waits behind the newcomers before it.
-        while len(shop.jobs) < 2 * flooders:
-            await asyncio.sleep(JOB_SECONDS)
         waits = await shop.waits_of("quiet", SAMPLES, seconds=(3 if mode == "no channels" else 12) * scale)
         return waits, shop.empty_answers if flooders else 0
 
@@ -49,6 +46,16 @@ async def weighted(shop: Shop, scale: float) -> str:
     shop.start_workers()
     shares = await shop.shares_over(3 * scale)
     return ", ".join(f"{shares[weight]:.1%}" for weight in "136")
+
+
+async def in_tiers(shop: Shop, scale: float) -> str:
+    await shop.client.call("SetQueueAttributes", QueueUrl=shop.queue, Attributes={"ChannelSeparator": "/"})
+    await shop.client.call("SetQueueAttributes", QueueUrl=f"{shop.queue}~paid/", Attributes={"Weight": "9"})
+    await shop.flood("paid/acme", 300)
+    for tenant in range(100):
+        await shop.flood(f"free/{tenant}", 20)
+    shop.start_workers()
+    return f"{(await shop.shares_over(3 * scale))['paid/acme']:.1%}"
 
 
 async def against_one_flooder(shop: Shop, scale: float) -> str:
@@ -99,6 +106,7 @@ async def under_new_channels(shop: Shop, scale: float) -> str:
 SHARES: dict[str, Callable[[Shop, float], Awaitable[str]]] = {
     "10 ms jobs, beside a backlog of 500 ms jobs": beside_slow_jobs,
     "Three channels with weights 1, 3 and 6": weighted,
+    "One paid tenant in a tier of weight 9, beside a tier of 100 free ones": in_tiers,
     "One that holds 12 abandoned leases, beside a flooder": with_abandoned_leases,
     "One whose last job took 5 s, beside a flooder": after_a_long_job,
     "One that had ten consumers to itself, beside a flooder": after_dedicated_consumers,

@@ -100,21 +100,23 @@ void build_frame(benchmark::State& state) {
   }
 }
 
-// The engine, the shard and a store in memory, over as many channels as the argument says, each with a backlog.
-void send_receive_delete(benchmark::State& state) {
+// The engine, the shard and a store in memory. Each of the channels has a backlog, and they take turns to send.
+template <class NameChannel>
+void cycle_messages(benchmark::State& state, const pb::Settings& settings, std::int64_t channels,
+                    std::string_view text, NameChannel name_channel) {
   const std::unique_ptr<Store> store = open_memory_store();
   SimulatedBroker world(*store);
-  const QueuePtr queue = world.create("jobs");
+  const QueuePtr queue = world.create("jobs", settings);
   std::int64_t sent = 0;
   const auto send = [&] {
     std::vector<Outgoing> messages(batch);
     for (Outgoing& message : messages) {
-      message.channel = std::to_string(sent++ % state.range());
-      message.body.set_text(body);
+      message.channel = name_channel(sent++ % channels);
+      message.body.set_text(std::string(text));
     }
     world.finish(world.broker().send(queue, std::move(messages), {}));
   };
-  while (sent < 2 * state.range()) send();
+  while (sent < 2 * channels) send();
   while (state.KeepRunning()) {
     send();
     std::vector<std::string> receipts;
@@ -122,6 +124,19 @@ void send_receive_delete(benchmark::State& state) {
     require(receipts.size() == batch);
     world.finish(world.broker().remove(queue, std::move(receipts), pb::ANY_DELIVERY));
   }
+}
+
+void send_receive_delete(benchmark::State& state) {
+  cycle_messages(state, plain_settings(), state.range(), body, [](std::int64_t at) { return std::to_string(at); });
+}
+
+// A million channels of 10,000 tenants. The bodies are of one byte, so that they do not hide the scheduler's cost.
+void serve_tenants(benchmark::State& state, const std::string& separator) {
+  pb::Settings settings = plain_settings();
+  settings.set_scheduling(pb::Settings::FAIR);
+  settings.set_channel_separator(separator);
+  cycle_messages(state, settings, 1'000'000, "x",
+                 [](std::int64_t at) { return fmt::format("{}/{}", at % 10'000, at / 10'000); });
 }
 
 BENCHMARK(parse_json);
@@ -134,6 +149,9 @@ BENCHMARK(encrypt_and_decrypt);
 BENCHMARK(sign_and_verify_receipts);
 BENCHMARK(build_frame);
 BENCHMARK(send_receive_delete)->Arg(1)->Arg(100'000);
+// Enough for every channel to have three turns.
+BENCHMARK_CAPTURE(serve_tenants, flat, "")->Iterations(300'000);
+BENCHMARK_CAPTURE(serve_tenants, tree, "/")->Iterations(300'000);
 
 }  // namespace
 

@@ -8,6 +8,7 @@ export interface FormField {
   label: string;
   placeholder: string;
   choices?: Record<string, string>;
+  text?: boolean;
 }
 
 interface Model {

@@ -46,6 +46,7 @@ export interface Queue {
   displayName?: string;
   fifo: boolean;
   partitions: number;
+  channelSeparator?: string;
   createdAt: number;
   deadLetterQueue?: string;
   maxReceiveCount?: number;
@@ -82,6 +83,7 @@ export interface Channel extends Stock {
   channel: string;
   consumerShare: number;
   processingMillis: number;
+  branchChannels?: number;
   rule?: Rule;
 }
 

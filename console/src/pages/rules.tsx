@@ -83,7 +83,7 @@ export function RuleEditor({ queue, selector, rule, span, onSaved, onClose }: Ru
   useLayoutEffect(() => row.current?.querySelector("input")?.focus(), []);
 
   function close() {
-    row.current?.previousElementSibling?.querySelector("button")?.focus();
+    row.current?.previousElementSibling?.querySelector<HTMLElement>("td button")?.focus();
     onClose();
   }
 
@@ -114,6 +114,11 @@ export function RuleEditor({ queue, selector, rule, span, onSaved, onClose }: Ru
       </td>
     </tr>
   );
+}
+
+function selectorHint(separator: string | undefined) {
+  if (!separator) return "A prefix ends in *, and limits each channel that it matches.";
+  return `free${separator} limits that branch as a whole, and free${separator}* each of its children.`;
 }
 
 export function Rules({ queue, rules, onSaved }: { queue: QueueInFull; rules: Rule[]; onSaved: () => void }) {
@@ -173,7 +178,7 @@ export function Rules({ queue, rules, onSaved }: { queue: QueueInFull; rules: Ru
             <Field
               name="selector"
               label="Channel or prefix"
-              hint="A prefix ends in *, and limits each channel that it matches."
+              hint={selectorHint(queue.channelSeparator)}
               required
             />
             <RuleFields />

@@ -170,9 +170,9 @@ export function Search({ label, value, onChange }: Omit<ChoiceProps<string>, "ch
   return <input ref={input} type="search" aria-label={label} placeholder={label} onInput={changeSoon} />;
 }
 
-// A field for each of the server's attributes. One without choices takes a number.
+// A field for each of the server's attributes.
 export function AttributeFields({ fields, values }: { fields: FormField[]; values: Values }) {
-  return fields.map(({ name, label, placeholder, choices }) => (
-    <Field key={name} {...{ name, label, placeholder, choices }} initial={values[name]} numeric={!choices} />
+  return fields.map(({ name, label, placeholder, choices, text }) => (
+    <Field key={name} {...{ name, label, placeholder, choices }} initial={values[name]} numeric={!text} />
   ));
 }

@@ -6,6 +6,7 @@
 #include <boost/json/parse.hpp>
 
 #include "api/admin/operations.h"
+#include "model/channel_tree.h"
 #include "model/rule_attributes.h"
 
 namespace sluice::admin {
@@ -19,15 +20,22 @@ json::object describe_rule(const Selector& selector, const pb::Rule& rule) {
           {"attributes", attributes_of_rule(rule)}};
 }
 
-// The channel's own rule, else the rule with the longest matching prefix.
-std::optional<json::object> rule_in_force(const Catalog& catalog, QueueId queue, const std::string& channel) {
-  if (channel.empty()) return std::nullopt;
-  Selector selector = exact_selector(channel);
-  if (const auto rule = catalog.rule(queue, selector)) return describe_rule(selector, *rule);
+// The rule at the level of this channel or branch. Those on the branches above it hold too.
+std::optional<json::object> rule_in_force(const Catalog& catalog, const Queue& queue, const pb::Counts& counts) {
+  SelectorMap<json::object> matching;
+  const auto consider = [&](const Selector& selector) {
+    if (const auto rule = catalog.rule(queue.id(), selector)) matching[selector] = describe_rule(selector, *rule);
+  };
+  Selector selector = exact_selector(counts.channel());
+  consider(selector);
   for (selector.set_kind(Selector::PREFIX);; selector.mutable_text()->pop_back()) {
-    if (const auto rule = catalog.rule(queue, selector)) return describe_rule(selector, *rule);
-    if (selector.text().empty()) return std::nullopt;
+    consider(selector);
+    if (selector.text().empty()) break;
   }
+  Path path = path_of(counts.channel(), queue.settings().channel_separator());
+  if (counts.branch()) path.pop_back();
+  const json::object* rule = rule_at(matching, path.back());
+  return rule ? std::optional(*rule) : std::nullopt;
 }
 
 json::object describe_ranking(const Call& call, const Queue& queue, const std::vector<pb::Counts>& ranked,
@@ -40,7 +48,8 @@ json::object describe_ranking(const Call& call, const Queue& queue, const std::v
     entry.insert({{"channel", counts.channel()},
                   {"consumerShare", std::min(share, 1.0)},
                   {"processingMillis", std::llround(counts.processing_millis())}});
-    if (auto rule = rule_in_force(call.broker.catalog(), queue.id(), counts.channel())) entry.emplace("rule", *rule);
+    if (counts.branch()) entry.emplace("branchChannels", counts.channels());
+    if (auto rule = rule_in_force(call.broker.catalog(), queue, counts)) entry.emplace("rule", *rule);
     channels.emplace_back(std::move(entry));
   }
   return {{"total", whole.channels()}, {"channels", std::move(channels)}};
@@ -66,6 +75,9 @@ Task<json::object> rank_channels(const Call& call) {
   *request.mutable_selector() = call.selector();
   request.set_order(static_cast<pb::RankChannels::Order>(call.choice("order", {"backlog", "age", "share"})));
   request.set_limit(call.number("limit", 20, channels_ranked_max));
+  request.set_one_level(call.choice("branches", {"false", "true"}) == 1);
+  if (request.one_level() && request.order() == pb::RankChannels::AGE)
+    throw aws::invalid_parameter("order", "age", "Branches are ranked by backlog or share.");
   const std::vector<pb::Counts> ranked = co_await call.broker.rank_channels(queue, request, call.request.cancellation);
   Selector everything;
   const pb::Counts whole = co_await call.broker.count(queue, std::move(everything));

@@ -51,6 +51,8 @@ json::object describe_queue(const Call& call, const Listed& listed) {
   } else if (!definition.oci().display_name().empty()) {
     entry.emplace("displayName", definition.oci().display_name());
   }
+  if (const std::string& separator = queue.settings().channel_separator(); !separator.empty())
+    entry.emplace("channelSeparator", separator);
   const pb::DeadLetterPolicy& policy = queue.settings().dead_letter();
   if (const QueuePtr target = catalog.find(policy.queue_name())) {
     entry.emplace("deadLetterQueue", public_name(catalog, *target));

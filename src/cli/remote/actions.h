@@ -27,6 +27,7 @@ struct Arguments {
   std::string order;
   std::string state;
   std::uint32_t limit = 0;
+  std::uint32_t depth = 0;  // Of the tree of branches. 0 ranks channels alone.
 
   std::map<std::string, std::string> attributes;  // Of the queue, the rule or the message.
   bool clear = false;

@@ -27,6 +27,35 @@ std::string rule_cell(const json::value& channel) {
   return prefix.empty() ? settings_of(*rule) : fmt::format("{} (from {})", settings_of(*rule), prefix);
 }
 
+bool is_branch(const json::value& channel) { return channel.as_object().contains("branchChannels"); }
+
+std::vector<std::string> row_of(const json::value& channel, std::uint32_t indent) {
+  const std::string name = text_at(channel, "channel");
+  const auto count = [&](std::string_view figure) { return fmt::to_string(number_at(channel, figure)); };
+  return {std::string(2 * std::size_t{indent}, ' ') + (name.empty() ? "(no channel)" : name),
+          count("ready"),
+          count("inFlight"),
+          count("delayed"),
+          is_branch(channel) ? "" : brief_duration(number_at(channel, "oldestAgeMillis")),
+          brief_size(number_at(channel, "bytes")),
+          fmt::format("{:.0f}%", 100 * channel.at("consumerShare").to_number<double>()),
+          rule_cell(channel)};
+}
+
+// Adds the highest matches to the table, each branch followed by its own children. Returns the server's answer.
+json::value add_ranking(Session& session, const Arguments& arguments, const std::string& selector, std::uint32_t level,
+                        Table& table) {
+  Query query = with_selector(selector, {{"order", arguments.order}, {"limit", fmt::to_string(arguments.limit)}});
+  if (arguments.depth != 0) query.emplace("branches", "true");
+  json::value ranking = session.admin("GET", queue_path(arguments.queue, "/channels"), query);
+  for (const json::value& channel : list_at(ranking, "channels")) {
+    arguments.json ? print_json(channel) : table.add(row_of(channel, level));
+    if (is_branch(channel) && level + 1 < arguments.depth)
+      add_ranking(session, arguments, text_at(channel, "channel") + "*", level + 1, table);
+  }
+  return ranking;
+}
+
 // Changes a rule and returns it if the arguments set or clear anything. Otherwise returns the matching rules.
 json::array find_rules(Session& session, const Arguments& arguments) {
   const std::string path = queue_path(arguments.queue, "/rules");
@@ -49,24 +78,11 @@ json::array find_rules(Session& session, const Arguments& arguments) {
 }  // namespace
 
 void list_channels(Session& session, const Arguments& arguments) {
-  const Query query =
-      with_selector(arguments.channel, {{"order", arguments.order}, {"limit", fmt::to_string(arguments.limit)}});
-  const json::value ranking = session.admin("GET", queue_path(arguments.queue, "/channels"), query);
-  const json::array& channels = list_at(ranking, "channels");
-  if (arguments.json) {
-    for (const json::value& channel : channels) print_json(channel);
-    return;
-  }
   Table table({"CHANNEL", ">READY", ">IN FLIGHT", ">DELAYED", ">OLDEST", ">SIZE", ">SHARE", "RULE"});
-  for (const json::value& channel : channels) {
-    const std::string name = text_at(channel, "channel");
-    const auto count = [&](std::string_view figure) { return fmt::to_string(number_at(channel, figure)); };
-    table.add({name.empty() ? "(no channel)" : name, count("ready"), count("inFlight"), count("delayed"),
-               brief_duration(number_at(channel, "oldestAgeMillis")), brief_size(number_at(channel, "bytes")),
-               fmt::format("{:.0f}%", 100 * channel.at("consumerShare").to_number<double>()), rule_cell(channel)});
-  }
+  const json::value ranking = add_ranking(session, arguments, arguments.channel, 0, table);
+  if (arguments.json) return;
   table.print();
-  if (channels.size() == arguments.limit && number_at(ranking, "total") > arguments.limit) {
+  if (list_at(ranking, "channels").size() == arguments.limit && number_at(ranking, "total") > arguments.limit) {
     print_line(fmt::format("The queue has {}.", count_of(number_at(ranking, "total"), "channel")));
   }
 }

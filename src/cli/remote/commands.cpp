@@ -10,6 +10,7 @@
 #include "auth/expiry.h"
 #include "auth/keys.h"
 #include "cli/remote/actions.h"
+#include "model/channel_tree.h"
 #include "model/characters.h"
 #include "model/rule_attributes.h"
 #include "server/config/config_file.h"
@@ -164,6 +165,10 @@ void describe_channels(Command command) {
   add_choice(command, "--order", command.arguments.order, "Rank by ready messages, the oldest, or consumers' time",
              {"backlog", "age", "share"});
   add_limit(command, "Show this many, up to 100", 20, 100);
+  command.flags
+      .add_option("--depth", command.arguments.depth,
+                  "Show this many levels of a ChannelSeparator's tree, with --limit rows in each branch")
+      ->check(CLI::Range(std::size_t{1}, channel_levels_max));
 }
 
 // MaxInFlight becomes --max-in-flight.
@@ -176,7 +181,7 @@ std::string flag_for(std::string_view attribute) {
 
 void describe_rule(Command command) {
   CLI::Option* channel =
-      command.flags.add_option("channel", command.arguments.channel, "A channel, or a prefix followed by *")
+      command.flags.add_option("channel", command.arguments.channel, "A channel, a branch such as free/, or a prefix followed by *")
           ->check(check_channel);
   for (const RuleAttribute& attribute : all_rule_attributes()) {
     const auto store = [&attributes = command.arguments.attributes, &attribute](const std::string& value) {

@@ -7,7 +7,15 @@ from harness.polls import ParkedPoll
 from harness.queues import Queue, bodies, channel_of, refused
 from harness.sdk import sqs_client
 
-RULE = {"Weight": "7", "MaxInFlight": "3", "MaxReceivesPerSecond": "2.5", "MaxBytes": "4096", "Paused": "false"}
+RULE = {
+    "Weight": "7",
+    "Priority": "0",
+    "MaxInFlight": "3",
+    "MaxReceivesPerSecond": "2.5",
+    "MaxSendsPerSecond": "0.5",
+    "MaxBytes": "4096",
+    "Paused": "false",
+}
 
 
 def rule_of(channel):
@@ -31,6 +39,9 @@ def test_a_rule_reads_back_only_where_it_was_set_and_an_empty_value_unsets(jobs)
         ("MaxReceivesPerSecond", "0"),
         ("MaxReceivesPerSecond", "nan"),
         ("MaxReceivesPerSecond", "inf"),
+        ("MaxSendsPerSecond", "0"),
+        ("Priority", "10"),
+        ("Priority", "-1"),
         ("MaxBytes", "1KiB"),
         ("Paused", "yes"),
     ],

@@ -58,6 +58,20 @@ def test_a_restart_sets_what_is_declared_and_leaves_the_rest(tmp_path):
         assert bodies(queue_of(server).receive()) == ["kept"]
 
 
+def test_the_manuals_tiers_are_declared_once(tmp_path):
+    [tiers] = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/tenants.md").read_text(), re.DOTALL)
+    with serving(tmp_path, tiers) as server:
+        jobs = queue_of(server, "jobs")
+        assert jobs.attributes("ChannelSeparator", "RetryDelayMaxSeconds") == {
+            "ChannelSeparator": "/",
+            "RetryDelayMaxSeconds": "900",
+        }
+        assert jobs.channel("free/*").attributes()["MaxSendsPerSecond"] == "100"
+        assert jobs.channel("paid/acme/urgent").attributes()["Priority"] == "1"
+    with serving(tmp_path, tiers) as server:
+        assert "from the config" not in server.output
+
+
 def test_a_shorter_retention_applies_when_it_drops_nothing(tmp_path):
     with serving(tmp_path, EXAMPLE) as server:
         queue_of(server).send()
@@ -73,6 +87,7 @@ def test_a_shorter_retention_applies_when_it_drops_nothing(tmp_path):
         ("DelaySeconds = 1\ndelay_seconds = 2", "4: delay_seconds: it is given twice"),
         ("delay_seconds = [1]", "3: delay_seconds: give a string"),
         ("tags = 1", "3: tags: give a table"),
+        ('channel_separator = "*"', "3: channel_separator: Invalid value '*'"),
         ('dead_letter_queue = "a"', "3: dead_letter_queue: give both"),
         ('dead_letter_queue = "a"\nmax_receive_count = 0', "4: max_receive_count: "),
         ('[[queues]]\nname = "q"', "4: name: this queue is already declared"),

@@ -45,6 +45,20 @@ def test_a_parked_poll_carries_on_when_its_queues_owner_dies(cluster):
     assert bodies(poll.messages()) == ["after"]
 
 
+def test_a_retry_delay_and_a_tiers_cap_outlive_the_owner(cluster):
+    queue, owner = first_queue(cluster, ChannelSeparator="/", RetryDelayMinSeconds=3600, RetryDelayMaxSeconds=3600)
+    queue.channel("free/").set(MaxInFlight=1)
+    queue.send("fails", MessageGroupId="free/a")
+    queue.hide(queue.receive_one(), 0)
+    for tenant in "bc":
+        queue.send(MessageGroupId=f"free/{tenant}")
+    queue.receive_one(VisibilityTimeout=600)
+    owner.kill()
+    cluster.settle()
+    assert queue.counts() == (1, 1, 1)
+    assert queue.receive() == []
+
+
 def test_a_new_owner_writes_on_without_waiting_for_a_new_table(cluster):
     queue, owner = first_queue(cluster)
     queue.send("first")

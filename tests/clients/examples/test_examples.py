@@ -25,5 +25,12 @@ def test_the_quiet_tenant_overtakes_the_flood(server):
     assert f"has {1000 - served} still waiting" in output
 
 
+def test_the_paid_tier_gets_most_of_the_work_and_the_free_tier_some(server):
+    output = run_example("tiers.py", server)
+    assert "and 500 were within their limit" in output
+    # Shares are of time, which a busy machine distorts. Without the tree, the paid tenant would get about 16 jobs.
+    assert 100 < int(re.search(r"(\d+) were paid", output)[1]) < 200
+
+
 def test_each_caller_gets_its_own_reply(server):
     assert run_example("request_reply.py", server) == "weir -> WEIR\nlock -> LOCK\ncanal -> CANAL\n"

@@ -1,4 +1,4 @@
-"""The code and commands in the README, the guide to channels and the OCI page run as printed."""
+"""The code and commands in the README, the guides to channels and tenants, and the OCI page run as printed."""
 
 import contextlib
 import re
@@ -23,6 +23,12 @@ def test_the_readme_and_then_the_guide_to_channels(own_server, capsys):
     run_page("docs/channels.md", own_server, names)
     assert capsys.readouterr().out.splitlines() == ["hello", "greedy is full", "LimitExceeded"]
     assert names["reply"].content == "pong"
+
+
+def test_the_guide_to_tenants(own_server):
+    names = {"sqs": sqs_client(own_server.url)}
+    run_page("docs/tenants.md", own_server, names)
+    assert Queue(names["sqs"], "jobs~paid/*").counts() == (0, 1, 1)
 
 
 def test_the_oci_page(tmp_path, capsys):
