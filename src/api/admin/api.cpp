@@ -37,7 +37,7 @@ constexpr std::array routes{
     Route{"DELETE", "keys/*", "", revoke_key, auth::configuring},
     Route{"GET", "queues", "search order hidden limit after", list_queues, auth::inspecting},
     Route{"GET", "queues/*", "", get_queue, auth::inspecting},
-    Route{"GET", "queues/*/channels", "channel prefix order limit", rank_channels, auth::inspecting},
+    Route{"GET", "queues/*/channels", "channel prefix order branches limit", rank_channels, auth::inspecting},
     Route{"GET", "queues/*/rules", "", list_rules, auth::inspecting},
     Route{"PATCH", "queues/*/rules", "channel prefix", change_rule, auth::configuring},
     Route{"GET", "queues/*/messages", "channel state limit after", peek_messages, auth::receiving},

@@ -79,7 +79,7 @@ def test_a_higher_priority_goes_first_among_its_siblings(tree):
 def test_a_tier_holds_no_more_bytes_than_its_rule_allows(tree):
     tree.channel("free/").set(MaxBytes=100)
     tree.send("x" * 60, MessageGroupId="free/a")
-    with refused("OverLimit"):
+    with refused("OverLimit", "MaxBytes", status=403):
         tree.send("x" * 60, MessageGroupId="free/b")
     tree.send("x" * 60, MessageGroupId="paid/a")
 

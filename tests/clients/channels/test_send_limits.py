@@ -19,7 +19,7 @@ def test_a_batch_fails_only_in_the_entries_of_the_tenant_at_fault(limited):
     channels = ["free/a/1", "free/a/2", "free/b/1", "paid/c", "paid/c", "free/a/1"]
     reply = limited.send_batch({"MessageBody": "job", "MessageGroupId": channel} for channel in channels)
     assert outcomes(reply) == ["ok", "RequestThrottled", "ok", "ok", "ok", "RequestThrottled"]
-    with refused("RequestThrottled", "MaxSendsPerSecond", status=400):
+    with refused("RequestThrottled", "MaxSendsPerSecond", status=403):
         limited.channel("free/b/2").send()
     assert limited.counts() == (4, 0, 0)
 
@@ -28,7 +28,7 @@ def test_the_limit_outlasts_a_tenants_last_message(limited):
     tenant = limited.channel("free/a/1")
     tenant.send()
     tenant.delete(tenant.receive_one())
-    with refused("RequestThrottled"):
+    with refused("RequestThrottled", status=403):
         tenant.send()
 
 
@@ -56,7 +56,7 @@ def test_a_refused_fifo_message_is_not_remembered_as_sent(sqs, name):
     orders.channel("a").set(MaxSendsPerSecond=0.001)
     first = orders.send("first", MessageGroupId="a")
     assert orders.send("first", MessageGroupId="a")["MessageId"] == first["MessageId"]
-    with refused("RequestThrottled"):
+    with refused("RequestThrottled", status=403):
         orders.send("second", MessageGroupId="a")
     orders.channel("a").set(MaxSendsPerSecond="")
     orders.send("second", MessageGroupId="a")

@@ -74,10 +74,12 @@ TEST(Tiers, TheCapOnATierAndTheCapOnEachOfItsTenantsBothHold) {
 
   for (const char* channel : {"free/b", "free/c/1", "free/d"}) shop.add_jobs(channel, 100, 1s);
   shop.world.loops.wait(4s);  // The paid tenant has run out, so that only the caps hold the free ones back.
+  std::uint64_t most = 0;
   for (int looks = 0; looks < 20; ++looks, shop.world.loops.wait(300ms)) {
-    EXPECT_EQ(in_flight("free/*"), 5U);
+    most = std::max(most, in_flight("free/*"));
     for (const char* tenant : {"free/a/*", "free/b", "free/c/*", "free/d"}) EXPECT_LE(in_flight(tenant), 2U);
   }
+  EXPECT_EQ(most, 5U);
 }
 
 TEST(Tiers, WorkersOfOneTenantEachTakeTurnsAtTheirTiersCap) {

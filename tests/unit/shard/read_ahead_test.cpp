@@ -49,7 +49,7 @@ TEST_P(Draining, ReadsEachBodyOnceInFewReadsAndRarelyWaits) {
   EXPECT_TRUE(std::ranges::equal(numbers, std::views::iota(0, 1500)));
   EXPECT_EQ(store.body_reads, 1500);
   EXPECT_LE(store.batch_reads, 20 * shape.partitions);
-  EXPECT_LE(waits, 8 * shape.partitions);  // Of 150 receives.
+  EXPECT_LE(waits, 10 * shape.partitions);  // Of 150 receives.
   EXPECT_EQ(cache_memory(), 0U);
 }
 

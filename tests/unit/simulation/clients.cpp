@@ -73,7 +73,7 @@ Task<> Clients::choose_call(int client) {
   const std::string prefix = fmt::format("client-{}{}*", client, one_in(2) ? "/" : "");
   const Selector selector = parse_selector(one_in(3) ? prefix : channel);
   if (draw < 55) return purge(member, selector);
-  if (draw < 56) return toggle_separator();
+  if (draw < 56 && has_tenants(broker().catalog())) return toggle_separator();
   if (draw < 63 && !channel.empty())
     return change_rule(queue, one_in(8)   ? parse_selector("*")
                               : one_in(2) ? exact_selector(tenant_of(channel))
@@ -217,7 +217,7 @@ Task<> Clients::purge(QueuePtr queue, Selector selector) {
 // Only one client sets the rule of an exact channel or branch, one call at a time.
 Task<> Clients::change_rule(QueuePtr queue, Selector selector) {
   pb::Rule rule;
-  const std::uint64_t kind = random_.below(8);
+  const std::uint64_t kind = random_.below(has_tenants(broker().catalog()) ? 8 : 5);
   if (kind == 0) rule.set_paused(true);
   if (kind == 1) rule.set_in_flight_max(1 + random_.below(2));
   if (kind == 2) rule.set_receives_per_second_max(2);

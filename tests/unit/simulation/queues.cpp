@@ -11,6 +11,8 @@ constexpr std::uint32_t receives_in_a_group = 2;
 
 }  // namespace
 
+bool has_tenants(const Catalog& catalog) { return catalog.format_level() > first_format_level; }
+
 QueueId create_simulated_queue(CatalogEdit& edit, const std::string& name) {
   pb::QueueDefinition definition;
   definition.set_name(name);
@@ -23,8 +25,8 @@ QueueId create_simulated_queue(CatalogEdit& edit, const std::string& name) {
   } else if (name != "plain") {
     settings.set_partitions(name == "wide" || name == "flaky" ? 3 : 2);
   }
-  if (name != "dead" && name != "brief") settings.set_channel_separator("/");
-  if (name != "wide" && name != "dead") {
+  if (has_tenants(edit.catalog()) && name != "dead" && name != "brief") settings.set_channel_separator("/");
+  if (has_tenants(edit.catalog()) && name != "wide" && name != "dead") {
     settings.set_retry_delay_seconds_min(1);
     settings.set_retry_delay_seconds_max(2);
   }

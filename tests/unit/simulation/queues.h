@@ -22,6 +22,9 @@ void add_simulated_group(CatalogEdit& edit, bool filtered);
 bool has_moves(const Queue& queue);
 bool holds_only_dead_letters(const Queue& queue);
 
+// A cluster that is not yet upgraded has no separators, priorities, limits on sends or retry delays.
+bool has_tenants(const Catalog& catalog);
+
 // How long a message certainly stays hidden after a lease. One that moves to another queue can be received at once.
 Millis least_retry_delay(const Queue& queue);
 
