@@ -23,7 +23,9 @@ def main() -> None:
 
     free_jobs = sum(send_ten(f"free/tenant-{number}") for number in range(FREE_TENANTS))
     paid_jobs = sum(send_ten("paid/acme") for _ in range(JOBS_DONE // 10))
-    print(f"{FREE_TENANTS} free tenants sent {10 * FREE_TENANTS} jobs at once, and {free_jobs} were within their limit.")
+    print(
+        f"{FREE_TENANTS} free tenants sent {10 * FREE_TENANTS} jobs at once, and {free_jobs} were within their limit."
+    )
     print(f"One paid tenant sent {paid_jobs}.")
 
     # The worker knows nothing of tiers.

@@ -50,7 +50,7 @@ constexpr auto rule_table = std::to_array<RuleAttribute>({
                write_rule_rate<&Rule::set_receives_per_second_max>},
      .clear = &Rule::clear_receives_per_second_max,
      .help = "The pace of its deliveries",
-     .form = {2, "Most receives per second"},
+     .form = {2, "Most receives/s"},
      .summary = "≤ {}/s"},
     {.name = "MaxBytes",
      .codec = {read_rule_field<&Rule::has_bytes_max, &Rule::bytes_max>,
@@ -78,7 +78,7 @@ constexpr auto rule_table = std::to_array<RuleAttribute>({
                write_rule_rate<&Rule::set_sends_per_second_max>},
      .clear = &Rule::clear_sends_per_second_max,
      .help = "Refuse sends beyond this pace",
-     .form = {3, "Most sends per second"},
+     .form = {3, "Most sends/s"},
      .summary = "≤ {} sends/s",
      .level = 2},
 });

@@ -51,7 +51,7 @@ def test_the_noisy_tenant_is_capped_by_keyboard_alone(page, visit, tenants):
 
 def test_a_prefix_rule_is_added_changed_and_removed(page, visit, tenants):
     visit("queues/orders")
-    complete(page, "Add rule", "Save rule", {"Channel or prefix": "no*", "Most receives per second": "5"})
+    complete(page, "Add rule", "Save rule", {"Channel or prefix": "no*", "Most receives/s": "5"})
     expect(row_names(page, "Channels").first).to_have_text("noisy ≤ 5/s (no*)")
 
     press(page, "Edit rule on no*")
@@ -75,22 +75,22 @@ def test_a_tree_opens_branch_by_branch_and_takes_rules(page, visit, orders):
     submit(page, "Save settings", {"Channel separator": "/"})
     expect(page.get_by_text("Saved the settings")).to_be_visible()
     orders.delete(orders.channel("paid/c").receive_one())
-    follow(page, "Channels")
+    follow(page, "Overview")
     names = row_names(page, "Channels")
-    expect(names).to_have_text(["free/ 3", "paid/ 1"])
-    expect(page.get_by_role("row", name="free/ 3").get_by_role("cell").first).to_have_text("9")
-    expect(page.get_by_role("row", name="paid/ 1")).to_contain_text("100%")
+    expect(names).to_have_text(["free/ (3)", "paid/ (1)"])
+    expect(page.get_by_role("row", name="free/ (3)").get_by_role("cell").first).to_have_text("9")
+    expect(page.get_by_role("row", name="paid/ (1)")).to_contain_text("100%")
 
     press(page, "free/")
     press(page, "free/a/")
-    expect(names).to_have_text(["free/ 3", "free/a/ 2", "free/a/1", "free/a/2", "free/b", "paid/ 1"])
+    expect(names).to_have_text(["free/ (3)", "free/a/ (2)", "free/a/1", "free/a/2", "free/b", "paid/ (1)"])
     press(page, "Set rule on free/a/")
     submit(page, "Save rule", {"Most in flight": "1", "Priority, 0 to 9": "3"})
-    expect(names.nth(1)).to_have_text("free/a/ 2 ≤ 1 in flight, priority 3")
+    expect(names.nth(1)).to_have_text("free/a/ (2) ≤ 1 in flight, priority 3")
     assert len(orders.channel("free/a/*").receive()) == 1
 
     press(page, "free/")
-    expect(names).to_have_text(["free/ 3", "paid/ 1"])
+    expect(names).to_have_text(["free/ (3)", "paid/ (1)"])
     press(page, "Wait")
     expect(names).to_have_text(["free/a/1", "free/a/2", "free/b", "paid/c"])
 

@@ -120,7 +120,7 @@ export function Rows({ view, channels, parent = "", depth = 0 }: RowsProps) {
                 <button class="branch" aria-expanded={opened.includes(key)} onClick={() => toggle(key)}>
                   <bdi>{channel}</bdi>
                 </button>{" "}
-                <small title="Channels in this branch">{count(branchChannels)}</small>
+                <small title="Channels in this branch">({count(branchChannels)})</small>
               </>
             )}{" "}
             {rule && <RuleSummary rule={rule} inherited={!!rule.prefix} />}

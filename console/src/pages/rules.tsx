@@ -175,12 +175,7 @@ export function Rules({ queue, rules, onSaved }: { queue: QueueInFull; rules: Ru
         {(rules.length > rulesShown || search) && <Search label="Find a rule" value={search} onChange={setSearch} />}
         {queue.may.manage && (
           <DialogButton label="Add rule" title="Add a rule" verb="Save rule" onSubmit={add}>
-            <Field
-              name="selector"
-              label="Channel or prefix"
-              hint={selectorHint(queue.channelSeparator)}
-              required
-            />
+            <Field name="selector" label="Channel or prefix" hint={selectorHint(queue.channelSeparator)} required />
             <RuleFields />
           </DialogButton>
         )}

@@ -7,7 +7,7 @@ from harness.admin import Admin, AdminError
 from harness.commands import Sluice
 from harness.oci_sdk import Oci, entry
 from harness.polls import ParkedPoll
-from harness.queues import Queue, bodies, channel_of, refused
+from harness.queues import Queue, channel_of, refused
 from harness.sdk import sqs_client
 from harness.stomp_clients import Stomp
 
