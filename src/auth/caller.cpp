@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "auth/gate.h"
+#include "model/format_gate.h"
 #include "model/policy.h"
 
 namespace sluice::auth {
@@ -14,38 +15,74 @@ bool repairs_policy(Access access) {
          access.action == "GetQueueAttributes" || access.action == "GetQueueUrl";
 }
 
+bool suffices(const ChannelSet& channels, Extent extent, const Selector& selector) {
+  if (channels.whole()) return true;
+  if (extent == Extent::any_channel) return channels.has_any(selector);
+  return channels.has_all(selector) && (extent == Extent::selection || !channels.confined());
+}
+
 }  // namespace
 
-bool Caller::may(Access access, const Queue& queue) const {
-  if (!gate_) return true;
+std::optional<ChannelSet> Caller::granted(Permission permission, std::string_view queue_name) const {
+  if (!gate_ || (key_ && key_->grants.allow(permission, queue_name))) return ChannelSet();
+  if (!key_ || !key_->grants.name_channels() || gate_->catalog_.format_level() < channel_access_level)
+    return std::nullopt;
+  std::vector<Selector> selectors = key_->grants.channels(permission, queue_name);
+  if (selectors.empty()) return std::nullopt;
+  return ChannelSet(std::move(selectors), {});
+}
+
+std::optional<ChannelSet> Caller::channels(Access access, const Queue& queue) const {
+  if (!gate_) return ChannelSet();
   if (queue.hidden()) {
     const QueuePtr parent = gate_->catalog_.find(queue.definition().parent());
-    return parent && may(access, *parent);
+    return parent ? channels(access, *parent) : std::nullopt;
   }
-  const bool granted = may(access, queue.name());
+  std::optional<ChannelSet> allowed = granted(access.permission, queue.name());
   const std::shared_ptr<const Policy> policy = gate_->policy_of(queue);
-  if (!policy || (repairs_policy(access) && is_administrator())) return granted;
+  if (!policy || (repairs_policy(access) && is_administrator())) return allowed;
 
   const RequestContext request{.caller = key_ ? identity_of(*key_, gate_->here_.account) : Identity{},
                                .address = peer_->address,
                                .secure = peer_->secure,
                                .now = wall_time()};
-  const Policy::Verdict verdict = policy->judge({access.action, access.batch}, request);
-  return verdict == Policy::Verdict::silent ? granted : verdict == Policy::Verdict::allow;
+  const PolicyAction action{access.action, access.batch};
+  const Policy::Verdict verdict = policy->judge(action, request);
+  if (verdict == Policy::Verdict::allow) allowed.emplace();
+  if (verdict == Policy::Verdict::deny || !allowed) return std::nullopt;
+  return ChannelSet(allowed->granted(), policy->denied_channels(action, request));
 }
 
-bool Caller::may(Access access, std::string_view queue_name) const {
-  return !gate_ || (key_ && key_->grants.allow(access.permission, queue_name));
+std::optional<ChannelSet> Caller::visible_channels(const Queue& queue) const {
+  std::optional<ChannelSet> all = channels(inspecting, queue);
+  if (!all || all->denied().empty()) return all;
+  std::vector<Selector> untouched = all->granted();
+  std::erase_if(untouched, [&](const Selector& grant) { return all->denies_any(grant); });
+  if (untouched.empty()) return std::nullopt;
+  return ChannelSet(std::move(untouched), {});
 }
 
-void Caller::require(Access access, const Queue& queue) const {
-  if (may(access, queue)) return;
-  const bool granted = !queue.hidden() && may(access, queue.name());
-  deny(fmt::format("perform {} on this queue{}", access.action, granted ? ", whose policy denies it" : ""));
+bool Caller::may(Access access, const Queue& queue, const Selector& selector) const {
+  const std::optional<ChannelSet> allowed = channels(access, queue);
+  return allowed && suffices(*allowed, access.extent, selector);
 }
 
-void Caller::require(Access access, std::string_view queue_name) const {
-  if (!may(access, queue_name)) deny(fmt::format("perform {} on this queue", access.action));
+bool Caller::may(Access access, std::string_view queue_name, const Selector& selector) const {
+  const std::optional<ChannelSet> allowed = granted(access.permission, queue_name);
+  return allowed && suffices(*allowed, access.extent, selector);
+}
+
+ChannelSet Caller::require(Access access, const Queue& queue, const Selector& selector) const {
+  std::optional<ChannelSet> allowed = channels(access, queue);
+  if (!allowed) deny_queue(access, queue.hidden() ? std::string_view() : queue.name());
+  if (!suffices(*allowed, access.extent, selector)) deny_channels(access, *allowed, selector);
+  return std::move(*allowed);
+}
+
+void Caller::require(Access access, std::string_view queue_name, const Selector& selector) const {
+  const std::optional<ChannelSet> allowed = granted(access.permission, queue_name);
+  if (!allowed) deny_queue(access, queue_name);
+  if (!suffices(*allowed, access.extent, selector)) deny_channels(access, *allowed, selector);
 }
 
 void Caller::require_signature() const {
@@ -61,6 +98,24 @@ void Caller::require_administrator() const {
 void Caller::deny(std::string_view what) const {
   require_signature();
   throw Denial(Denial::Cause::not_permitted, fmt::format("The key {} is not authorized to {}.", key_->id, what));
+}
+
+void Caller::deny_queue(Access access, std::string_view queue_name) const {
+  if (key_ && !key_->grants.channels(access.permission, queue_name).empty()) {
+    require_format_level(gate_->catalog_.format_level(), channel_access_level, "A grant on channels");
+  }
+  const bool by_policy = granted(access.permission, queue_name).has_value();
+  deny(fmt::format("perform {} on this queue{}", access.action, by_policy ? ", whose policy denies it" : ""));
+}
+
+void Caller::deny_channels(Access access, const ChannelSet& channels, const Selector& selector) const {
+  std::string_view where = "on this queue, whose policy denies it on a channel that this call includes";
+  if (channels.confined() && access.extent == Extent::queue) {
+    where = "here, which takes a grant on the whole queue";
+  } else if (!channels.grants_all(selector)) {
+    where = "beyond the channels of its grants";
+  }
+  deny(fmt::format("perform {} {}", access.action, where));
 }
 
 }  // namespace sluice::auth

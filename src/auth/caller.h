@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -7,14 +8,23 @@
 #include "auth/keys.h"
 #include "catalog/queue.h"
 #include "http/message.h"
+#include "model/channel_set.h"
 
 namespace sluice::auth {
 
 class Gate;
 
+// How much of a queue a caller must have.
+enum class Extent {
+  queue,        // All of it: no grant on channels will do.
+  selection,    // Every channel that the call selects, which without a selector is the whole queue.
+  any_channel,  // Some of them. The operation tells nothing of channels, or itself keeps to those of the caller.
+};
+
 // The authorization that a route requires. It has no default constructor, so a route table cannot omit it.
 struct Access {
-  constexpr Access(Permission needed, std::string_view policy_action) : permission(needed), action(policy_action) {}
+  constexpr Access(Permission needed, std::string_view policy_action, Extent how_much = Extent::queue)
+      : permission(needed), extent(how_much), action(policy_action) {}
 
   [[nodiscard]] constexpr Access in_batch() const {
     Access access = *this;
@@ -22,35 +32,55 @@ struct Access {
     return access;
   }
 
+  [[nodiscard]] constexpr Access on_any_channel() const {
+    Access access = *this;
+    access.extent = Extent::any_channel;
+    return access;
+  }
+
   Permission permission;
+  Extent extent;
   bool batch = false;
   std::string_view action;  // The action's name in queue policies, which is SQS's name for every API.
 };
 
 // Used by more than one API.
-constexpr Access sending{Permission::send, "SendMessage"};
-constexpr Access receiving{Permission::receive, "ReceiveMessage"};
-constexpr Access deleting{Permission::receive, "DeleteMessage"};
-constexpr Access changing_visibility{Permission::receive, "ChangeMessageVisibility"};
-constexpr Access inspecting{Permission::inspect, "GetQueueAttributes"};
-constexpr Access listing{Permission::inspect, "ListQueues"};
+constexpr Access sending{Permission::send, "SendMessage", Extent::selection};
+constexpr Access receiving{Permission::receive, "ReceiveMessage", Extent::selection};
+constexpr Access deleting{Permission::receive, "DeleteMessage", Extent::any_channel};
+constexpr Access changing_visibility{Permission::receive, "ChangeMessageVisibility", Extent::any_channel};
+constexpr Access inspecting{Permission::inspect, "GetQueueAttributes", Extent::selection};
+constexpr Access listing{Permission::inspect, "ListQueues", Extent::any_channel};
 constexpr Access creating{Permission::manage, "CreateQueue"};
+// Rules too, since a rule on some channels replaces a wider one that binds them.
 constexpr Access configuring{Permission::manage, "SetQueueAttributes"};
-constexpr Access purging{Permission::manage, "PurgeQueue"};
-constexpr Access destroying{Permission::manage, "DeleteQueue"};
+constexpr Access purging{Permission::manage, "PurgeQueue", Extent::selection};
+constexpr Access destroying{Permission::manage, "DeleteQueue", Extent::selection};
 
 // The authenticated (or anonymous) sender of a request.
 class Caller {
  public:
   // For a hidden queue, this checks its parent's grants and policy.
-  [[nodiscard]] bool may(Access access, const Queue& queue) const;
+  [[nodiscard]] bool may(Access access, const Queue& queue, const Selector& selector = whole_queue()) const;
 
   // Checks only the key's grants. For a queue that does not exist yet or was deleted, and so has no policy.
-  [[nodiscard]] bool may(Access access, std::string_view queue_name) const;
+  [[nodiscard]] bool may(Access access, std::string_view queue_name, const Selector& selector = whole_queue()) const;
 
-  // Like may(), but these throw Denial.
-  void require(Access access, const Queue& queue) const;
-  void require(Access access, std::string_view queue_name) const;
+  // Like may(), but these throw Denial. The first returns channels().
+  ChannelSet require(Access access, const Queue& queue, const Selector& selector = whole_queue()) const;
+  void require(Access access, std::string_view queue_name, const Selector& selector = whole_queue()) const;
+
+  // For each message of a call. `channels` is what require() returned.
+  void require_channel(Access access, const ChannelSet& channels, std::string_view channel) const {
+    if (!channels.has(channel)) deny_channels(access, channels, exact_selector(channel));
+  }
+
+  // Those of the queue on which the caller has this access, whatever its extent. Nullopt if it has none there.
+  [[nodiscard]] std::optional<ChannelSet> channels(Access access, const Queue& queue) const;
+
+  // Those that the caller may count: the whole queue, or its grants that no Deny touches. Nullopt if there are none.
+  [[nodiscard]] std::optional<ChannelSet> visible_channels(const Queue& queue) const;
+
   void require_signature() const;
 
   // True if the caller may manage every queue, which server-wide operations require.
@@ -66,7 +96,11 @@ class Caller {
 
   Caller(const Gate* gate, KeyPtr key, const net::Peer& peer) : gate_(gate), key_(std::move(key)), peer_(&peer) {}
 
+  [[nodiscard]] std::optional<ChannelSet> granted(Permission permission, std::string_view queue_name) const;
+
   [[noreturn]] void deny(std::string_view what) const;
+  [[noreturn]] void deny_queue(Access access, std::string_view queue_name) const;
+  [[noreturn]] void deny_channels(Access access, const ChannelSet& channels, const Selector& selector) const;
 
   const Gate* gate_;  // Null on a server without keys, where anyone may do anything.
   KeyPtr key_;

@@ -2,9 +2,15 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
+#include <stdexcept>
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
+#include <fmt/format.h>
+
+#include "model/characters.h"
+#include "model/names.h"
 
 namespace sluice::auth {
 namespace {
@@ -13,10 +19,27 @@ constexpr auto grant_kinds = std::to_array<GrantKind>({
     {"send", Permission::send, "Let it send to these"},
     {"receive", Permission::receive, "Let it receive and delete from these"},
     {"manage", Permission::manage, "Let it do anything with these"},
+    {"view", Permission::inspect, "Let it read the settings, counts and metrics of these, but no message"},
 });
 
-bool covers(const Selector& queues, std::string_view name) {
-  return queues.kind() == Selector::EXACT ? name == queues.text() : name.starts_with(queues.text());
+// Each call with a receipt carries its key's channels to the shard.
+constexpr std::size_t channel_grants_max = 100;
+
+struct GrantParts {
+  std::string queues;
+  std::optional<std::string_view> channels;
+};
+
+// Channels of q.fifo may be written q~channel.fifo, as in their URL, or q.fifo~channel.
+GrantParts split_grant(std::string_view text) {
+  const std::size_t mark = text.find(channel_mark);
+  if (mark == std::string_view::npos) return {std::string(text)};
+  GrantParts parts{std::string(text.substr(0, mark)), text.substr(mark + 1)};
+  if (is_fifo_name(*parts.channels) && !parts.queues.empty() && !is_fifo_name(parts.queues)) {
+    parts.channels->remove_suffix(fifo_suffix.size());
+    parts.queues += fifo_suffix;
+  }
+  return parts;
 }
 
 }  // namespace
@@ -29,31 +52,64 @@ const GrantKind* find_grant_kind(std::string_view name) {
 }
 
 std::string check_grant(const std::string& text) {
+  const auto [queues, channels] = split_grant(text);
+  if (channels && queues.ends_with("*.fifo")) return "after a prefix of queues, give the channels without .fifo";
   const auto fits_a_name = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.'; };
-  const bool valid = !text.empty() && std::ranges::all_of(absl::StripSuffix(text, "*"), fits_a_name);
-  return valid ? "" : "give a queue's name, a prefix followed by *, or * alone; channels follow their queue";
+  if (queues.empty() || !std::ranges::all_of(absl::StripSuffix(queues, "*"), fits_a_name)) {
+    return "give a queue's name, a prefix followed by *, or * alone, and then perhaps ~ and channels, as in "
+           "orders~acme/*";
+  }
+  if (!channels || channels == "*") return "";
+  const Selector selector = parse_selector(*channels);
+  if (!is_channel_id(selector.text())) {
+    return "after the ~ give a channel's id of 1 to 256 bytes of UTF-8 with no control character, a prefix followed by "
+           "*, or * alone";
+  }
+  // Elsewhere such a star is literal. Here it is far more likely to be meant as a wildcard.
+  return selector.text().find('*') == std::string::npos ? "" : "after the ~, a * may come only at the end";
+}
+
+bool Grants::Grant::gives(Permission wanted, std::string_view queue_name) const {
+  const bool includes = wanted == Permission::inspect || permission == wanted || permission == Permission::manage;
+  return includes &&
+         (queues.kind() == Selector::EXACT ? queue_name == queues.text() : queue_name.starts_with(queues.text()));
 }
 
 void Grants::add(Permission permission, std::string_view text) {
-  grants_.push_back({permission, parse_selector(text)});
+  const auto [queues, channels] = split_grant(text);
+  if (channels && channel_grants_ == channel_grants_max) {
+    throw std::invalid_argument(fmt::format("a key may have at most {} grants on channels", channel_grants_max));
+  }
+  grants_.push_back({permission, parse_selector(queues), parse_selector(channels.value_or("")), std::string(text)});
+  if (channels) ++channel_grants_;
 }
 
 std::vector<std::string> Grants::texts(Permission permission) const {
   std::vector<std::string> found;
   for (const Grant& grant : grants_) {
-    if (grant.permission == permission) found.push_back(to_string(grant.queues));
+    if (grant.permission == permission) found.push_back(grant.text);
   }
   return found;
 }
 
 bool Grants::allow(Permission permission, std::string_view queue_name) const {
-  return std::ranges::any_of(grants_, [&](const Grant& grant) {
-    const bool includes =
-        permission == Permission::inspect || grant.permission == permission || grant.permission == Permission::manage;
-    return includes && covers(grant.queues, queue_name);
-  });
+  return std::ranges::any_of(
+      grants_, [&](const Grant& grant) { return grant.on_whole_queues() && grant.gives(permission, queue_name); });
+}
+
+std::vector<Selector> Grants::channels(Permission permission, std::string_view queue_name) const {
+  std::vector<Selector> found;
+  for (const Grant& grant : grants_) {
+    if (!grant.on_whole_queues() && grant.gives(permission, queue_name)) found.push_back(grant.channels);
+  }
+  return found;
 }
 
 bool Grants::manage_everything() const { return allow(Permission::manage, ""); }
+
+bool Grants::manage_some_queue() const {
+  return std::ranges::any_of(
+      grants_, [](const Grant& grant) { return grant.permission == Permission::manage && grant.on_whole_queues(); });
+}
 
 }  // namespace sluice::auth

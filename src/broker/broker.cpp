@@ -8,6 +8,7 @@
 #include "broker/room_wait.h"
 #include "broker/scatter.h"
 #include "model/counters.h"
+#include "model/format_gate.h"
 
 namespace sluice {
 namespace {
@@ -24,7 +25,10 @@ std::vector<pb::Command> commands_for(const Queue& queue, const Selector& select
 }
 
 Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<VisibilityChange> leases,
-                                  pb::Settle::Action action, pb::Strictness strictness) {
+                                  pb::Settle::Action action, pb::Strictness strictness, ChannelSet channels) {
+  if (!channels.whole()) {
+    require_format_level(backend.catalog().format_level(), channel_access_level, "Checking a receipt's channel");
+  }
   std::vector<Settled> settled(leases.size());
   Scatter scatter(*queue);
   for (std::size_t at = 0; at < leases.size(); ++at) {
@@ -37,6 +41,10 @@ Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<
     pb::Settle& request = *scatter.command_of_next(index_of(receipt->partition)).mutable_settle();
     request.set_action(action);
     request.set_strictness(strictness);
+    if (!channels.whole() && request.entries().empty()) {
+      request.mutable_granted()->Add(channels.granted().begin(), channels.granted().end());
+      request.mutable_denied()->Add(channels.denied().begin(), channels.denied().end());
+    }
     pb::Settle::Entry& entry = *request.add_entries();
     entry.set_sequence(receipt->sequence);
     entry.set_receives(receipt->receives);
@@ -58,17 +66,18 @@ Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<
 
 }  // namespace
 
-Task<std::vector<Settled>> Broker::remove(QueuePtr queue, std::vector<std::string> receipts,
-                                          pb::Strictness strictness) {
+Task<std::vector<Settled>> Broker::remove(QueuePtr queue, std::vector<std::string> receipts, pb::Strictness strictness,
+                                          ChannelSet channels) {
   std::vector<VisibilityChange> leases;
   leases.reserve(receipts.size());
   for (std::string& receipt : receipts) leases.push_back({std::move(receipt)});
-  return settle(backend_, std::move(queue), std::move(leases), pb::Settle::REMOVE, strictness);
+  return settle(backend_, std::move(queue), std::move(leases), pb::Settle::REMOVE, strictness, std::move(channels));
 }
 
 Task<std::vector<Settled>> Broker::change_visibility(QueuePtr queue, std::vector<VisibilityChange> changes,
-                                                     pb::Strictness strictness) {
-  return settle(backend_, std::move(queue), std::move(changes), pb::Settle::RESCHEDULE, strictness);
+                                                     pb::Strictness strictness, ChannelSet channels) {
+  return settle(backend_, std::move(queue), std::move(changes), pb::Settle::RESCHEDULE, strictness,
+                std::move(channels));
 }
 
 Task<> Broker::walk_queues(std::function<Task<>(const std::vector<QueuePtr>&)> visit,

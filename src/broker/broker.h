@@ -8,6 +8,7 @@
 #include "async/task.h"
 #include "broker/backend.h"
 #include "broker/messages.h"
+#include "model/channel_set.h"
 #include "model/refusal.h"
 
 namespace sluice {
@@ -47,9 +48,11 @@ class Broker {
   // What a poll of this queue costs while it waits.
   static std::uint64_t parked_poll_bytes(const Queue& queue);
 
-  Task<std::vector<Settled>> remove(QueuePtr queue, std::vector<std::string> receipts, pb::Strictness strictness);
+  // These act only on messages of `channels`.
+  Task<std::vector<Settled>> remove(QueuePtr queue, std::vector<std::string> receipts, pb::Strictness strictness,
+                                    ChannelSet channels = {});
   Task<std::vector<Settled>> change_visibility(QueuePtr queue, std::vector<VisibilityChange> changes,
-                                               pb::Strictness strictness);
+                                               pb::Strictness strictness, ChannelSet channels = {});
 
   // Awaits `visit` on all visible queues in name order, a few at a time, and lets the loop and the shards do other work
   // in between. Throws Refusal once cancelled.

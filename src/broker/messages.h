@@ -24,6 +24,7 @@ struct Outgoing {
   std::string channel;           // Empty for no channel.
   pb::Body body;                 // On a FIFO queue it has a deduplication_id, unless the queue deduplicates by content.
   std::optional<Seconds> delay;  // Defaults to the queue's.
+  std::string id_scope;          // Its deduplication id is compared only with those of this scope.
 };
 
 struct SendOptions {
@@ -49,6 +50,7 @@ struct Poll {
   Seconds wait{0};
   std::optional<Seconds> visibility;  // Defaults to the queue's.
   std::string attempt_id;             // Used only on a FIFO queue.
+  std::string id_scope;               // Of attempt_id.
 
   // Given, it keeps the deliveries' memory reserved after the receive has returned.
   AnswerRoom* room = nullptr;
@@ -82,9 +84,9 @@ struct VisibilityChange {
 };
 
 struct Settled {
-  // Or RECEIPT_INVALID, RECEIPT_EXPIRED (LIVE_LEASE), RECEIPT_SUPERSEDED (LATEST_DELIVERY). For a visibility change
-  // also MESSAGE_GONE, and LEASE_TOO_LONG past 12 hours from the receive; LATEST_DELIVERY has no such cap, and ends the
-  // lease no later than retention does. Removing a message that is already gone is OK.
+  // Or RECEIPT_INVALID, CHANNEL_FORBIDDEN, RECEIPT_EXPIRED (LIVE_LEASE), RECEIPT_SUPERSEDED (LATEST_DELIVERY). For a
+  // visibility change also MESSAGE_GONE, and LEASE_TOO_LONG past 12 hours from the receive; LATEST_DELIVERY has no such
+  // cap, and ends the lease no later than retention does. Removing a message that is already gone is OK.
   pb::Outcome outcome = pb::OK;
   MessageId id = 0;
   Instant hidden_until;

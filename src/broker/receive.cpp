@@ -131,7 +131,8 @@ class Receiver {
     request.set_poll(id_ + partition);
     request.set_whole_poll(asks_one_partition());
     if (poll_.visibility) request.set_visibility_seconds(static_cast<std::uint32_t>(poll_.visibility->count()));
-    if (queue_.settings().fifo() && !poll_.attempt_id.empty()) request.set_attempt_key(hash_id({}, poll_.attempt_id));
+    if (queue_.settings().fifo() && !poll_.attempt_id.empty())
+      request.set_attempt_key(hash_id(poll_.id_scope, poll_.attempt_id));
 
     const Cancellation::Scope scope(cancellation_, [this, partition] { withdraw(partition); });
     const AnswerRoom::Contents before = room_.contents();

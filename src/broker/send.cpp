@@ -48,7 +48,7 @@ void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message, c
   pb::Body& body = message.body;
   if (settings.fifo()) {
     if (body.deduplication_id().empty()) body.set_deduplication_id(to_hex(sha256(body.text())));
-    const std::string_view scope = settings.deduplicate_per_channel() ? message.channel : std::string_view{};
+    const std::string_view scope = settings.deduplicate_per_channel() ? message.channel : message.id_scope;
     entry.set_deduplication_key(hash_id(scope, body.deduplication_id()));
   }
   if (!message.channel.empty()) entry.set_channel(std::move(message.channel));

@@ -6,6 +6,7 @@
 
 #include <CLI/CLI.hpp>
 #include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include "auth/keys.h"
@@ -26,7 +27,9 @@ struct KeygenOptions {
   bool master = false;
 };
 
-std::string grant_line(std::string_view name, const std::vector<std::string>& queues) {
+// A channel's id has no control character, so these are all that TOML needs escaped.
+std::string grant_line(std::string_view name, std::vector<std::string> queues) {
+  for (std::string& text : queues) absl::StrReplaceAll({{"\\", "\\\\"}, {"\"", "\\\""}}, &text);
   return queues.empty() ? "" : fmt::format("{} = [\"{}\"]\n", name, fmt::join(queues, "\", \""));
 }
 
@@ -64,7 +67,9 @@ std::string make_master_key_line(const KeygenOptions& options) {
 void add_keygen_command(CLI::App& app) {
   const auto options = std::make_shared<KeygenOptions>();
   CLI::App& command = *app.add_subcommand("keygen", "Print a new key, to append to sluice.toml");
-  command.footer("QUEUES is a name, or a prefix followed by *. Without any grant, the key manages every queue.");
+  command.footer(
+      "QUEUES is a name, or a prefix followed by *. To grant only some channels, add ~ and a selector, as in\n"
+      "'orders~acme/*'. Without any grant, the key manages every queue.");
   command.add_option("--id", options->id, "Its id or name, if not a random one");
   CLI::Option* master = command.add_flag("--master", options->master, "Print a line for --master-key-file instead");
   for (const auth::GrantKind& kind : auth::all_grant_kinds()) {

@@ -8,6 +8,8 @@
 #include <boost/json/serialize.hpp>
 #include <fmt/format.h>
 
+#include "model/channel_set.h"
+#include "model/format_gate.h"
 #include "model/queue_attributes.h"
 
 namespace sluice {
@@ -82,7 +84,7 @@ Policy::Statement Policy::read_statement(const json::value& given, const Locatio
   Statement statement{.denies = denies,
                       .principals = {clause("Principal"), here, flaws},
                       .actions = {clause("Action"), flaws},
-                      .covers_queue = covers_queue(clause("Resource"), here, queue_name, flaws)};
+                      .resources = read_resources(clause("Resource"), here, queue_name, flaws)};
   if (const json::value* block = members->if_contains("Condition")) {
     statement.conditions = read_conditions(*block, denies, flaws);
   }
@@ -96,14 +98,25 @@ Policy::Statement Policy::read_statement(const json::value& given, const Locatio
   return statement;
 }
 
+bool Policy::Statement::applies(PolicyAction action, const RequestContext& request) const {
+  return actions.cover(action, request.caller) && principals.cover(request.caller) &&
+         std::ranges::all_of(conditions, [&](const Condition& holds) { return holds(request); });
+}
+
+std::vector<Selector> Policy::denied_channels(PolicyAction action, const RequestContext& request) const {
+  std::vector<Selector> denied;
+  for (const Statement& statement : statements_) {
+    const std::vector<Selector>& channels = statement.resources.channels;
+    if (!channels.empty() && statement.applies(action, request))
+      denied.insert(denied.end(), channels.begin(), channels.end());
+  }
+  return denied;
+}
+
 Policy::Verdict Policy::judge(PolicyAction action, const RequestContext& request) const {
   Verdict verdict = Verdict::silent;
   for (const Statement& statement : statements_) {
-    if (!statement.covers_queue || !statement.actions.cover(action, request.caller) ||
-        !statement.principals.cover(request.caller) ||
-        !std::ranges::all_of(statement.conditions, [&](const Condition& holds) { return holds(request); })) {
-      continue;
-    }
+    if (!statement.resources.whole_queue || !statement.applies(action, request)) continue;
     if (statement.denies) return Verdict::deny;
     verdict = Verdict::allow;
   }
@@ -123,7 +136,7 @@ std::vector<std::string> Policy::warnings(const KeySearch& any_key) const {
 }
 
 void Policy::check_new(std::string_view text, const std::optional<std::string>& stored, const Location& here,
-                       std::string_view queue_name) {
+                       std::string_view queue_name, FormatLevel level) {
   json::object document = json::parse(text).as_object();
   json::object before = json::parse(stored.value_or(R"({"Statement": []})")).as_object();
   if (document == before) return;
@@ -136,11 +149,12 @@ void Policy::check_new(std::string_view text, const std::optional<std::string>& 
     if (!before.contains(name)) throw malformed_policy(about_stray_member(name));
   }
   for (std::size_t at = 0; at < policy.statements_.size(); ++at) {
-    const Flaws& flaws = policy.statements_[at].flaws;
-    if (flaws.empty() || !flaws.front().opens) continue;
-    if (std::ranges::count(statements_of(before), statements_of(document)[at]) == 0) {
-      throw malformed_policy(about_statement(at, flaws.front().text));
+    if (std::ranges::count(statements_of(before), statements_of(document)[at]) != 0) continue;
+    const Statement& added = policy.statements_[at];
+    if (!added.flaws.empty() && added.flaws.front().opens) {
+      throw malformed_policy(about_statement(at, added.flaws.front().text));
     }
+    if (!added.resources.channels.empty()) require_format_level(level, channel_access_level, "A Deny on a channel");
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "model/invalid_input.h"
 #include "model/policy_clauses.h"
+#include "schema/format_level.h"
 
 namespace sluice {
 
@@ -21,7 +22,11 @@ class Policy {
 
   enum class Verdict { silent, allow, deny };
 
+  // By the statements on the whole queue.
   [[nodiscard]] Verdict judge(PolicyAction action, const RequestContext& request) const;
+
+  // By the statements that deny some of its channels.
+  [[nodiscard]] std::vector<Selector> denied_channels(PolicyAction action, const RequestContext& request) const;
 
   // A sentence for each flaw and, if the server has `keys`, for each principal that names none of them.
   [[nodiscard]] std::vector<std::string> warnings(const KeySearch& any_key) const;
@@ -29,16 +34,18 @@ class Policy {
   // Throws InvalidInput if `text`, which normalize_policy has passed, would let through calls that it seems to stop.
   // What is already in the `stored` policy may stay, so that a program can set it again or add to it.
   static void check_new(std::string_view text, const std::optional<std::string>& stored, const Location& here,
-                        std::string_view queue_name);
+                        std::string_view queue_name, FormatLevel level);
 
  private:
   struct Statement {
     bool denies;
     Principals principals;
     Actions actions;
-    bool covers_queue;
+    Resources resources;
     std::vector<Condition> conditions;
     Flaws flaws;
+
+    [[nodiscard]] bool applies(PolicyAction action, const RequestContext& request) const;
   };
 
   static Statement read_statement(const boost::json::value& given, const Location& here, std::string_view queue_name);

@@ -129,6 +129,37 @@ bool means_queue(const std::string& value, std::string_view queue_name) {
   return (is_arn || parts.size() == 1) && fits_pattern(parts.back(), queue_name);
 }
 
+// The channels of this queue that a value of a Deny names. Those of q.fifo may be q~channel.fifo or q.fifo~channel.
+std::optional<Selector> read_denied_channels(const Clause& clause, const std::string& value,
+                                             std::string_view queue_name, Flaws& flaws) {
+  const std::size_t mark = value.find(channel_mark);
+  if (mark == std::string::npos) return std::nullopt;
+  const std::string queue = value.substr(0, mark);
+  std::string_view text = std::string_view(value).substr(mark + 1);
+  if (is_fifo_name(queue_name) && !is_fifo_name(queue)) {
+    if (is_fifo_name(text)) text.remove_suffix(fifo_suffix.size());
+    if (!means_queue(queue + std::string(fifo_suffix), queue_name)) return std::nullopt;
+  } else if (!means_queue(queue, queue_name)) {
+    return std::nullopt;
+  }
+
+  const std::size_t wildcard = text.find_first_of("*?");
+  const std::string_view literal = text.substr(0, wildcard);
+  if (wildcard != 0 && !is_channel_id(literal)) {
+    flaws.push_back(flaw_in(clause, value, "names no channel: give 1 to 256 bytes with no control character", true));
+    return std::nullopt;
+  }
+  if (literal.find('%') != std::string_view::npos) {
+    flaws.push_back(flaw_in(clause, value, "has a % that is taken as it is, since an ARN is not percent-encoded"));
+  }
+  if (wildcard == std::string_view::npos) return exact_selector(literal);
+  // A stored policy must load, and then denies more than was meant rather than less.
+  if (text.substr(wildcard) != "*") {
+    flaws.push_back(flaw_in(clause, value, "has a wildcard among its channels that is not a final *", true));
+  }
+  return parse_selector(std::string(literal) + '*');
+}
+
 }  // namespace
 
 Principals::Principals(const Clause& clause, const Location& here, Flaws& flaws) : negated_(clause.negated) {
@@ -226,8 +257,8 @@ bool Actions::cover(PolicyAction action, const Identity& caller) const {
   return reaches && covered_[2 * static_cast<std::size_t>(known - known_actions.begin()) + (action.batch ? 1 : 0)];
 }
 
-bool covers_queue(const Clause& resources, const Location& here, std::string_view queue_name, Flaws& flaws) {
-  if (!resources.values) return true;
+Resources read_resources(const Clause& resources, const Location& here, std::string_view queue_name, Flaws& flaws) {
+  if (!resources.values) return {.whole_queue = true};
   const std::vector<std::string> values = read_values(*resources.values, resources.name);
   const std::string arn = queue_arn(here, queue_name);
   const bool spelled = std::ranges::any_of(values, [&](const std::string& one) { return fits_pattern(one, arn); });
@@ -235,15 +266,23 @@ bool covers_queue(const Clause& resources, const Location& here, std::string_vie
   const bool guessed = !spelled && meant != values.end() && resources.restricts();
   if (guessed) flaws.push_back(flaw_in(resources, *meant, "is taken to mean this queue, " + arn));
 
+  Resources named{.whole_queue = (spelled || guessed) != resources.negated};
+  const bool may_name_channels = resources.denies && !resources.negated;
+  if (may_name_channels && !named.whole_queue) {
+    for (const std::string& value : values) {
+      if (auto channels = read_denied_channels(resources, value, queue_name, flaws)) {
+        named.channels.push_back(std::move(*channels));
+      }
+    }
+  }
   const auto channel = std::ranges::find_if(values, is_channel_name);
-  const bool covered = (spelled || guessed) != resources.negated;
-  if (!spelled && !guessed && channel != values.end()) {
-    flaws.push_back(flaw_in(resources, *channel, "names a channel, and a policy can only cover the whole queue",
+  if (!spelled && !guessed && !may_name_channels && channel != values.end()) {
+    flaws.push_back(flaw_in(resources, *channel, "names a channel, which only the Resource of a Deny can do",
                             resources.restricts()));
-  } else if (!covered) {
+  } else if (!named.whole_queue && named.channels.empty()) {
     flaws.push_back({fmt::format("its {} leaves out this queue, {}", resources.name, arn), resources.denies});
   }
-  return covered;
+  return named;
 }
 
 }  // namespace sluice

@@ -8,6 +8,7 @@
 
 #include "model/names.h"
 #include "model/policy_condition.h"
+#include "model/selector.h"
 
 // Whom, which actions and which queue a statement of a policy names.
 //
@@ -72,6 +73,11 @@ class Actions {
   bool denies_;
 };
 
-bool covers_queue(const Clause& resources, const Location& here, std::string_view queue_name, Flaws& flaws);
+struct Resources {
+  bool whole_queue = false;
+  std::vector<Selector> channels;  // Only of a Deny that does not cover the whole queue.
+};
+
+Resources read_resources(const Clause& resources, const Location& here, std::string_view queue_name, Flaws& flaws);
 
 }  // namespace sluice

@@ -76,10 +76,11 @@ void write_attributes(const Location& here, const json::object& attributes, pb::
   }
 }
 
-void check_new_policy(const Location& here, const json::object& attributes, const pb::QueueDefinition& before) {
+void check_new_policy(const Location& here, const json::object& attributes, const pb::QueueDefinition& before,
+                      FormatLevel level) {
   const json::value* text = attributes.if_contains(policy_attribute);
   if (!text || text->as_string().empty()) return;
-  Policy::check_new(text->as_string(), stored_attribute(before, policy_attribute), here, before.name());
+  Policy::check_new(text->as_string(), stored_attribute(before, policy_attribute), here, before.name(), level);
 }
 
 std::optional<std::string> find_differing_attribute(const Location& here, const json::object& attributes,

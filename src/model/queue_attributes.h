@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "model/settings.h"
+#include "schema/format_level.h"
 
 // Reads and writes a queue's settings as attributes: a JSON object whose values are all strings.
 
@@ -27,7 +28,8 @@ void write_attributes(const Location& here, const json::object& attributes, pb::
 
 // Throws InvalidInput if `attributes`, which write_attributes has passed, would give the queue a Policy that fails
 // open. Only the API checks this: a policy that is stored or declared must load.
-void check_new_policy(const Location& here, const json::object& attributes, const pb::QueueDefinition& before);
+void check_new_policy(const Location& here, const json::object& attributes, const pb::QueueDefinition& before,
+                      FormatLevel level);
 
 // The first of these attributes whose value is not the one in effect.
 std::optional<std::string> find_differing_attribute(const Location& here, const json::object& attributes,

@@ -13,6 +13,9 @@ constexpr std::string_view memory_full_message =
     "The server has no memory left for this: the queue, the catalog or the connections have used their share. "
     "Try again once it holds less, or raise its --memory-bytes.";
 
+constexpr std::string_view channel_forbidden_message =
+    "The caller is not authorized to do this in the channel of the receipt's message.";
+
 // Thrown when a whole call fails: NO_SUCH_QUEUE, UNAVAILABLE, STORE_FULL or MEMORY_FULL. One entry's failure is
 // returned instead.
 class Refusal : public std::runtime_error {

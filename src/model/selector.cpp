@@ -28,4 +28,9 @@ bool matches(const Selector& selector, std::string_view channel) {
   return true;
 }
 
+bool encloses(const Selector& outer, const Selector& inner) {
+  if (inner.kind() == Selector::EXACT || outer.kind() == Selector::ANY) return matches(outer, inner.text());
+  return inner.kind() == Selector::PREFIX && outer.kind() == Selector::PREFIX && inner.text().starts_with(outer.text());
+}
+
 }  // namespace sluice

@@ -22,11 +22,12 @@ def test_a_key_is_created_and_revoked(page, tmp_path):
         dialog = page.get_by_role("dialog")
         submit(dialog, "Create", {"Id": "shop", "Send": "orders\n eu-* \n", "Expires": "<b>soon</b>"})
         expect(dialog.get_by_role("alert")).to_contain_text("expires: give a duration")
-        submit(dialog, "Create", {"Expires": "90d"})
+        submit(dialog, "Create", {"Expires": "90d", "View": "jobs~acme/*"})
         orders = queue_as(server, ("shop", shown_secret(page)), "orders")
         orders.send()
         expect(row_names(page, "Keys")).to_have_text(["shop", "test"])
         expect(page.get_by_role("row").filter(has_text="shop")).to_contain_text("send orders, eu-*")
+        expect(page.get_by_role("row").filter(has_text="shop")).to_contain_text("view jobs~acme/*")
         press(page, "Done")
         expect(page.get_by_role("region", name="New key")).to_have_count(0)
 

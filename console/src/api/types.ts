@@ -6,6 +6,7 @@ export interface Server {
   region: string;
   administrator: boolean;
   key?: string;
+  mayCreateQueues?: boolean;
 }
 
 export interface AccessKey {
@@ -51,6 +52,7 @@ export interface Queue {
   deadLetterQueue?: string;
   maxReceiveCount?: number;
   policyWarnings?: string[];
+  limitedTo?: { view?: string[]; send?: string[]; receive?: string[]; manage?: string[] };
   figures?: Figures;
 }
 

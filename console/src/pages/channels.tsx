@@ -2,7 +2,8 @@ import { useState } from "preact/hooks";
 
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
-import type { QueueInFull, Rule } from "../api/types";
+import { encloses } from "../api/selectors";
+import type { QueueInFull, Rule, Selector } from "../api/types";
 import { count } from "../format";
 import { Choice, Search } from "../ui/forms";
 import { Empty, Problem, Waiting } from "../ui/notices";
@@ -12,11 +13,21 @@ import { Rules } from "./rules";
 
 const orders = { backlog: "Backlog", age: "Wait", share: "Consumers' time" };
 
+// A key with grants on channels must select within one, so the search only narrows that.
+function selectorFor(prefix: string, grant: string | undefined): Selector {
+  if (grant && !grant.endsWith("*")) return { channel: grant };
+  if (grant && !encloses(grant, prefix)) return { prefix: grant };
+  return { prefix: prefix ? `${prefix}*` : grant };
+}
+
 export function Channels({ queue }: { queue: QueueInFull }) {
   const [order, setOrder] = useState("backlog");
   const [prefix, setPrefix] = useState("");
   const [editing, setEditing] = useState<string>();
-  const ranking = useRanking({ queue, order, editing }, { prefix: prefix && `${prefix}*` });
+  const grants = queue.limitedTo?.view;
+  const [chosenGrant, setChosenGrant] = useState("");
+  const grant = grants?.includes(chosenGrant) ? chosenGrant : grants?.[0];
+  const ranking = useRanking({ queue, order, editing }, selectorFor(prefix, grant));
   const rules = usePoll<{ rules: Rule[] }>(route(["queues", queue.name, "rules"]), { everyMillis: 10_000 });
 
   function onSaved() {
@@ -25,7 +36,7 @@ export function Channels({ queue }: { queue: QueueInFull }) {
   }
 
   function listing() {
-    const { channels } = ranking;
+    const channels = ranking.channels?.filter(({ channel }) => !grant || channel.startsWith(prefix));
     if (!channels) return <Waiting error={ranking.error} />;
     if (channels.length)
       return (
@@ -49,6 +60,13 @@ export function Channels({ queue }: { queue: QueueInFull }) {
       <section class="card">
         <div class="toolbar">
           <h2>Channels {ranking.data && <small>{count(ranking.data.total)}</small>}</h2>
+          {grants && grant && grants.length > 1 && (
+            <select aria-label="Grant" value={grant} onChange={(event) => setChosenGrant(event.currentTarget.value)}>
+              {grants.map((selector) => (
+                <option key={selector}>{selector}</option>
+              ))}
+            </select>
+          )}
           <Search label="Ids that start with" value={prefix} onChange={changeView(setPrefix)} />
           <Choice label="Rank by" choices={orders} value={order} onChange={changeView(setOrder)} />
         </div>

@@ -38,7 +38,7 @@ function CreateKey({ onDone }: { onDone: (key: CreatedKey) => Promise<void> }) {
         <Field label="Id" name="id" placeholder="A random one" />
         <Field label="Expires" name="expires" placeholder="Never" hint="Such as 90d, 12h or 2031-01-31" />
       </div>
-      <p class="muted">Give one grant on each line, such as orders, replies-* or * alone.</p>
+      <p class="muted">Give one grant on each line, such as orders, replies-*, orders~acme/* or * alone.</p>
       <div class="fields">
         {grantKinds.map(({ name, help }) => (
           <Field key={name} label={capitalized(name)} name={name} hint={help} multiline />

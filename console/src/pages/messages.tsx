@@ -2,6 +2,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
+import { isWithin } from "../api/selectors";
 import type { Message, QueueInFull } from "../api/types";
 import { counted, duration, moment, size } from "../format";
 import { queueLink } from "../location";
@@ -96,6 +97,9 @@ export function Messages({ queue, channel, changes, onChange }: MessagesProps) {
   const [state, setState] = useState("any");
   const pages = usePages(`${changes} ${state} ${channel}`);
   const target = route(["queues", queue.name, "messages"], { state, channel, after: pages.after });
+  const limit = queue.limitedTo?.receive;
+  const permitted = isWithin(limit, channel);
+  const mayPurge = queue.may.manage || (!!queue.limitedTo?.manage && isWithin(queue.limitedTo.manage, channel));
   const { data, error, stale, refresh } = usePoll<{ now: number; messages: Message[]; next?: string }>(target, {
     once: true,
   });
@@ -107,11 +111,12 @@ export function Messages({ queue, channel, changes, onChange }: MessagesProps) {
       <div class="toolbar">
         <Search label="Channel id" value={channel} onChange={setChannel} />
         <Choice label="State" choices={states} value={state} onChange={setState} />
-        {channel && queue.may.manage && <Purge queue={queue} channel={channel} onDone={onChange} />}
+        {channel && mayPurge && <Purge queue={queue} channel={channel} onDone={onChange} />}
         <button onClick={refresh}>Refresh</button>
       </div>
-      <Problem error={error} />
-      {!data && <Waiting error={error} />}
+      {!permitted && <Empty title="Name a channel">This key may read only {limit?.join(", ")}.</Empty>}
+      {permitted && <Problem error={error} />}
+      {permitted && !data && <Waiting error={error} />}
       {data?.messages.length === 0 && (
         <Empty title="No messages">Looking at messages here never receives or changes them.</Empty>
       )}

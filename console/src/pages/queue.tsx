@@ -33,14 +33,14 @@ const ageSteps = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 
   (seconds) => seconds * 1000,
 );
 
-function Tiles({ figures }: { figures: Figures }) {
+function Tiles({ figures, whole }: { figures: Figures; whole: boolean }) {
   const tiles = {
     Ready: count(figures.ready),
     "In flight": count(figures.inFlight),
     Delayed: count(figures.delayed),
     Oldest: age(figures.oldestAgeMillis),
     Stored: size(figures.bytes),
-    ...Object.fromEntries(gauges.map(({ label, member }) => [label, count(figures[member])])),
+    ...Object.fromEntries((whole ? gauges : []).map(({ label, member }) => [label, count(figures[member])])),
   };
   return (
     <dl class="card tiles">
@@ -104,12 +104,13 @@ function PolicyWarnings({ warnings }: { warnings: string[] }) {
   );
 }
 
-function Charts({ samples }: { samples: Sample[] }) {
+function Charts({ queue }: { queue: QueueInFull }) {
+  const samples = historyOf(queue);
   return (
     <div class="charts">
       <Chart title="Depth" lines={depthLines} samples={samples} format={compact} steps={wholeSteps} />
       <Chart title="Oldest message" lines={ageLines} samples={samples} format={duration} steps={ageSteps} />
-      <Chart title="Per second" lines={rateLines} samples={samples} format={compact} />
+      {!queue.limitedTo?.view && <Chart title="Per second" lines={rateLines} samples={samples} format={compact} />}
     </div>
   );
 }
@@ -118,7 +119,7 @@ function tabsOf(queue: QueueInFull): [string, string][] {
   const tabs: [string, string, boolean][] = [
     ["", "Overview", true],
     ["messages", "Messages", queue.may.receive],
-    ["redrives", "Redrives", queue.deadLetterSources.length > 0],
+    ["redrives", "Redrives", queue.deadLetterSources.length > 0 && !queue.limitedTo?.view],
     ["settings", "Settings", queue.kind === "queue"],
   ];
   return tabs.filter(([, , shown]) => shown).map(([tab, label]) => [tab, label]);
@@ -179,7 +180,7 @@ export function QueuePage({
       <Relatives queue={queue} />
       {queue.policyWarnings && <PolicyWarnings warnings={queue.policyWarnings} />}
       <Problem error={error ?? (queue.figures ? undefined : new Error("A shard of this queue is unavailable."))} />
-      {queue.figures && <Tiles figures={queue.figures} />}
+      {queue.figures && <Tiles figures={queue.figures} whole={!queue.limitedTo?.view} />}
       <nav class="tabs" aria-label="Queue">
         {tabs.map(([each, label]) => (
           <a key={each} href={queueLink(name, each)} aria-current={each === open && "page"}>
@@ -187,7 +188,7 @@ export function QueuePage({
           </a>
         ))}
       </nav>
-      {open === "" && <Charts samples={historyOf(queue)} />}
+      {open === "" && <Charts queue={queue} />}
       {open === "" && <Channels key={changes} queue={queue} />}
       {open === "messages" && <Messages queue={queue} channel={channel} changes={changes} onChange={onChange} />}
       {open === "redrives" && <Redrives key={changes} queue={queue} />}

@@ -30,6 +30,8 @@ const columns: [string, string?][] = [
 function QueueRow({ queue }: { queue: Queue }) {
   const { figures } = queue;
   const samples = historyOf(queue);
+  // Only a whole queue keeps totals.
+  const flow = (total: "sent" | "deleted") => (queue.limitedTo?.view ? "–" : perSecond(rate(samples, total)));
   return (
     <tr>
       <th scope="row">
@@ -44,8 +46,8 @@ function QueueRow({ queue }: { queue: Queue }) {
           <td class="number wide">{count(figures.inFlight)}</td>
           <td class="number wide">{count(figures.delayed)}</td>
           <td class="number">{age(figures.oldestAgeMillis)}</td>
-          <td class="number wide">{perSecond(rate(samples, "sent"))}</td>
-          <td class="number wide">{perSecond(rate(samples, "deleted"))}</td>
+          <td class="number wide">{flow("sent")}</td>
+          <td class="number wide">{flow("deleted")}</td>
           <td class="number wide">{count(figures.channels)}</td>
         </>
       ) : (
@@ -80,6 +82,7 @@ export function QueuesPage({ server }: { server: Server }) {
       );
     }
     if (view.search || pages.after) return <Empty title="No queue matches" />;
+    if (server.mayCreateQueues === false) return <Empty title="No queues that this key may see" />;
     return <Empty title="No queues yet">Create one here, or point an SQS or OCI client at {location.origin}.</Empty>;
   }
 
@@ -88,9 +91,7 @@ export function QueuesPage({ server }: { server: Server }) {
       <div class="title">
         <h1>Queues</h1>
         {data && <span class="muted">{count(data.total)}</span>}
-        <div class="actions">
-          <CreateQueue server={server} />
-        </div>
+        <div class="actions">{server.mayCreateQueues !== false && <CreateQueue server={server} />}</div>
       </div>
       <Problem error={error} />
       <section class="card">

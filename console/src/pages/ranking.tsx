@@ -5,6 +5,7 @@ import { useRef, useState } from "preact/hooks";
 
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
+import { isWithin } from "../api/selectors";
 import type { Channel, QueueInFull, Selector } from "../api/types";
 import { age, count } from "../format";
 import { queueLink } from "../location";
@@ -60,7 +61,8 @@ function Share({ fraction }: { fraction: number }) {
 }
 
 function ChannelLink({ queue, channel }: { queue: QueueInFull; channel: string }) {
-  if (!channel || !queue.may.receive) return <ChannelName channel={channel} />;
+  const readable = queue.may.receive && isWithin(queue.limitedTo?.receive, channel);
+  if (!channel || !readable) return <ChannelName channel={channel} />;
   return (
     <a href={queueLink(queue.name, "messages", channel)}>
       <bdi>{channel}</bdi>

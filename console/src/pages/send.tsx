@@ -38,6 +38,9 @@ function AttributeFields() {
 }
 
 export function Send({ queue, onDone }: { queue: Queue; onDone: () => void }) {
+  const limit = queue.limitedTo?.send;
+  const needsChannel = queue.fifo || !!limit;
+
   async function send(values: Values) {
     const { body, channel, delay, deduplication } = values;
     if (delay && !/^\d{1,9}$/.test(delay)) throw new Error("The delay must be a whole number of seconds.");
@@ -60,7 +63,13 @@ export function Send({ queue, onDone }: { queue: Queue; onDone: () => void }) {
         <textarea name="body" rows={6} required spellcheck={false} />
       </label>
       <div class="fields">
-        <Field name="channel" label="Channel" placeholder={queue.fifo ? "" : "none"} required={queue.fifo} />
+        <Field
+          name="channel"
+          label="Channel"
+          placeholder={needsChannel ? "" : "none"}
+          hint={limit && `Within ${limit.join(", ")}`}
+          required={needsChannel}
+        />
         {queue.fifo ? (
           <Field name="deduplication" label="Deduplication id" placeholder="random" />
         ) : (

@@ -104,7 +104,8 @@ export function Settings({ server, queue }: { server: Server; queue: QueueInFull
   const [error, setError] = useState<Error>();
 
   async function load() {
-    const input = { QueueUrl: queue.name, AttributeNames: ["All"] };
+    const [grant] = queue.limitedTo?.view ?? [];
+    const input = { QueueUrl: grant ? `${queue.name}~${grant}` : queue.name, AttributeNames: ["All"] };
     setStored(valuesOf((await sqs<{ Attributes: Attributes }>("GetQueueAttributes", input)).Attributes));
   }
   useEffect(() => void load().catch(setError), []);

@@ -6,6 +6,7 @@ export function Badges({ queue }: { queue: Queue }) {
     queue.kind === "consumerGroup" && "consumer group",
     queue.fifo && "FIFO",
     queue.partitions > 1 && `${queue.partitions} partitions`,
+    queue.limitedTo?.view && `only ${queue.limitedTo.view.join(", ")}`,
   ];
   return (
     <>

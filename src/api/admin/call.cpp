@@ -49,12 +49,18 @@ int Call::choice(std::string_view name, const std::vector<std::string_view>& cho
 QueuePtr resolve_queue(const Call& call) {
   const std::string_view name = call.path_arguments.front();
   const Catalog& catalog = call.broker.catalog();
-  if (const QueuePtr owner = api::find_permitted_queue(call, name.substr(0, name.find(':')), call.access)) {
+  const std::string_view owner_name = name.substr(0, name.find(':'));
+  if (const QueuePtr owner = api::find_permitted_channels(call, owner_name, call.access, call.selector()).queue) {
     for (const QueuePtr& member : family_of(catalog, owner)) {
       if (public_name(catalog, *member) == name) return member;
     }
   }
   throw Refusal(pb::NO_SUCH_QUEUE);
+}
+
+ChannelSet require_visible_channels(const Call& call, const Queue& queue) {
+  std::optional<ChannelSet> visible = call.caller.visible_channels(queue);
+  return visible ? std::move(*visible) : call.caller.require(auth::inspecting, queue);
 }
 
 }  // namespace sluice::admin

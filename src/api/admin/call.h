@@ -39,7 +39,11 @@ struct Call : api::Call {
   [[nodiscard]] int choice(std::string_view name, const std::vector<std::string_view>& choices) const;
 };
 
-// The queue that the path names. Throws unless it exists and the caller has the route's access to it.
+// The queue that the path names. Throws unless it exists and the caller has the route's access to it, or to the
+// channels that the query selects.
 QueuePtr resolve_queue(const Call& call);
+
+// The channels that figures of the queue may include. Throws auth::Denial if there are none.
+ChannelSet require_visible_channels(const Call& call, const Queue& queue);
 
 }  // namespace sluice::admin

@@ -79,15 +79,19 @@ Task<json::object> rank_channels(const Call& call) {
   if (request.one_level() && request.order() == pb::RankChannels::AGE)
     throw aws::invalid_parameter("order", "age", "Branches are ranked by backlog or share.");
   const std::vector<pb::Counts> ranked = co_await call.broker.rank_channels(queue, request, call.request.cancellation);
-  Selector everything;
-  const pb::Counts whole = co_await call.broker.count(queue, std::move(everything));
+  // The total and the shares are of what the caller may see, which is at least what it selected.
+  std::optional<ChannelSet> visible = call.caller.visible_channels(*queue);
+  if (!visible || !visible->has_all(request.selector())) visible = ChannelSet({request.selector()}, {});
+  const pb::Counts whole = co_await api::count_visible(call.broker, queue, std::move(*visible));
   co_return describe_ranking(call, *queue, ranked, whole);
 }
 
 Task<json::object> list_rules(const Call& call) {
+  const QueuePtr queue = resolve_queue(call);
+  const ChannelSet permitted = call.caller.require(call.access, *queue);
   json::array rules;
-  for (const pb::RuleChange& set : call.broker.catalog().rules(resolve_queue(call)->id())) {
-    rules.emplace_back(describe_rule(set.selector(), set.rule()));
+  for (const pb::RuleChange& set : call.broker.catalog().rules(queue->id())) {
+    if (permitted.has_any(set.selector())) rules.emplace_back(describe_rule(set.selector(), set.rule()));
   }
   json::object output{{"rules", std::move(rules)}};
   co_return output;

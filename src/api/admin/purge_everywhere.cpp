@@ -12,10 +12,10 @@ constexpr std::size_t queues_purged_max = 1000;
 // the first, or went against that order, by a redrive or round a cycle.
 constexpr int purge_rounds = 2;
 
-std::vector<QueuePtr> permitted_queues_downstream(const Call& call, const QueuePtr& queue) {
+std::vector<QueuePtr> permitted_queues_downstream(const Call& call, const QueuePtr& queue, const Selector& selector) {
   std::vector<QueuePtr> queues = downstream_of(call.broker.catalog(), queue, queues_purged_max);
   for (const QueuePtr& each : queues) {
-    if (call.caller.may(call.access, *each)) continue;
+    if (call.caller.may(call.access, *each, selector)) continue;
     // The caller may purge the queue that leads to this one, and so can already see its name there.
     throw Error(aws::errors::access_denied,
                 "The key {} is not authorized to purge the dead-letter queue {}, so nothing was purged.",
@@ -44,7 +44,7 @@ Task<json::object> purge_everywhere(const Call& call, QueuePtr queue) {
   const Selector selector = call.selector();
   // A forgotten selector must not empty dead-letter queues that other queues share.
   if (selector.kind() == Selector::ANY) throw aws::missing_parameter("channel or prefix");
-  const std::vector<QueuePtr> queues = permitted_queues_downstream(call, queue);
+  const std::vector<QueuePtr> queues = permitted_queues_downstream(call, queue, selector);
 
   // Counting first also finds a shard that is down before anything is deleted.
   json::array purged;

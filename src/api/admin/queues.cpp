@@ -16,13 +16,13 @@ constexpr std::size_t sources_listed_max = 100;
 
 struct Listed {
   QueuePtr queue;
+  ChannelSet visible;
   std::optional<pb::Counts> counts;  // Empty if its shard did not answer.
 };
 
 Task<> count_one(Broker& broker, Listed& listed) {
   try {
-    Selector everything;
-    listed.counts = co_await broker.count(listed.queue, std::move(everything));
+    listed.counts = co_await api::count_visible(broker, listed.queue, listed.visible);
   } catch (const Refusal&) {
     listed.counts.reset();
   }
@@ -33,6 +33,22 @@ Task<> count_each(Broker& broker, std::vector<Listed>& queues) {
   calls.reserve(queues.size());
   for (Listed& listed : queues) calls.push_back(count_one(broker, listed));
   if (!calls.empty()) co_await when_all(std::move(calls));
+}
+
+// For each kind of grant that the caller has only on some of the queue's channels, their selectors.
+json::object describe_limits(const auth::Caller& caller, const Listed& listed) {
+  json::object limits;
+  const auto add = [&](std::string_view grant, const std::optional<ChannelSet>& channels) {
+    if (!channels || !channels->confined()) return;
+    json::array& selectors = limits[grant].emplace_array();
+    for (const Selector& selector : channels->granted()) selectors.emplace_back(to_string(selector));
+  };
+  if (!caller.key() || !caller.key()->grants.name_channels()) return limits;
+  add("view", listed.visible);
+  add("send", caller.channels(auth::sending, *listed.queue));
+  add("receive", caller.channels(auth::receiving, *listed.queue));
+  add("manage", caller.channels(auth::purging, *listed.queue));
+  return limits;
 }
 
 json::object describe_queue(const Call& call, const Listed& listed) {
@@ -58,9 +74,11 @@ json::object describe_queue(const Call& call, const Listed& listed) {
     entry.emplace("deadLetterQueue", public_name(catalog, *target));
     entry.emplace("maxReceiveCount", policy.receives_max());
   }
-  if (const std::vector<std::string> warnings = call.gate.policy_warnings(queue); !warnings.empty()) {
-    entry.emplace("policyWarnings", json::array(warnings.begin(), warnings.end()));
-  }
+  // Warnings quote the policy, which may name other channels.
+  const auto warnings = listed.visible.confined() ? std::vector<std::string>() : call.gate.policy_warnings(queue);
+  if (!warnings.empty()) entry.emplace("policyWarnings", json::array(warnings.begin(), warnings.end()));
+  if (json::object limits = describe_limits(call.caller, listed); !limits.empty())
+    entry.emplace("limitedTo", std::move(limits));
   if (listed.counts) entry.emplace("figures", describe_counts(*listed.counts, false));
   return entry;
 }
@@ -82,7 +100,8 @@ class Listing {
   Task<> add(const std::vector<QueuePtr>& queues) {
     std::vector<Listed> wanted;
     for (const QueuePtr& queue : queues) {
-      if (matches_search(*queue) && call_.caller.may(call_.access, *queue)) consider(queue, wanted);
+      if (!matches_search(*queue)) continue;
+      if (const auto visible = call_.caller.visible_channels(*queue)) consider(queue, *visible, wanted);
     }
     co_await count_each(call_.broker, wanted);
     for (Listed& listed : wanted) keep(std::move(listed));
@@ -103,7 +122,7 @@ class Listing {
            queue.definition().oci().display_name().find(search) != std::string::npos;
   }
 
-  void consider(const QueuePtr& queue, std::vector<Listed>& wanted) {
+  void consider(const QueuePtr& queue, const ChannelSet& visible, std::vector<Listed>& wanted) {
     ++total_;
     if (!order_) {
       if (queue->name() <= call_.text("after")) return;
@@ -112,8 +131,8 @@ class Listing {
       ++taken_;
       last_taken_ = queue->name();
     }
-    if (!with_hidden_) return wanted.push_back({queue});
-    for (QueuePtr& member : family_of(call_.broker.catalog(), queue)) wanted.push_back({std::move(member)});
+    if (!with_hidden_) return wanted.push_back({queue, visible});
+    for (QueuePtr& member : family_of(call_.broker.catalog(), queue)) wanted.push_back({std::move(member), visible});
   }
 
   void keep(Listed listed) {
@@ -154,8 +173,8 @@ json::object describe_in_full(const Call& call, const Listed& listed) {
   output.emplace("shards", json::array(queue.definition().shards().begin(), queue.definition().shards().end()));
   output.emplace("hiddenQueues", name_permitted(call, catalog.hidden_queues_of(queue.id()), queues_max));
   output.emplace("deadLetterSources", name_permitted(call, sources_of(catalog, queue), sources_listed_max));
-  output.emplace("may", json::object{{"send", call.caller.may(auth::sending, queue)},
-                                     {"receive", call.caller.may(auth::receiving, queue)},
+  output.emplace("may", json::object{{"send", call.caller.may(auth::sending.on_any_channel(), queue)},
+                                     {"receive", call.caller.may(auth::receiving.on_any_channel(), queue)},
                                      {"manage", call.caller.may(auth::configuring, queue)}});
   return output;
 }
@@ -182,6 +201,7 @@ Task<json::object> list_queues(const Call& call) {
 
 Task<json::object> get_queue(const Call& call) {
   Listed listed{resolve_queue(call)};
+  listed.visible = require_visible_channels(call, *listed.queue);
   co_await count_one(call.broker, listed);
   co_return describe_in_full(call, listed);
 }

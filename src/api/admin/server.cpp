@@ -32,7 +32,10 @@ Task<json::object> get_server(const Call& call) {
                       {"account", call.options.account},
                       {"region", call.options.region},
                       {"administrator", call.caller.is_administrator()}};
-  if (call.caller.key()) server.emplace("key", call.caller.key_id());
+  if (const auth::Key* key = call.caller.key()) {
+    server.emplace("key", key->id);
+    if (!key->grants.manage_some_queue()) server.emplace("mayCreateQueues", false);
+  }
   co_return server;
 }
 

@@ -57,6 +57,7 @@ Error Error::from(Outcome outcome) {
               "DelaySeconds must be less than the queue's MessageRetentionPeriod, or the message would expire unseen."};
     case pb::RECEIPT_INVALID:
       return {errors::receipt_handle_is_invalid, "The receipt handle is not one that this queue gave out."};
+    case pb::CHANNEL_FORBIDDEN: return {errors::access_denied, "{}", channel_forbidden_message};
     case pb::RECEIPT_EXPIRED:
     case pb::RECEIPT_SUPERSEDED: return {errors::invalid_parameter_value, "The receipt handle has expired."};
     case pb::MESSAGE_GONE:

@@ -25,7 +25,7 @@ struct Route {
 };
 
 constexpr std::array routes{
-    Route{"POST", "queues/*/messages", put_messages, auth::sending},
+    Route{"POST", "queues/*/messages", put_messages, auth::sending.on_any_channel()},
     Route{"GET", "queues/*/messages", get_messages, auth::receiving},
     Route{"DELETE", "queues/*/messages/*", delete_message, auth::deleting},
     Route{"PUT", "queues/*/messages/*", update_message, auth::changing_visibility},
@@ -35,14 +35,14 @@ constexpr std::array routes{
     Route{"GET", "queues/*/channels", list_channels, auth::inspecting},
     Route{"POST", "queues", create_queue, auth::creating},
     Route{"GET", "queues", list_queues, auth::listing},
-    Route{"GET", "queues/*", get_queue, auth::inspecting},
+    Route{"GET", "queues/*", get_queue, auth::inspecting.on_any_channel()},
     Route{"PUT", "queues/*", update_queue, auth::configuring},
     Route{"DELETE", "queues/*", delete_queue, auth::destroying},
-    Route{"POST", "queues/*/actions/purge", purge_queue, auth::purging},
+    Route{"POST", "queues/*/actions/purge", purge_queue, auth::purging.on_any_channel()},
     Route{"POST", "queues/*/actions/changeCompartment", change_queue_compartment, auth::configuring},
     Route{"POST", "consumerGroups", create_consumer_group, auth::configuring},
     Route{"GET", "consumerGroups", list_consumer_groups, auth::listing},
-    Route{"GET", "consumerGroups/*", get_consumer_group, auth::inspecting},
+    Route{"GET", "consumerGroups/*", get_consumer_group, auth::inspecting.on_any_channel()},
     Route{"PUT", "consumerGroups/*", update_consumer_group, auth::configuring},
     Route{"DELETE", "consumerGroups/*", delete_consumer_group, auth::configuring},
     Route{"GET", "workRequests", list_work_requests, auth::listing},

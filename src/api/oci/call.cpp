@@ -75,13 +75,21 @@ std::uint64_t Call::resource_number(Resource resource) const {
   return ids_.parse(resource, path_argument(0)).value_or(0);
 }
 
-Address Call::address() const {
-  Address address = find_address(call_.broker.catalog(), ids_, path_argument(0), query("consumerGroupId").value_or(""));
-  require(*address.queue);
+Address Call::unchecked_address() const {
+  return find_address(call_.broker.catalog(), ids_, path_argument(0), query("consumerGroupId").value_or(""));
+}
+
+Address Call::address(const Selector& selector) const {
+  Address address = unchecked_address();
+  require(*address.queue, selector);
   return address;
 }
 
-QueuePtr Call::queue() const { return source_at(call_.broker.catalog(), address()); }
+api::PermittedQueue Call::source(const Selector& selector) const {
+  const Address address = unchecked_address();
+  ChannelSet channels = require(*address.queue, selector);
+  return {source_at(call_.broker.catalog(), address), std::move(channels)};
+}
 
 http::Response json_response(const json::object& body, int status) {
   return {.status = status, .content_type = "application/json", .body = http::to_json_text(body)};

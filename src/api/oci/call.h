@@ -10,6 +10,7 @@
 #include <boost/json/value.hpp>
 
 #include "api/common/call.h"
+#include "api/common/queues.h"
 #include "api/oci/address.h"
 #include "api/oci/fields.h"
 #include "api/oci/ids.h"
@@ -32,7 +33,9 @@ class Call {
 
   // Every operation must call one of these for each queue that it touches, to check the route's access. The overloads
   // that take a name are for queues that do not exist yet, or were deleted.
-  void require(const Queue& queue) const { call_.caller.require(call_.access, queue); }
+  ChannelSet require(const Queue& queue, const Selector& selector = whole_queue()) const {
+    return call_.caller.require(call_.access, queue, selector);
+  }
   void require(std::string_view queue_name) const { call_.caller.require(call_.access, queue_name); }
   [[nodiscard]] bool may_list(std::string_view queue_name) const { return call_.caller.may(call_.access, queue_name); }
 
@@ -53,10 +56,12 @@ class Call {
   [[nodiscard]] std::uint64_t resource_number(Resource resource) const;
 
   // The address in a data-plane call, and the queue that holds its messages. Both check the caller's access.
-  [[nodiscard]] Address address() const;
-  [[nodiscard]] QueuePtr queue() const;
+  [[nodiscard]] Address address(const Selector& selector) const;
+  [[nodiscard]] api::PermittedQueue source(const Selector& selector = whole_queue()) const;
 
  private:
+  [[nodiscard]] Address unchecked_address() const;
+
   const api::Call& call_;
   Ids ids_;
   std::vector<std::string> path_arguments_;

@@ -34,9 +34,9 @@ Selector channel_filter(const Call& call) {
 }
 
 Task<http::Response> get_stats(Call& call) {
-  const QueuePtr queue = call.address().queue;
   const auto channel = call.query("channelId");
   const Selector selector = channel ? exact_selector(*channel) : Selector();
+  const QueuePtr queue = call.address(selector).queue;
   const pb::Counts counts = co_await call.broker().count(queue, selector);
   pb::Counts dead_counts;
   if (const QueuePtr dead_letters = call.broker().catalog().dead_letter_queue_of(queue->id())) {
@@ -46,8 +46,8 @@ Task<http::Response> get_stats(Call& call) {
 }
 
 Task<http::Response> list_channels(Call& call) {
-  const QueuePtr queue = call.queue();
   const Selector selector = channel_filter(call);
+  const QueuePtr queue = call.source(selector).queue;
   const Paging paging(call);
   // Fetch one extra, to tell whether another page follows.
   const std::vector<pb::Counts> found =

@@ -46,6 +46,7 @@ Error Error::from(Outcome outcome) {
       return invalid_parameter("The queue's DelaySeconds",
                                "is not less than its retention, so messages would expire unseen");
     case pb::RECEIPT_INVALID: return invalid_parameter("The receipt", "is not one that this queue gave out");
+    case pb::CHANNEL_FORBIDDEN: return {404, "NotAuthorizedOrNotFound", std::string(channel_forbidden_message)};
     case pb::RECEIPT_EXPIRED: return invalid_parameter("The receipt", "has expired");
     case pb::RECEIPT_SUPERSEDED: return invalid_parameter("The receipt", "is stale: the message was delivered again");
     case pb::MESSAGE_GONE: return invalid_parameter("The receipt", "names a message that is no longer in the queue");

@@ -80,32 +80,36 @@ const Settled& only_result(const std::vector<Settled>& results) {
 }  // namespace
 
 Task<http::Response> delete_message(Call& call) {
-  const QueuePtr queue = call.queue();
+  const api::PermittedQueue source = call.source();
   std::vector<std::string> receipts(1, call.path_argument(1));
-  const std::vector<Settled> results = co_await call.broker().remove(queue, std::move(receipts), strictness);
+  const std::vector<Settled> results =
+      co_await call.broker().remove(source.queue, std::move(receipts), strictness, source.channels);
   only_result(results);
   co_return http::Response{.status = 204};
 }
 
 Task<http::Response> update_message(Call& call) {
-  const QueuePtr queue = call.queue();
+  const api::PermittedQueue source = call.source();
   std::vector<VisibilityChange> changes;
   changes.push_back({call.path_argument(1), read_visibility(call.body())});
-  const std::vector<Settled> results = co_await call.broker().change_visibility(queue, std::move(changes), strictness);
+  const std::vector<Settled> results =
+      co_await call.broker().change_visibility(source.queue, std::move(changes), strictness, source.channels);
   co_return json_response(describe_update(only_result(results)));
 }
 
 Task<http::Response> delete_messages(Call& call) {
-  const QueuePtr queue = call.queue();
+  const api::PermittedQueue source = call.source();
   const Batch batch(call.body(), read_removal);
-  const std::vector<Settled> results = co_await call.broker().remove(queue, batch.well_formed(), strictness);
+  const std::vector<Settled> results =
+      co_await call.broker().remove(source.queue, batch.well_formed(), strictness, source.channels);
   co_return batch.respond(results, describe_removal);
 }
 
 Task<http::Response> update_messages(Call& call) {
-  const QueuePtr queue = call.queue();
+  const api::PermittedQueue source = call.source();
   const Batch batch(call.body(), read_update);
-  const std::vector<Settled> results = co_await call.broker().change_visibility(queue, batch.well_formed(), strictness);
+  const std::vector<Settled> results =
+      co_await call.broker().change_visibility(source.queue, batch.well_formed(), strictness, source.channels);
   co_return batch.respond(results, describe_update);
 }
 

@@ -108,9 +108,9 @@ http::Response describe_deliveries(api::Handover& handover) {
   return {.content_type = "application/json", .body = writer.finish()};
 }
 
-Poll read_poll(const Call& call, const pb::Settings& settings) {
+Poll read_poll(const Call& call, Selector selector, const pb::Settings& settings) {
   Poll poll{
-      .selector = channel_filter(call),
+      .selector = std::move(selector),
       .limit = std::min(call.query_number("limit", get_limit_range).value_or(1), batch_entries_max),
       .bytes_max = get_bytes_max,
       .one_channel = true,
@@ -126,10 +126,11 @@ Poll read_poll(const Call& call, const pb::Settings& settings) {
 
 Task<http::Response> put_messages(Call& call) {
   const Address address = find_address(call.broker().catalog(), call.ids(), call.path_argument(0));
-  call.require(*address.queue);
+  const ChannelSet permitted = call.require(*address.queue);
   const QueuePtr queue = target_at(address, "queueId");
   const Fields body = call.body();
   std::vector<Outgoing> messages = read_messages(body, queue->settings());
+  for (const Outgoing& message : messages) call.caller().require_channel(auth::sending, permitted, message.channel);
   if (const auth::Key* key = call.caller().key()) {
     for (Outgoing& message : messages) message.body.set_sender(key->id);
   }
@@ -140,8 +141,9 @@ Task<http::Response> put_messages(Call& call) {
 }
 
 Task<http::Response> get_messages(Call& call) {
-  const QueuePtr queue = call.queue();
-  Poll poll = read_poll(call, queue->settings());
+  Selector selector = channel_filter(call);
+  const QueuePtr queue = call.source(selector).queue;
+  Poll poll = read_poll(call, std::move(selector), queue->settings());
   poll.room = call.request().answer_room;
   std::vector<Delivery> deliveries = co_await call.broker().receive(queue, std::move(poll), call.cancellation());
   api::Handover handover(call.broker(), call.request(), queue, std::move(deliveries));

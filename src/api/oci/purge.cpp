@@ -54,11 +54,17 @@ Task<http::Response> purge_queue(Call& call) {
   const Fields details = call.body();
   const QueuePtr queue = queue_to_change(call, call.broker().catalog(), Loop::current().now());
   const std::vector<Selector> channels = read_purged_channels(details);
+  bool confined = false;
+  for (const Selector& selector : channels) {
+    confined = call.caller().require(auth::purging, *queue, selector).confined();
+  }
   const std::vector<QueuePtr> purged = read_purged_queues(call, details, *queue);
   for (const QueuePtr& each : purged) co_await call.broker().purge(each, channels);
 
   const Work work = [&](CatalogEdit&) {
-    return WorkDone{queue->id(), compartment_of(queue->definition(), call.ids())};
+    return WorkDone{.queue = queue->id(),
+                    .compartment_id = compartment_of(queue->definition(), call.ids()),
+                    .by_channel_grant = confined};
   };
   co_return co_await do_work(call, pb::OciWorkRequest::PURGE_QUEUE, work);
 }

@@ -29,12 +29,19 @@ pb::OciWorkRequest parse_work_request(const std::string& record) {
   return work;
 }
 
+// A key with grants only on channels sees just its own work, since the rest tells when other channels were purged.
+bool may_see(const Call& call, const pb::OciWorkRequest& work, std::string_view queue_name) {
+  const bool own = !work.key_id().empty() && work.key_id() == call.caller().key_id();
+  return call.caller().may(own ? auth::inspecting.on_any_channel() : auth::inspecting, queue_name);
+}
+
 pb::OciWorkRequest find_work_request(const Call& call) {
   const std::uint64_t id = call.resource_number(Resource::work_request);
   const auto record = call.broker().catalog().record(work_key(id), Loop::current().now());
   if (!record || parse_work_request(*record).id() != id) throw not_found("work request");
   pb::OciWorkRequest work = parse_work_request(*record);
-  call.require(name_of_queue(call.broker().catalog(), work.queue()));
+  const std::string queue_name = name_of_queue(call.broker().catalog(), work.queue());
+  if (!may_see(call, work, queue_name)) call.require(queue_name);
   return work;
 }
 
@@ -140,7 +147,8 @@ Task<http::Response> do_work(Call& call, pb::OciWorkRequest::Operation operation
       return;
     }
     WorkDone done = work(edit);
-    const pb::OciWorkRequest request = new_work_request(edit, operation, done);
+    pb::OciWorkRequest request = new_work_request(edit, operation, done);
+    if (done.by_channel_grant) request.set_key_id(std::string(call.caller().key_id()));
     if (token_key) done.remembered.emplace(*token_key, serialize(request));
     record_work(edit, request, done);
     id = request.id();
@@ -166,7 +174,7 @@ Task<http::Response> list_work_requests(Call& call) {
   for (const pb::Record& record : call.broker().catalog().records(work_prefix, Loop::current().now())) {
     const pb::OciWorkRequest work = parse_work_request(record.value());
     const bool wanted = (!compartment || compartment == work.compartment_id()) && (!ocid || id == work.id());
-    if (wanted && call.may_list(name_of_queue(call.broker().catalog(), work.queue()))) add_by_time(list, work);
+    if (wanted && may_see(call, work, name_of_queue(call.broker().catalog(), work.queue()))) add_by_time(list, work);
   }
   co_return paging.respond(list, true, std::bind_front(describe_work_request, call.ids()));
 }

@@ -14,6 +14,7 @@ struct WorkDone {
   std::string compartment_id;
   QueueId group = 0;
   std::map<std::string, std::string> remembered;  // Records to keep for as long as the work request.
+  bool by_channel_grant = false;                  // The caller's grant is only on channels of the queue.
 };
 
 // Like any catalog edit, it may run on another thread, and more than once.

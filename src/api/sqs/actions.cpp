@@ -5,14 +5,15 @@
 namespace sluice::sqs {
 namespace {
 
+using auth::Extent;
 using auth::Permission;
 
 // Searched linearly, so the most frequent actions come first.
 constexpr auto actions = std::to_array<Action>({
-    {"SendMessage", send_message, Output::some, auth::sending},
+    {"SendMessage", send_message, Output::some, auth::sending.on_any_channel()},
     {"ReceiveMessage", receive_message, Output::some, auth::receiving},
     {"DeleteMessage", delete_message, Output::none, auth::deleting},
-    {"SendMessageBatch", send_message_batch, Output::some, auth::sending.in_batch()},
+    {"SendMessageBatch", send_message_batch, Output::some, auth::sending.on_any_channel().in_batch()},
     {"DeleteMessageBatch", delete_message_batch, Output::some, auth::deleting.in_batch()},
     {"ChangeMessageVisibility", change_message_visibility, Output::none, auth::changing_visibility},
     {"ChangeMessageVisibilityBatch", change_message_visibility_batch, Output::some,
@@ -22,14 +23,14 @@ constexpr auto actions = std::to_array<Action>({
     {"CreateQueue", create_queue, Output::some, auth::creating},
     {"DeleteQueue", delete_queue, Output::none, auth::destroying},
     {"GetQueueAttributes", get_queue_attributes, Output::some, auth::inspecting},
-    {"GetQueueUrl", get_queue_url, Output::some, {Permission::inspect, "GetQueueUrl"}},
+    {"GetQueueUrl", get_queue_url, Output::some, {Permission::inspect, "GetQueueUrl", Extent::any_channel}},
     {"ListDeadLetterSourceQueues",
      list_dead_letter_source_queues,
      Output::some,
-     {Permission::inspect, "ListDeadLetterSourceQueues"}},
+     {Permission::inspect, "ListDeadLetterSourceQueues", Extent::any_channel}},
     {"ListMessageMoveTasks", list_message_move_tasks, Output::some, {Permission::inspect, "ListMessageMoveTasks"}},
     {"ListQueues", list_queues, Output::some, auth::listing},
-    {"ListQueueTags", list_queue_tags, Output::some, {Permission::inspect, "ListQueueTags"}},
+    {"ListQueueTags", list_queue_tags, Output::some, {Permission::inspect, "ListQueueTags", Extent::any_channel}},
     {"PurgeQueue", purge_queue, Output::none, auth::purging},
     {"RemovePermission", remove_permission, Output::none, {Permission::manage, "RemovePermission"}},
     {"SetQueueAttributes", set_queue_attributes, Output::none, auth::configuring},

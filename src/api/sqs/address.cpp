@@ -12,21 +12,18 @@ namespace {
 
 constexpr auto unescaped_in_names = boost::urls::unreserved_chars + boost::urls::grammar::lut_chars('*');
 
-QueuePtr find_visible_queue(const Call& call, std::string_view name) {
-  QueuePtr queue = find_permitted_queue(call, name, call.access);
+Address find_address(const Call& call, std::string_view queue_name, Selector selector) {
+  auto [queue, permitted] = find_permitted_channels(call, queue_name, call.access, selector);
   if (!queue) throw Error::from(pb::NO_SUCH_QUEUE);
-  return queue;
+  return {std::move(queue), std::move(selector), std::move(permitted)};
 }
 
-Selector read_selector(std::string_view text) {
-  Selector selector = parse_selector(text);
-  if (text != "*" && !is_channel_id(selector.text())) {
-    throw Error(errors::invalid_parameter_value,
-                "The channel selector '{}' is invalid. Reason: After the ~ must come 1 to 256 bytes of UTF-8 with no "
-                "control character, perhaps followed by *.",
-                excerpt(text));
-  }
-  return selector;
+void check_selector(std::string_view text, const Selector& parsed) {
+  if (text == "*" || is_channel_id(parsed.text())) return;
+  throw Error(errors::invalid_parameter_value,
+              "The channel selector '{}' is invalid. Reason: After the ~ must come 1 to 256 bytes of UTF-8 with no "
+              "control character, perhaps followed by *.",
+              excerpt(text));
 }
 
 // What follows the host and its slash. This is more lenient than a URL parser, as users append selectors unescaped.
@@ -58,7 +55,7 @@ Address resolve_url(const Call& call, std::string_view url) {
 
 Address resolve_name(const Call& call, std::string_view name) {
   const std::size_t mark = name.find(channel_mark);
-  if (mark == std::string_view::npos) return {find_visible_queue(call, name), {}};
+  if (mark == std::string_view::npos) return find_address(call, name, {});
 
   std::string queue_name(name.substr(0, mark));
   std::string_view selector = name.substr(mark + 1);
@@ -67,8 +64,9 @@ Address resolve_name(const Call& call, std::string_view name) {
     selector.remove_suffix(fifo_suffix.size());
     queue_name += fifo_suffix;
   }
-  QueuePtr queue = find_visible_queue(call, queue_name);
-  return {std::move(queue), read_selector(selector)};
+  Address address = find_address(call, queue_name, parse_selector(selector));
+  check_selector(selector, address.selector);
+  return address;
 }
 
 Address resolve_queue_url(const Call& call, const json::object& input) {

@@ -5,6 +5,7 @@
 
 #include "api/sqs/api.h"
 #include "catalog/queue.h"
+#include "model/channel_set.h"
 #include "model/selector.h"
 
 // Finding the queue that a request names. A name is a queue's, or <queue>~<selector> for some of its channels.
@@ -14,6 +15,7 @@ namespace sluice::sqs {
 struct Address {
   QueuePtr queue;
   Selector selector;
+  ChannelSet permitted;  // All channels on which the caller may run this action.
 
   [[nodiscard]] bool names_channels() const { return selector.kind() != Selector::ANY; }
 };

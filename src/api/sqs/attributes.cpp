@@ -24,6 +24,7 @@ json::object usual_attributes(const Call& call, const Address& address, const pb
   all.emplace("LastModifiedTimestamp", std::to_string(queue.modified_at() / 1000));
   const json::object settings = attributes_of_queue(queue);
   all.insert(settings.begin(), settings.end());
+  if (address.permitted.confined()) all.erase(policy_attribute);  // It may name other channels, and their keys.
   return all;
 }
 
@@ -59,7 +60,7 @@ json::object read_attributes(const Call& call, const Address& address, const pb:
 void update_attributes(const Call& call, const json::object& attributes, pb::QueueDefinition& definition) {
   const pb::QueueDefinition before = definition;
   write_attributes(call.options, attributes, definition);
-  check_new_policy(call.options, attributes, before);
+  check_new_policy(call.options, attributes, before, call.broker.catalog().format_level());
   check_settings(definition);
   if (attributes.contains(redrive_policy)) check_dead_letter_queue(call, definition);
 }

@@ -31,6 +31,8 @@ class Batch {
         accepted_ids_.push_back(ids_[index]);
       } catch (const Error& error) {
         fail(ids_[index], error);
+      } catch (const auth::Denial& denial) {
+        fail(ids_[index], Error::from(denial));
       }
     }
     return requests;

@@ -1,4 +1,4 @@
-// The actions that take a receipt handle. The handle identifies the message, so a selector in the URL is ignored.
+// The actions that take a receipt handle. The handle identifies the message, so a selector in the URL limits nothing.
 
 #include <string>
 #include <utility>
@@ -48,39 +48,45 @@ json::object report_settled(const Call& call, Batch& batch, const std::vector<Se
 Task<json::object> delete_message(const Call& call, const json::object& input) {
   std::vector<std::string> receipts;
   receipts.push_back(read_receipt(input));
-  QueuePtr queue = resolve_queue_url(call, input).queue;
-  const pb::Strictness strictness = strictness_of(*queue);
-  const auto settled = co_await call.broker.remove(std::move(queue), std::move(receipts), strictness);
+  Address address = resolve_queue_url(call, input);
+  const pb::Strictness strictness = strictness_of(*address.queue);
+  const auto settled = co_await call.broker.remove(std::move(address.queue), std::move(receipts), strictness,
+                                                   std::move(address.permitted));
   co_return describe_settled(call, settled.front());
 }
 
 Task<json::object> delete_message_batch(const Call& call, const json::object& input) {
-  QueuePtr queue = resolve_queue_url(call, input).queue;
-  const pb::Strictness strictness = strictness_of(*queue);
+  Address address = resolve_queue_url(call, input);
+  const pb::Strictness strictness = strictness_of(*address.queue);
   Batch batch(call, input);
   std::vector<std::string> receipts = batch.read(read_receipt);
   std::vector<Settled> settled;
-  if (!receipts.empty()) settled = co_await call.broker.remove(std::move(queue), std::move(receipts), strictness);
+  if (!receipts.empty()) {
+    settled = co_await call.broker.remove(std::move(address.queue), std::move(receipts), strictness,
+                                          std::move(address.permitted));
+  }
   co_return report_settled(call, batch, settled);
 }
 
 Task<json::object> change_message_visibility(const Call& call, const json::object& input) {
   std::vector<VisibilityChange> changes;
   changes.push_back(read_visibility_change(input));
-  QueuePtr queue = resolve_queue_url(call, input).queue;
-  const pb::Strictness strictness = strictness_of(*queue);
-  const auto settled = co_await call.broker.change_visibility(std::move(queue), std::move(changes), strictness);
+  Address address = resolve_queue_url(call, input);
+  const pb::Strictness strictness = strictness_of(*address.queue);
+  const auto settled = co_await call.broker.change_visibility(std::move(address.queue), std::move(changes), strictness,
+                                                              std::move(address.permitted));
   co_return describe_settled(call, settled.front());
 }
 
 Task<json::object> change_message_visibility_batch(const Call& call, const json::object& input) {
-  QueuePtr queue = resolve_queue_url(call, input).queue;
-  const pb::Strictness strictness = strictness_of(*queue);
+  Address address = resolve_queue_url(call, input);
+  const pb::Strictness strictness = strictness_of(*address.queue);
   Batch batch(call, input);
   std::vector<VisibilityChange> changes = batch.read(read_visibility_change);
   std::vector<Settled> settled;
   if (!changes.empty()) {
-    settled = co_await call.broker.change_visibility(std::move(queue), std::move(changes), strictness);
+    settled = co_await call.broker.change_visibility(std::move(address.queue), std::move(changes), strictness,
+                                                     std::move(address.permitted));
   }
   co_return report_settled(call, batch, settled);
 }

@@ -17,7 +17,7 @@ namespace sluice::sqs {
 namespace {
 
 // Frameworks call CreateQueue at every start, so for an existing queue it needs only the access of GetQueueUrl.
-constexpr auth::Access finding{auth::Permission::inspect, "GetQueueUrl"};
+constexpr auth::Access finding{auth::Permission::inspect, "GetQueueUrl", auth::Extent::any_channel};
 
 json::object url_output(const Call& call, std::string_view name) {
   json::object output = call.new_object();
@@ -55,7 +55,8 @@ void create_unless_present(const Call& call, CatalogEdit& edit, const pb::QueueD
   call.caller.require(call.access, definition.name());
   check_not_deleted_recently(call, edit, definition.name());
   check_settings(definition);
-  check_new_policy(call.options, map_member(input, "Attributes"), default_definition(definition.name()));
+  check_new_policy(call.options, map_member(input, "Attributes"), default_definition(definition.name()),
+                   edit.catalog().format_level());
   check_dead_letter_queue(call, definition);
   if (edit.catalog().queue_count() >= queues_max) {
     throw Error(errors::over_limit, "The server already holds its limit of {} queues.", queues_max);

@@ -26,6 +26,7 @@ Poll read_poll(const Address& address, const json::object& input) {
   poll.wait = optional_seconds(input, "WaitTimeSeconds", wait_seconds_max).value_or(queue_wait);
   poll.visibility = optional_seconds(input, "VisibilityTimeout", visibility_seconds_max);
   if (address.queue->settings().fifo()) poll.attempt_id = optional_token(input, "ReceiveRequestAttemptId").value_or("");
+  if (!poll.attempt_id.empty()) poll.id_scope = address.permitted.id_scope(address.selector);
   return poll;
 }
 

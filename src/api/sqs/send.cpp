@@ -84,6 +84,10 @@ Outgoing read_message(const Call& call, const Address& address, const json::obje
     message.body.set_deduplication_id(id->data(), id->size());
   }
   message.channel = choose_channel(address.selector, fields);
+  call.caller.require_channel(call.access, address.permitted, message.channel);
+  if (settings.fifo() && address.permitted.confined()) {
+    message.id_scope = address.permitted.id_scope(exact_selector(message.channel));
+  }
   message.delay = read_delay(settings, fields);
   if (!sent.empty()) {
     MessageAttributes& attributes = *message.body.mutable_attributes() = parse_message_attributes(sent);

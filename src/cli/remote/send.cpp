@@ -41,9 +41,11 @@ class Sender {
     if (!arguments.deduplication_id.empty()) {
       shared_["MessageDeduplicationId"] = arguments.deduplication_id;
     } else if (is_fifo_name(arguments.queue)) {
+      // Through the channel, since the key may have a grant on no more.
+      const std::string channel = channel_address(arguments.queue, arguments.channel);
       const json::object answer =
           session.sqs("GetQueueAttributes",
-                      {{"QueueUrl", arguments.queue}, {"AttributeNames", json::array(1, "ContentBasedDeduplication")}});
+                      {{"QueueUrl", channel}, {"AttributeNames", json::array(1, "ContentBasedDeduplication")}});
       invents_ids_ = text_at(answer.at("Attributes"), "ContentBasedDeduplication") != "true";
     }
   }

@@ -55,6 +55,7 @@ bool is_receive(const pb::Receive& receive) {
 
 bool is_settle(const pb::Settle& settle) {
   return pb::Settle::Action_IsValid(settle.action()) && pb::Strictness_IsValid(settle.strictness()) &&
+         each(settle.granted(), is_selector) && each(settle.denied(), is_selector) &&
          each(settle.entries(), [](const pb::Settle::Entry& entry) {
            return is_time(entry.received_at()) && is_time(entry.first_lease_end());
          });

@@ -18,6 +18,12 @@ pb::Outcome check_receipt(const Message& message, const pb::Settle::Entry& recei
   return pb::OK;
 }
 
+bool may_touch(const pb::Settle& request, std::string_view channel) {
+  const auto matching = [channel](const Selector& selector) { return matches(selector, channel); };
+  return (request.granted().empty() || std::any_of(request.granted().begin(), request.granted().end(), matching)) &&
+         std::none_of(request.denied().begin(), request.denied().end(), matching);
+}
+
 // SDKs retry deletes, so removing what is gone succeeds.
 pb::Outcome outcome_when_gone(const pb::Settle& request, const pb::Settle::Entry& receipt, Instant now) {
   if (request.action() != pb::Settle::REMOVE) return pb::MESSAGE_GONE;
@@ -48,6 +54,7 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
   const Sequence sequence = entry.sequence();
   const Message* message = partition.find(sequence);
   if (!message) return outcome_when_gone(request, entry, now_);
+  if (!may_touch(request, message->channel->name)) return pb::CHANNEL_FORBIDDEN;
   if (const auto outcome = check_receipt(*message, entry, request.strictness(), now_); outcome != pb::OK)
     return outcome;
 

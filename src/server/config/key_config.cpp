@@ -42,7 +42,7 @@ void read_key_member(auth::Key& key, std::string_view name, const toml::node& va
     read_grants(key.grants, kind->permission, value);
   } else {
     throw std::invalid_argument(
-        "a key has only id, secret, oci_public_key, account, send, receive and manage; "
+        "a key has only id, secret, oci_public_key, account, send, receive, manage and view; "
         "the server's own settings go above the first [[keys]]");
   }
 }

@@ -53,7 +53,7 @@ class ScrapeExchange : public api::Exchange {
 
   [[nodiscard]] Task<std::string> run(const api::Call& call) const {
     std::string text;
-    // These series cover the whole server, so they need a grant on *, the only one that matches the empty name.
+    // These series cover the whole server, so they need a grant on all of *, the only one that matches the empty name.
     if (call.caller.may(call.access, std::string_view())) {
       text = process_series(exporter_.version) + memory_series(call.broker.memory());
       Job measure = [&] { text += disk_series(exporter_.data_directory); };

@@ -52,6 +52,7 @@ struct Sample {
   QueuePtr queue;
   std::string name;
   std::optional<pb::Counts> counts;  // Empty if its shard did not answer.
+  Selector channels;                 // What was counted.
 
   // Lower for a queue that an operator would sooner see: one that is down, then the fuller, then the older.
   [[nodiscard]] auto precedence() const {
@@ -68,8 +69,13 @@ class QueueScrape {
   Task<> add_queues(const std::vector<QueuePtr>& owners) {
     std::vector<Task<>> calls;
     for (const QueuePtr& owner : owners) {
-      if (!owner->name().starts_with(prefix_) || !caller_.may(auth::inspecting, *owner)) continue;
-      for (QueuePtr& member : family_of(broker_.catalog(), owner)) calls.push_back(add_queue(std::move(member)));
+      if (!owner->name().starts_with(prefix_)) continue;
+      const std::optional<ChannelSet> visible = caller_.visible_channels(*owner);
+      if (!visible) continue;
+      for (QueuePtr& member : family_of(broker_.catalog(), owner)) {
+        calls.push_back(visible->confined() ? add_channels(std::move(member), visible->granted())
+                                            : add_queue(std::move(member)));
+      }
     }
     if (!calls.empty()) co_await when_all(std::move(calls));
   }
@@ -82,6 +88,7 @@ class QueueScrape {
     for (const Sample& sample : fullest_) {
       if (sample.counts->channels() > visits_left) continue;
       visits_left -= sample.counts->channels();
+      *request.mutable_selector() = sample.channels;
       try {
         const std::vector<pb::Counts> ranked = co_await broker_.rank_channels(sample.queue, request, cancellation_);
         for (const pb::Counts& counts : ranked) {
@@ -131,6 +138,21 @@ class QueueScrape {
     const auto precedence = sample.precedence();
     reported_.emplace(precedence, std::move(sample));
     if (reported_.size() > queues_reported_max) omit(reported_.extract(std::prev(reported_.end())).mapped());
+  }
+
+  // The queue's own series would tell of other channels, so each grant is only ranked, as if it were a queue.
+  Task<> add_channels(QueuePtr queue, std::vector<Selector> grants) {
+    Sample sample{queue, public_name(broker_.catalog(), *queue)};
+    if (sample.name.empty()) co_return;
+    for (Selector& grant : grants) {
+      sample.channels = std::move(grant);
+      try {
+        sample.counts = co_await broker_.count(queue, sample.channels);
+      } catch (const Refusal&) {
+        co_return;
+      }
+      keep_if_among_fullest(sample);
+    }
   }
 
   void omit(const Sample& sample) {

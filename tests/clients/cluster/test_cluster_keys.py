@@ -103,3 +103,17 @@ def test_without_its_database_a_node_trusts_only_the_config_files_keys(tmp_path)
         finally:
             postgres.start()
         wait_for(lambda: status() == 200)
+
+
+def test_a_grant_on_channels_holds_through_every_node(cluster):
+    jobs = Queue.create(sqs_as(cluster), "spread", Partitions=3)
+    key = create_key(Admin(cluster.nodes[0]), "acme", receive=["spread~acme/*"])
+    jobs.channel("rival/1").send()
+    rivals = jobs.channel("rival/1").receive_one(VisibilityTimeout=600)
+    for node in cluster.nodes:
+        acme = queue_as(node, key, "spread")
+        jobs.channel("acme/1").send()
+        acme.delete(acme.channel("acme/*").receive_one())
+        with refused("AccessDenied", status=403):
+            acme.delete(rivals)
+    assert jobs.counts() == (0, 1, 0)

@@ -39,6 +39,13 @@ HOLDERS = {
 }
 CALLERS = ["stranger", "partner", "sender", "receiver", "manager"]
 
+TENANT_KEYS = {
+    "acme": {"manage": ["ours-*~acme/*"]},
+    "rival": {"manage": ["ours-*~rival/*"]},
+    "acme-viewer": {"view": ["ours-*~acme/*"]},
+    "viewer": {"view": ["*"]},
+}
+
 
 def private_pem(key):
     form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
@@ -107,3 +114,9 @@ class GuardedServer(Server):
         logged = len(self.output)
         self.process.send_signal(signal.SIGHUP)
         return wait_for(lambda: "eloaded" in (said := self.output[logged:]) and said)
+
+
+def tenanted_server(directory):
+    server = GuardedServer(directory)
+    server.write_keys(KEYS | TENANT_KEYS)
+    return server

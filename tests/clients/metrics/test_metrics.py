@@ -1,6 +1,5 @@
 """/metrics, the example rules and dashboard, and the log's formats."""
 
-import base64
 import json
 import re
 import shutil
@@ -10,24 +9,13 @@ import urllib.request
 
 import pytest
 from harness.guarded import SECRET, GuardedServer
+from harness.metrics import scrape, values_in
 from harness.queues import NO_SUCH_QUEUE, Queue, redrive_policy, refused, wait_for
 from harness.sdk import sqs_as, sqs_client
 from harness.server import ROOT, Server
 
 PROMTOOL = shutil.which("promtool") or ROOT / "build/venv/bin/promtool"
 MONITORING = ROOT / "examples/monitoring"
-
-
-def scrape(server, login=None):
-    headers = {"Authorization": f"Basic {base64.b64encode(login.encode()).decode()}"} if login else {}
-    request = urllib.request.Request(f"{server.url}/metrics", headers=headers)
-    return urllib.request.urlopen(request, context=server.certificate and server.tls()).read().decode()
-
-
-def values_in(text):
-    pairs = [line.rsplit(" ", 1) for line in text.split("\n") if line and not line.startswith("#")]
-    assert len(pairs) == len(dict(pairs))
-    return {series: float(value) for series, value in pairs}
 
 
 def promtool(*arguments, text=None):

@@ -1,7 +1,7 @@
 import uuid
 
 import pytest
-from harness.guarded import GuardedServer
+from harness.guarded import GuardedServer, tenanted_server
 from harness.queues import Queue
 from harness.sdk import sqs_as
 
@@ -9,6 +9,13 @@ from harness.sdk import sqs_as
 @pytest.fixture(scope="session")
 def sqs(guarded):
     return sqs_as(guarded)
+
+
+@pytest.fixture(scope="session")
+def tenanted(tmp_path_factory):
+    """A shared server that has TENANT_KEYS too."""
+    with tenanted_server(tmp_path_factory.mktemp("tenanted")) as running:
+        yield running
 
 
 @pytest.fixture

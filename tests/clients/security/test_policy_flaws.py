@@ -129,8 +129,9 @@ def test_no_guess_lets_a_call_through(guarded, make_queue, name, flawed, senders
 
 
 UNENFORCEABLE = [
-    (deny(Resource=ARN + "NAME~acme"), "names a channel"),
-    (deny(Resource=ARN + "NAME~*"), "names a channel"),
+    (deny(Resource=ARN + "other~acme"), "leaves out this queue"),
+    (deny(Resource=ARN + "NAME~"), "names no channel"),
+    (deny(Resource=ARN + "NAME~*/eu"), "not a final *"),
     (deny(Resource=ARN + "other"), "leaves out this queue"),
     (deny(Resource="https://127.0.0.1/000000000000/NAME"), "leaves out this queue"),
     (deny(Resource=[]), "leaves out this queue"),
@@ -183,6 +184,7 @@ def test_no_part_of_a_new_policy_is_dropped_in_silence(jobs):
     "sound",
     [
         deny(Principal={"AWS": [USER + "sender", PARTNER_ACCOUNT]}, Resource=[ARN + "NAME", ARN + "NAME~*", ARN + "x"]),
+        deny(Resource=[ARN + "NAME~acme", ARN + "NAME~eu/*"]),
         deny(Action=["sqs:SendMessage", "sqs:SendMessageBatch", "sqs:ListQueues"]),
         deny(Action="sqs:*", **when("Bool", "SecureTransport", False)),
         deny(**when("ArnLike", "PrincipalArn", "arn:aws:iam::*:user/s*")),

@@ -49,10 +49,11 @@ void try_policy(const std::string& text) {
   const Identity key{"key", "000000000000"};
   for (const Identity& caller : {key, Identity{}}) {
     std::ignore = policy->judge({"SendMessage"}, {caller, "127.0.0.1", true, signing_time});
+    std::ignore = policy->denied_channels({"SendMessage"}, {caller, "127.0.0.1", true, signing_time});
   }
   const bool warned_of = !policy->warnings([&](std::string_view, const auto& fits) { return fits(key); }).empty();
   try {
-    Policy::check_new(text, std::nullopt, {}, "jobs");
+    Policy::check_new(text, std::nullopt, {}, "jobs", newest_format_level);
   } catch (const InvalidInput& refusal) {
     // Two members of one name are the only flaw that does not reach the stored form.
     require(warned_of || std::string_view(refusal.what()).find("same name") != std::string_view::npos);

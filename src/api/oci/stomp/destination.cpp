@@ -24,7 +24,8 @@ Publication read_publication(Frame send, const Catalog& catalog, const auth::Cal
     }
   }
   Destination destination = read_destination(send, catalog);
-  caller.require(auth::sending, *destination.address.queue);
+  const ChannelSet permitted = caller.require(auth::sending.on_any_channel(), *destination.address.queue);
+  caller.require_channel(auth::sending, permitted, destination.channel);
   Publication publication{oci::target_at(destination.address, "destination")};
   if (!oci::is_channel_id(destination.channel)) {
     throw oci::invalid_parameter("The destination's channel", oci::channel_id_requirement);

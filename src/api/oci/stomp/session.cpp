@@ -161,15 +161,18 @@ Task<> Session::settle(Frame frame) {
   for (const auto& [id, subscription] : subscriptions_) subscription->release(text);
   const QueuePtr queue = broker_.catalog().find(queue_of(receipt->partition));
   if (!queue) co_return;
-  login_.caller().require(frame.command == "ACK" ? auth::deleting : auth::changing_visibility, *queue);
+  ChannelSet permitted =
+      login_.caller().require(frame.command == "ACK" ? auth::deleting : auth::changing_visibility, *queue);
+  std::vector<Settled> settled;
   if (frame.command == "ACK") {
     std::vector<std::string> receipts(1, text);
-    co_await broker_.remove(queue, std::move(receipts), pb::LATEST_DELIVERY);
+    settled = co_await broker_.remove(queue, std::move(receipts), pb::LATEST_DELIVERY, std::move(permitted));
   } else {
     std::vector<VisibilityChange> changes;
     changes.push_back({std::move(text), Seconds{0}});
-    co_await broker_.change_visibility(queue, std::move(changes), pb::LATEST_DELIVERY);
+    settled = co_await broker_.change_visibility(queue, std::move(changes), pb::LATEST_DELIVERY, std::move(permitted));
   }
+  if (settled.front().outcome == pb::CHANNEL_FORBIDDEN) throw oci::Error::from(pb::CHANNEL_FORBIDDEN);
 }
 
 void Session::subscribe(const Frame& frame) {

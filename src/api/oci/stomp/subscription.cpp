@@ -39,11 +39,11 @@ Subscription::Subscription(Broker& broker, const Login& login, Wire& wire, Versi
       charge_(broker.memory().connections) {
   if (subscribe.header("ack") != "client-individual") throw ProtocolError("ack must be client-individual.");
   Destination destination = read_destination(subscribe, broker.catalog());
-  login.caller().require(auth::receiving, *destination.address.queue);
+  selector_ = parse_selector(destination.channel);
+  login.caller().require(auth::receiving, *destination.address.queue, selector_);
   ocid_ = std::move(destination.ocid);
   const QueuePtr queue = oci::source_at(broker.catalog(), destination.address);
   queue_ = queue->id();
-  selector_ = parse_selector(destination.channel);
   if (selector_.text().size() > oci::channel_bytes_max) {
     throw ProtocolError(fmt::format("The destination's channel must have at most {} bytes.", oci::channel_bytes_max));
   }
@@ -59,7 +59,7 @@ Task<> Subscription::run() {
     const Millis until_lapse = release_lapsed();
     const QueuePtr queue = broker_.catalog().find(queue_);
     if (!queue) throw Refusal(pb::NO_SUCH_QUEUE);
-    login_.caller().require(auth::receiving, *queue);
+    login_.caller().require(auth::receiving, *queue, selector_);
     if (unacknowledged_.size() >= prefetch_ || wire_.congested()) {
       nap_ = {};
       co_await sleep_for(until_lapse, nap_);
@@ -81,7 +81,7 @@ Task<> Subscription::receive_and_deliver(QueuePtr queue) {
   std::exception_ptr denial;
   try {
     if (login_.needed() && !broker_.current()) co_await broker_.become_current();
-    login_.caller().require(auth::receiving, *queue);  // The key may have been revoked during the poll.
+    login_.caller().require(auth::receiving, *queue, selector_);  // The key may have been revoked during the poll.
   } catch (const std::exception&) {
     denial = std::current_exception();
   }
