@@ -102,8 +102,8 @@ void build_frame(benchmark::State& state) {
 
 // The engine, the shard and a store in memory. Each of the channels has a backlog, and they take turns to send.
 template <class NameChannel>
-void cycle_messages(benchmark::State& state, const pb::Settings& settings, std::int64_t channels,
-                    std::string_view text, NameChannel name_channel) {
+void cycle_messages(benchmark::State& state, const pb::Settings& settings, std::int64_t channels, std::string_view text,
+                    NameChannel name_channel) {
   const std::unique_ptr<Store> store = open_memory_store();
   SimulatedBroker world(*store);
   const QueuePtr queue = world.create("jobs", settings);

@@ -109,11 +109,12 @@ void Caller::deny_queue(Access access, std::string_view queue_name) const {
 }
 
 void Caller::deny_channels(Access access, const ChannelSet& channels, const Selector& selector) const {
-  std::string_view where = "on this queue, whose policy denies it on a channel that this call includes";
+  std::string where = "on this queue, whose policy denies it on a channel that this call includes";
   if (channels.confined() && access.extent == Extent::queue) {
     where = "here, which takes a grant on the whole queue";
   } else if (!channels.grants_all(selector)) {
-    where = "beyond the channels of its grants";
+    const std::string first = to_string(channels.granted().front());
+    where = fmt::format("beyond the channels of its grants. Name a channel or selector within one, such as {}", first);
   }
   deny(fmt::format("perform {} {}", access.action, where));
 }

@@ -222,7 +222,8 @@ KeyPtr verify_sigv4(const http::Request& request, const KeyFinder& keys, Instant
   check_scope(claim);
   check_coverage(request, claim.signed_headers);
   KeyPtr key = keys.with_secret(claim.key_id());
-  if (!key) throw Denial(Denial::Cause::unknown_key, "The server has no key with this access key id.");
+  if (!key)
+    throw Denial(Denial::Cause::unknown_key, "The server has no key with this access key id, or it has expired.");
   if (now < signed_at - sigv4_skew_max || now > signed_at + claim.life) {
     // Keep this wording: SDKs match on it, and then correct their clocks from the response's Date.
     throw Denial(Denial::Cause::wrong_signature,

@@ -11,7 +11,7 @@ namespace sluice::cluster {
 
 void KeySharing::follow(const ClusterView& view, NodeId self) {
   others_ = admitted_members(view, self);
-  if (following_ && !busy_ && usable_beside(master_keys_of_all(others_)) != usable_beside(shared_))
+  if (following_ && !busy_ && (in_doubt_ || usable_beside(master_keys_of_all(others_)) != usable_beside(shared_)))
     spawn(share_in_background());
 }
 
@@ -48,11 +48,13 @@ Task<> KeySharing::stop() {
 
 Task<> KeySharing::share() {
   std::optional<Fingerprints> wanted = master_keys_of_all(others_);
-  if (wanted == shared_) co_return;
+  if (wanted == shared_ && !in_doubt_) co_return;
+  in_doubt_ = true;
   const bool encrypted = keyring_.enabled();
   std::size_t wrapped = 0;
   co_await run_task_on(worker_, keep_result(keyring_.share_with(wanted), wrapped));
   shared_ = std::move(wanted);
+  in_doubt_ = false;
   if (wrapped != 0) log_info(fmt::format("Queue keys moved to a master key that every node has: {}", wrapped));
   if (!encrypted && keyring_.enabled()) log_info("Every node has a master key now, so encryption is on");
 }
@@ -67,6 +69,7 @@ Task<> KeySharing::share_in_background() {
   } catch (const Refusal&) {  // NOLINT(bugprone-empty-catch): the next view tries again.
   } catch (const std::runtime_error& error) {
     shared_ = master_keys_of_all(others_);  // A node that can open every queue's key will rewrap them.
+    in_doubt_ = false;
     log_error(fmt::format("This node cannot move the queue keys to a shared master key: {}", error.what()));
   }
   busy_ = false;

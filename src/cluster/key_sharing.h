@@ -34,6 +34,7 @@ class KeySharing {
   Loop& worker_;
   std::vector<Member> others_;
   std::optional<Fingerprints> shared_;  // What the keyring was last told.
+  bool in_doubt_ = false;               // A later attempt failed, and may have taken effect all the same.
   AsyncMutex changing_;
   bool following_ = false;
   bool busy_ = false;

@@ -47,6 +47,20 @@ def test_one_channel_is_purged(page, visit, orders):
     assert bodies(orders.receive()) == ["acme-2"]
 
 
+def test_a_prefix_is_purged_but_never_in_place_of_a_channel_of_that_name(page, visit, orders):
+    for channel in ("acme/1", "acme/*", "globex"):
+        orders.send(channel, MessageGroupId=channel)
+    visit("queues/orders/messages")
+    page.get_by_label("Channel id").fill("acme/*")
+    expect(previews(page)).to_have_text(["acme/*"])
+    complete(page, "Purge channel", "Purge")
+    expect(page.get_by_text("Name one channel")).to_be_visible()
+    assert orders.counts() == (2, 0, 0)
+    complete(page, "Purge channels", "Purge")
+    expect(page.get_by_role("status")).to_have_text("Purged channels acme/*")
+    assert bodies(orders.receive()) == ["globex"]
+
+
 def test_a_channel_is_purged_everywhere(page, visit, sqs, orders):
     dead = Queue.create(sqs, "dead")
     orders.set(RedrivePolicy=redrive_policy(dead))
@@ -56,7 +70,7 @@ def test_a_channel_is_purged_everywhere(page, visit, sqs, orders):
     press(page, "Purge channel")
     page.get_by_label("Where").select_option(label="Also its dead-letter queues and consumer groups")
     submit(page.get_by_role("dialog"), "Purge")
-    expect(page.get_by_role("status")).to_have_text("Purged channel acme in 2 queues")
+    expect(page.get_by_role("status")).to_have_text("Purged channel acme: 2 messages in 2 queues")
     assert (bodies(orders.receive()), bodies(dead.receive())) == ([], ["globex"])
 
 

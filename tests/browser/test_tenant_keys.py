@@ -26,7 +26,7 @@ def test_a_tenant_sees_and_uses_only_its_channels(page, visit):
     follow(page, "acme/1")
     expect(previews(page)).to_have_text(["for acme/1", "more"])
     visit("queues/ours-jobs/messages")
-    expect(page.get_by_text("This key may read only acme/*")).to_be_visible()
+    expect(page.get_by_text("This key may read only those within acme/*")).to_be_visible()
     follow(page, "Settings")
     expect(page.get_by_label("Visibility timeout")).to_have_value("30")
     expect(page.get_by_role("alert")).to_have_count(0)

@@ -84,6 +84,7 @@ function KeyRow({ entry, onRevoked }: { entry: AccessKey; onRevoked: () => void 
     <tr>
       <th scope="row">
         {entry.id} {entry.state !== "active" && <span class="badge warning">{entry.state}</span>}
+        {entry.expiresAt && <div class="muted narrow">until {moment(entry.expiresAt)}</div>}
       </th>
       <td class="grants">
         {grants.map(([kind, texts]) => (

@@ -105,19 +105,23 @@ export function Messages({ queue, channel, changes, onChange }: MessagesProps) {
   });
   useLayoutEffect(() => (data ? refresh() : undefined), [changes]);
 
+  // A channel's own id can end in * too.
+  const mayBePrefix = channel.endsWith("*") && state === "any" && !stale && data?.messages.length === 0;
   const setChannel = (chosen: string) => location.replace(queueLink(queue.name, "messages", chosen));
   return (
     <section class="card">
       <div class="toolbar">
         <Search label="Channel id" value={channel} onChange={setChannel} />
         <Choice label="State" choices={states} value={state} onChange={setState} />
-        {channel && mayPurge && <Purge queue={queue} channel={channel} onDone={onChange} />}
+        {channel && mayPurge && !mayBePrefix && <Purge queue={queue} channel={channel} onDone={onChange} />}
+        {mayPurge && mayBePrefix && <Purge queue={queue} prefix={channel} onDone={onChange} />}
         <button onClick={refresh}>Refresh</button>
       </div>
-      {!permitted && <Empty title="Name a channel">This key may read only {limit?.join(", ")}.</Empty>}
+      {!permitted && <Empty title="Name a channel">This key may read only those within {limit?.join(", ")}.</Empty>}
       {permitted && <Problem error={error} />}
       {permitted && !data && <Waiting error={error} />}
-      {data?.messages.length === 0 && (
+      {mayBePrefix && <Empty title="Name one channel">Overview lists the channels with this prefix.</Empty>}
+      {!mayBePrefix && data?.messages.length === 0 && (
         <Empty title="No messages">Looking at messages here never receives or changes them.</Empty>
       )}
       <div aria-busy={stale}>

@@ -51,8 +51,7 @@ std::string describe_model_for_console() {
   const pb::QueueDefinition blank = default_definition("");
   json::array settings;
   for (const Setting& setting : all_settings()) {
-    json::object field =
-        describe_field(setting.name, setting.form, value_in_effect(setting, blank).value_or("none"));
+    json::object field = describe_field(setting.name, setting.form, value_in_effect(setting, blank).value_or("none"));
     field.insert({{"fifoOnly", setting.fifo_only}, {"fixedAtCreation", setting.fixed_at_creation}});
     settings.emplace_back(std::move(field));
   }

@@ -69,6 +69,9 @@ Action list_queues, create_queue, delete_queue, purge_queue, show_top;
 // channels.cpp
 Action list_channels, set_or_list_rules;
 
+// The branch that holds messages under this name, which may lack the final separator. Empty if there is none.
+std::string find_branch(Session& session, const std::string& queue, const std::string& name);
+
 // send.cpp
 Action send_messages;
 

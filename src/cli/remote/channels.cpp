@@ -77,6 +77,20 @@ json::array find_rules(Session& session, const Arguments& arguments) {
 
 }  // namespace
 
+std::string find_branch(Session& session, const std::string& queue, const std::string& name) {
+  if (name.empty() || name.ends_with('*')) return {};
+  try {
+    const std::string separator = text_at(session.admin("GET", queue_path(queue)), "channelSeparator");
+    if (separator.empty()) return {};
+    const std::string branch = name.ends_with(separator) ? name : name + separator;
+    const Query query = with_selector(branch + "*", {{"branches", "true"}, {"limit", "1"}});
+    const json::value ranking = session.admin("GET", queue_path(queue, "/channels"), query);
+    return list_at(ranking, "channels").empty() ? "" : branch;
+  } catch (const std::runtime_error&) {
+    return {};  // It is only for advice, and the key need not be allowed to look.
+  }
+}
+
 void list_channels(Session& session, const Arguments& arguments) {
   Table table({"CHANNEL", ">READY", ">IN FLIGHT", ">DELAYED", ">OLDEST", ">SIZE", ">SHARE", "RULE"});
   const json::value ranking = add_ranking(session, arguments, arguments.channel, 0, table);
@@ -94,6 +108,11 @@ void set_or_list_rules(Session& session, const Arguments& arguments) {
     table.add({selector_of(rule), settings_of(rule)});
   }
   if (!arguments.json) table.print();
+  if (arguments.attributes.empty()) return;
+  if (const std::string branch = find_branch(session, arguments.queue, arguments.channel);
+      branch.size() > arguments.channel.size()) {
+    print_note(fmt::format("{} is one channel. A rule on {} binds the branch.", arguments.channel, branch));
+  }
 }
 
 }  // namespace sluice::remote

@@ -180,9 +180,10 @@ std::string flag_for(std::string_view attribute) {
 }
 
 void describe_rule(Command command) {
-  CLI::Option* channel =
-      command.flags.add_option("channel", command.arguments.channel, "A channel, a branch such as free/, or a prefix followed by *")
-          ->check(check_channel);
+  CLI::Option* channel = command.flags
+                             .add_option("channel", command.arguments.channel,
+                                         "A channel, a branch such as free/, or a prefix followed by *")
+                             ->check(check_channel);
   for (const RuleAttribute& attribute : all_rule_attributes()) {
     const auto store = [&attributes = command.arguments.attributes, &attribute](const std::string& value) {
       attributes[std::string(attribute.name)] = value == "none" ? "" : value;

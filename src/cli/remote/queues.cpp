@@ -56,6 +56,18 @@ void report(const Arguments& arguments, std::string_view verb, const std::string
   arguments.json ? print_json(json::object{{"queue", arguments.queue}}) : print_line(fmt::format("{} {}", verb, what));
 }
 
+void purge_here(Session& session, const Arguments& arguments) {
+  const bool whole = arguments.channel.empty();
+  const std::string what =
+      whole ? arguments.queue : fmt::format("channel {} of {}", arguments.channel, arguments.queue);
+  if (!arguments.yes) {
+    const std::string contents = describe_contents(session, arguments.queue);
+    confirm(fmt::format("delete the {} in {}", whole ? contents : "messages", what));
+  }
+  session.admin("DELETE", queue_path(arguments.queue, "/messages"), with_selector(arguments.channel));
+  report(arguments, "Purged", what);
+}
+
 void purge_everywhere(Session& session, const Arguments& arguments) {
   if (!arguments.yes) {
     confirm(
@@ -154,16 +166,9 @@ void delete_queue(Session& session, const Arguments& arguments) {
 }
 
 void purge_queue(Session& session, const Arguments& arguments) {
-  if (arguments.everywhere) return purge_everywhere(session, arguments);
-  const bool whole = arguments.channel.empty();
-  const std::string what =
-      whole ? arguments.queue : fmt::format("channel {} of {}", arguments.channel, arguments.queue);
-  if (!arguments.yes) {
-    const std::string contents = describe_contents(session, arguments.queue);
-    confirm(fmt::format("delete the {} in {}", whole ? contents : "messages", what));
-  }
-  session.admin("DELETE", queue_path(arguments.queue, "/messages"), with_selector(arguments.channel));
-  report(arguments, "Purged", what);
+  arguments.everywhere ? purge_everywhere(session, arguments) : purge_here(session, arguments);
+  if (const std::string branch = find_branch(session, arguments.queue, arguments.channel); !branch.empty())
+    print_note(fmt::format("{} is one channel. To purge the branch, give '{}*'.", arguments.channel, branch));
 }
 
 void show_top(Session& session, const Arguments& arguments) {

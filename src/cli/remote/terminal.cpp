@@ -78,6 +78,8 @@ void Progress::show(std::string_view verb, std::uint64_t done, std::uint64_t tot
   if (total != 0) fmt::print(stderr, " of {} ({}%)", total, 100 * done / total);
 }
 
+void print_note(std::string_view text) { fmt::print(stderr, "Note: {}\n", printable(text)); }
+
 void confirm(std::string_view deed) {
   if (!isatty(STDIN_FILENO)) throw std::runtime_error(fmt::format("add --yes to {}", deed));
   fmt::print(stderr, "Really {}? [y/N] ", printable(deed));

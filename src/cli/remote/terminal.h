@@ -16,6 +16,9 @@ namespace sluice::remote {
 void print_line(std::string_view text);
 void print_json(const boost::json::value& value);
 
+// Goes to standard error, so that it changes nothing for a script.
+void print_note(std::string_view text);
+
 // Columns whose heading starts with > are right-aligned.
 class Table {
  public:

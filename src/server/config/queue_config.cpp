@@ -107,6 +107,7 @@ class QueueReader {
       write_attributes(here_, one_member(name, value), trial_);
     } catch (const InvalidInput& error) {
       if (error.kind() != InvalidInput::attribute_name) throw;
+      if (is_rule_attribute(name)) throw std::runtime_error("it limits channels, so it goes in a [[queues.rules]]");
       throw std::runtime_error(
           "no such attribute of this kind of queue; the server's own settings go above the first table");
     }

@@ -192,3 +192,15 @@ def test_the_command_line_shows_the_tree_and_sets_rules_on_it(tiers, server, nam
     assert lines[3].endswith("Priority=1 MaxSendsPerSecond=100")
     deepest = sluice.json("channels", name, "--channel", "free/*", "--depth", "4")
     assert [each["channel"] for each in deepest] == ["free/a/", "free/a/1", "free/a/2", "free/b"]
+
+
+def test_the_command_line_says_when_a_channels_name_was_meant_as_a_branch(tiers, server, name):
+    def note(*arguments):
+        process = Sluice(server).start(*arguments)
+        _, complaint = process.communicate()
+        assert process.returncode == 0
+        return complaint.decode()
+
+    assert "A rule on free/a/ binds the branch" in note("rule", name, "free/a", "--weight", "2")
+    assert "give 'free/a/*'" in note("purge", name, "--channel", "free/a/", "--yes")
+    assert note("rule", name, "free/a/", "--weight", "2") == note("purge", name, "--channel", "free/b", "--yes") == ""

@@ -87,6 +87,7 @@ def test_a_shorter_retention_applies_when_it_drops_nothing(tmp_path):
         ("DelaySeconds = 1\ndelay_seconds = 2", "4: delay_seconds: it is given twice"),
         ("delay_seconds = [1]", "3: delay_seconds: give a string"),
         ("tags = 1", "3: tags: give a table"),
+        ("max_sends_per_second = 5", "3: max_sends_per_second: it limits channels"),
         ('channel_separator = "*"', "3: channel_separator: Invalid value '*'"),
         ('dead_letter_queue = "a"', "3: dead_letter_queue: give both"),
         ('dead_letter_queue = "a"\nmax_receive_count = 0', "4: max_receive_count: "),

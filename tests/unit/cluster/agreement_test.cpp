@@ -28,15 +28,19 @@ class Agreement : public ThreeNodes {
       oldest().stop();
       settle();
       ASSERT_EQ(try_to_join({.master_keys = keys}), "");
-      pb::QueueDefinition definition = queue->definition();
-      definition.set_name(fmt::format("{}-{}", keys, step));
-      edit(newest(), [&](CatalogEdit& steps) { steps.create_queue(definition); });
-      queue = newest().broker.catalog().find(definition.name());
+      use_new_queue(newest(), fmt::format("{}-{}", keys, step));
       for (Node* reader : cluster.nodes_up_to(Node::State::serving)) {
         send(newest(), "a", "the secret");
         EXPECT_EQ(receive(*reader), "the secret");
       }
     }
+  }
+
+  void use_new_queue(Node& through, const std::string& name) {
+    pb::QueueDefinition definition = queue->definition();
+    definition.set_name(name);
+    edit(through, [&](CatalogEdit& steps) { steps.create_queue(definition); });
+    queue = through.broker.catalog().find(name);
   }
 
   std::string receive(Node& through) {
@@ -110,6 +114,27 @@ TEST_F(Agreement, WhenANodeWithOnlyTheOldKeyComesBackTheOthersGoBackToIt) {
     }
   }
   EXPECT_EQ(receive(node(0)), "text");
+}
+
+TEST_F(Agreement, AMoveToTheNewKeyThatFailedIsTakenBackToo) {
+  start({.master_keys = "a"});
+  send(node(1), "a");
+  for (const int index : {1, 2}) {
+    cluster.loops.finish(node(index).control, node(index).backend.adopt_master_keys(lettered_keys("ba")));
+    cluster.loops.wait(1s);
+  }
+  for (const int index : {1, 2}) cluster.unreadable_tables.emplace(node(index).name, "catalog");
+  node(0).pause(true);
+  cluster.loops.wait(5s);
+  node(0).pause(false);
+  cluster.loops.wait(5s);
+  cluster.heal();
+  cluster.loops.wait(5s);
+  for (const int index : {1, 2}) {
+    use_new_queue(node(index), std::to_string(index));
+    send(node(index), "a");
+    EXPECT_EQ(receive(node(0)), "text");
+  }
 }
 
 TEST_F(Agreement, AReloadThatWouldShareNoKeyChangesNothing) {
