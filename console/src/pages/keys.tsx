@@ -84,7 +84,6 @@ function KeyRow({ entry, onRevoked }: { entry: AccessKey; onRevoked: () => void 
     <tr>
       <th scope="row">
         {entry.id} {entry.state !== "active" && <span class="badge warning">{entry.state}</span>}
-        {entry.expiresAt && <div class="muted narrow">until {moment(entry.expiresAt)}</div>}
       </th>
       <td class="grants">
         {grants.map(([kind, texts]) => (
@@ -93,6 +92,7 @@ function KeyRow({ entry, onRevoked }: { entry: AccessKey; onRevoked: () => void 
           </div>
         ))}
         {!grants.length && <span class="muted">none</span>}
+        {entry.expiresAt && <div class="muted narrow">until {moment(entry.expiresAt)}</div>}
       </td>
       <td class="wide">{entry.createdAt ? moment(entry.createdAt) : "–"}</td>
       <td class="wide">{entry.expiresAt ? moment(entry.expiresAt) : "never"}</td>
