@@ -41,20 +41,23 @@ struct TreeNode {
 
 // A channel or a branch: what a rule binds, and what the scheduler picks among its siblings.
 struct Contender {
+  // First, so that a walk of the scheduler's tree finds a subtree's summary in one cache line, and all else in the
+  // next.
+  double picked_at = 0;  // In virtual time.
+  TreeNode node;
+
   std::string name;          // Empty for the messages that have no channel.
   Branch* branch = nullptr;  // The one that it lies in. Null at the top level.
   const pb::Rule* rule = &pb::Rule::default_instance();
   Version version = 0;  // The partition's, when this last caught up with it. If older, `rule` may dangle.
   bool is_branch = false;
 
-  // Scheduler state. None of it is logged.
+  // The rest of the scheduler's state. None of it is logged.
   std::uint8_t priority = 0;       // Its rule's, when it was last admitted.
   std::uint8_t backlog_class = 0;  // Of a newcomer: 0 with one ready message, and one more for each doubling.
-  TreeNode node;
-  double picked_at = 0;         // In virtual time.
-  double virtual_time = 0;      // When it is next due to be picked.
-  float processing_millis = 0;  // A moving average. 0 until a message is deleted or released.
-  float pick_share = 0;         // Weight / processing time.
+  double virtual_time = 0;         // When it is next due to be picked.
+  float processing_millis = 0;     // A moving average. 0 until a message is deleted or released.
+  float pick_share = 0;            // Weight / processing time.
 
   FadingSum consumer_millis;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "model/channel_tree.h"
 
@@ -28,6 +29,7 @@ constexpr std::uint64_t nudge_steps = 1 << 16;
 // A newcomer's rank is its place in order of arrival, plus this for each class of backlog. It is exact in a double.
 constexpr double sequences_below = 0x1p46;
 constexpr double ranks_in_a_class = 2 * sequences_below;
+constexpr double arrivals_told_apart = 0x1p24;
 
 // The class of a backlog of 16 or more.
 constexpr std::uint8_t flood_class = 4;
@@ -79,7 +81,9 @@ void Scheduler::rank_by_backlog(Contender& newcomer) {
       (backlog_class - std::exchange(newcomer.backlog_class, backlog_class)) * ranks_in_a_class;
   if (backlog_class == 0 || newcomer.stands_in(regulars)) return;
   const double turn = std::min(expected_millis(newcomer) / weight_of(newcomer), lead_millis_max);
-  newcomer.node.rank[regulars] = nudged(lane_of(newcomer).clock + turn);
+  // Ties go in order of arrival, in which the backlogs also lie in memory and in the log.
+  const double place = std::fmod(newcomer.node.rank[newcomers], arrivals_told_apart) / arrivals_told_apart;
+  newcomer.node.rank[regulars] = lane_of(newcomer).clock + turn + nudge_millis_max * place;
 }
 
 void Scheduler::rerank_by_backlog(Contender& newcomer) {
