@@ -116,7 +116,7 @@ void cycle_messages(benchmark::State& state, const pb::Settings& settings, std::
     }
     world.finish(world.broker().send(queue, std::move(messages), {}));
   };
-  while (sent < 2 * channels) send();
+  for (std::int64_t filled = 0; filled < 2 * channels; filled += batch) send();
   while (state.KeepRunning()) {
     send();
     std::vector<std::string> receipts;
