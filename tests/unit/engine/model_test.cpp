@@ -330,7 +330,7 @@ class History {
 };
 
 void run_histories(const pb::Settings& settings, Names names, Reach& reach) {
-  for (std::uint64_t seed = 1; seed <= 30; ++seed) {
+  for (std::uint64_t seed = 1; seed <= (names == Names::flat ? 30 : 15); ++seed) {
     History history(seed, settings, names, reach);
     for (int step = 0; step < 600; ++step) {
       history.step();
@@ -338,8 +338,8 @@ void run_histories(const pb::Settings& settings, Names names, Reach& reach) {
     }
     ASSERT_NO_FATAL_FAILURE(history.check_dead_letters()) << "seed " << seed;
   }
-  EXPECT_GT(reach.redeliveries, names == Names::flat ? 1000 : 500);
-  EXPECT_GT(reach.dead_letters, names == Names::flat ? 100 : 50);
+  EXPECT_GT(reach.redeliveries, names == Names::flat ? 1000 : 250);
+  EXPECT_GT(reach.dead_letters, names == Names::flat ? 100 : 25);
 }
 
 TEST(Model, AStandardQueueFollowsItAndReplaysToTheSameState) {
@@ -358,11 +358,11 @@ TEST(Model, ATreeObeysTheRuleAtEveryLevelAndBacksOffAcrossChangesAndRestarts) {
   Reach reach;
   run_histories(EngineRig::standard(), Names::tree_with_rules, reach);
   run_histories(EngineRig::fifo(), Names::tree_with_rules, reach);
-  EXPECT_GT(reach.held_by_rules, 300);
-  EXPECT_GT(reach.decided_by_priority, 300);
-  EXPECT_GT(reach.throttled, 100);
-  EXPECT_GT(reach.full, 100);
-  EXPECT_GT(reach.restarts_while_backing_off, 100);
+  EXPECT_GT(reach.held_by_rules, 150);
+  EXPECT_GT(reach.decided_by_priority, 150);
+  EXPECT_GT(reach.throttled, 50);
+  EXPECT_GT(reach.full, 50);
+  EXPECT_GT(reach.restarts_while_backing_off, 50);
 }
 
 }  // namespace

@@ -53,10 +53,11 @@ TEST(Simulation, KeepsEveryPromise) {
              "retries after a delay", "separators changed"});
 }
 
+// A fenced write is too rare to expect here. NoticesARemovedFence looks for one.
 TEST(ClusterSimulation, KeepsEveryPromise) {
   run_seeds(simulate_cluster, 12,
             {"kills", "pauses", "partitions", "stalls of the database", "spells of lost replies", "evictions",
-             "writes fenced", "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks",
+             "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks",
              "retries after a delay"});
 }
 
