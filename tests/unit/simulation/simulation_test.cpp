@@ -57,8 +57,7 @@ TEST(Simulation, KeepsEveryPromise) {
 TEST(ClusterSimulation, KeepsEveryPromise) {
   run_seeds(simulate_cluster, 12,
             {"kills", "pauses", "partitions", "stalls of the database", "spells of lost replies", "evictions",
-             "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks",
-             "retries after a delay"});
+             "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks", "retries after a delay"});
 }
 
 TEST(Simulation, RepeatsItselfFromASeed) {
