@@ -91,6 +91,9 @@ class Caller {
   [[nodiscard]] const Key* key() const { return key_.get(); }
   [[nodiscard]] std::string_view key_id() const { return key_ ? key_->id : std::string_view(); }
 
+  // How a lease remembers this caller: its address, a space, and its key's id.
+  [[nodiscard]] std::string as_holder() const { return (peer_->address + ' ').append(key_id()); }
+
  private:
   friend class Gate;
 

@@ -15,15 +15,6 @@ namespace {
 
 constexpr Millis pause_while_purging{10};
 
-// Commands for the partitions that can hold a channel of this selector.
-std::vector<pb::Command> commands_for(const Queue& queue, const Selector& selector) {
-  if (const auto only = queue.only_partition_of(selector)) return {command_for(queue, *only)};
-  std::vector<pb::Command> commands;
-  commands.reserve(queue.partitions());
-  for (std::uint32_t index = 0; index < queue.partitions(); ++index) commands.push_back(command_for(queue, index));
-  return commands;
-}
-
 Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<VisibilityChange> leases,
                                   pb::Settle::Action action, pb::Strictness strictness, ChannelSet channels) {
   if (!channels.whole()) {
@@ -184,6 +175,13 @@ Task<std::vector<pb::Counts>> Broker::rank_channels(QueuePtr queue, pb::RankChan
 }
 
 Task<Peeked> Broker::peek(QueuePtr queue, std::uint32_t partition, pb::Peek request, AnswerRoom* room) {
+  if (request.has_prefix()) require_format_level(catalog().format_level(), on_call_level, "Peeking under a prefix");
+  if (request.bytes_max() != 0 || !request.sequences().empty())
+    require_format_level(catalog().format_level(), on_call_level, "Finding a message");
+  if (request.explain()) {
+    const std::optional<Millis> unpolled = co_await time_unpolled(queue);
+    if (unpolled) request.set_unpolled_millis(unpolled->count());
+  }
   pb::Command command = command_for(*queue, partition);
   *command.mutable_peek() = std::move(request);
   Cancellation never_cancelled;

@@ -10,8 +10,15 @@
 #include "broker/messages.h"
 #include "model/channel_set.h"
 #include "model/refusal.h"
+#include "model/waits.h"
 
 namespace sluice {
+
+// Release 1 knows no search or explanation, and would move a whole queue for a redrive of some channels.
+constexpr FormatLevel on_call_level = 2;
+
+// Narrows a peek to the channels of a selector.
+void select_channels(pb::Peek& peek, const Selector& selector);
 
 // The front ends' only interface to the queues. Call it from any loop. A task completes only once all that it wrote or
 // read is durable, and throws Refusal when the whole call fails. Results come in the order of the entries.
@@ -78,7 +85,22 @@ class Broker {
   // ready) or NO_SUCH_QUEUE.
   Task<std::vector<Outcome>> redrive(QueuePtr queue, std::uint32_t partition, pb::Redrive request);
 
+  // Why the ready messages of these channels wait, with the most messages first. It visits every match, in short steps.
+  Task<Waits> explain(QueuePtr queue, Selector selector, Cancellation& cancellation);
+
+  // These act on one message, in any state. Removing returns whether it was there. Releasing returns nothing if it was
+  // not, and otherwise whether it had a lease or a delay to end.
+  Task<bool> remove_message(QueuePtr queue, Place place);
+  Task<std::optional<bool>> release_message(QueuePtr queue, Place place);
+  Task<Redriven> redrive_message(QueuePtr queue, Place place, std::string destination);
+
+  // Ends every lease and delay in these channels, in short steps. Returns how many it ended.
+  Task<std::uint64_t> release_channels(QueuePtr queue, Selector selector);
+
  private:
+  // Since a poll of the whole queue last asked any of its partitions. Nothing if none has, or there is only one.
+  Task<std::optional<Millis>> time_unpolled(QueuePtr queue);
+
   Backend& backend_;
 };
 

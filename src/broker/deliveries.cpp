@@ -60,6 +60,7 @@ Added add_delivery(std::vector<Delivery>& deliveries, Backend& backend, const Qu
   delivery.hidden_until = from_millis(message.hidden_until());
   delivery.backing_off = message.backing_off();
   delivery.expires_at = from_millis(message.retained_from()) + Seconds{queue.settings().retention_seconds()};
+  delivery.waits.assign(message.waits().begin(), message.waits().end());
   if (message.received_at() == 0) return Added::yes;
   delivery.receipt = sign({.partition = partition_id(queue.id(), partition),
                            .sequence = message.sequence(),

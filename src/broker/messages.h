@@ -51,6 +51,7 @@ struct Poll {
   std::optional<Seconds> visibility;  // Defaults to the queue's.
   std::string attempt_id;             // Used only on a FIFO queue.
   std::string id_scope;               // Of attempt_id.
+  std::string holder;                 // From Caller::as_holder, for whoever asks who has a message.
 
   // Given, it keeps the deliveries' memory reserved after the receive has returned.
   AnswerRoom* room = nullptr;
@@ -70,6 +71,18 @@ struct Delivery {
   Instant hidden_until;       // The epoch if ready.
   bool backing_off = false;   // It is hidden by a retry delay, and not by a lease.
   Instant expires_at;
+  std::vector<pb::Wait> waits;  // Only from a peek that explains.
+};
+
+// Where a message lies in its queue.
+struct Place {
+  std::uint32_t partition = 0;
+  Sequence sequence = 0;
+};
+
+struct Redriven {
+  pb::Outcome outcome = pb::OK;  // Or MESSAGE_GONE (also when it is not ready), NO_SUCH_QUEUE.
+  MessageId new_id = 0;          // 0 if the target has been slow to answer. The message still gets there.
 };
 
 struct Peeked {

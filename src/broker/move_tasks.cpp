@@ -8,6 +8,7 @@
 #include "async/await.h"
 #include "base/check.h"
 #include "broker/redrive_pass.h"
+#include "model/format_gate.h"
 #include "schema/serialize.h"
 
 namespace sluice {
@@ -76,8 +77,9 @@ Task<> save_progress(Broker& broker, const pb::MoveTask& task) {
 }  // namespace
 
 Task<MoveTasks::Start> MoveTasks::start(QueuePtr source, pb::MoveTask task) {
-  Selector everything;
-  const pb::Counts counts = co_await broker_.count(source, std::move(everything));
+  if (task.has_selector())
+    require_format_level(broker_.catalog().format_level(), on_call_level, "A redrive of some channels");
+  const pb::Counts counts = co_await broker_.count(source, task.selector());
   task.set_source(source->id());
   task.set_to_move(counts.ready());
   Start result = Start::started;

@@ -27,7 +27,7 @@ class MoveTasks {
   MoveTasks(const MoveTasks&) = delete;
   MoveTasks& operator=(const MoveTasks&) = delete;
 
-  // The caller fills in the id, the destination and the rate.
+  // The caller fills in the id, the destination, the rate and the selector.
   Task<Start> start(QueuePtr source, pb::MoveTask task);
 
   // Returns the task as it was before the call, or nullopt if it is unknown. Only a running task is changed.

@@ -129,6 +129,7 @@ class Receiver {
     request.set_one_channel(one_channel());
     request.set_wait_millis(static_cast<std::uint32_t>(wait.count()));
     request.set_poll(id_ + partition);
+    request.set_holder(poll_.holder);
     request.set_whole_poll(asks_one_partition());
     if (poll_.visibility) request.set_visibility_seconds(static_cast<std::uint32_t>(poll_.visibility->count()));
     if (queue_.settings().fifo() && !poll_.attempt_id.empty())

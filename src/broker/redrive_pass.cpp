@@ -42,6 +42,7 @@ Task<Millis> RedrivePass::step(Instant now) {
 Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
   const Cursor cursor = cursors_.front();
   pb::Peek peek;
+  select_channels(peek, task_.selector());
   peek.set_state(pb::Peek::READY);
   peek.set_after(cursor.after);
   peek.set_limit(static_cast<std::uint32_t>(std::min(step_size(task_.per_second_max()), remaining())));

@@ -11,6 +11,15 @@
 
 namespace sluice {
 
+// Commands for the partitions that can hold a channel of this selector.
+inline std::vector<pb::Command> commands_for(const Queue& queue, const Selector& selector) {
+  if (const auto only = queue.only_partition_of(selector)) return {command_for(queue, *only)};
+  std::vector<pb::Command> commands;
+  commands.reserve(queue.partitions());
+  for (std::uint32_t index = 0; index < queue.partitions(); ++index) commands.push_back(command_for(queue, index));
+  return commands;
+}
+
 // Splits the entries of one call among partitions, and finds each entry's result again.
 class Scatter {
  public:

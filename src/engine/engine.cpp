@@ -22,7 +22,7 @@ void Engine::replay(const pb::Facts& facts, SegmentId segment) {
 }
 
 void Engine::start(Instant now) {
-  now_ = now;
+  started_at_ = now_ = now;
   for (const auto& [id, partition] : state_.partitions) {
     refresh(id, {});
     // Replay knows no separator, and a branch's caps hold only once all its channels have joined it.
@@ -84,14 +84,16 @@ void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& 
   switch (command.kind_case()) {
     case pb::Command::kSend: return send(partition, command.send(), reply);
     case pb::Command::kReceive: return receive(partition, command.receive(), answer);
-    case pb::Command::kWatch: return reply.set_deliverable(has_deliverable(partition, command.watch().selector()));
+    case pb::Command::kWatch: return watch(partition, command.watch(), reply);
     case pb::Command::kSettle: return settle(partition, command.settle(), reply);
     case pb::Command::kPurge: return purge(partition, command.purge(), reply);
     case pb::Command::kCount: return count(partition, state_.moves, command.count(), now_, reply);
     case pb::Command::kListChannels: return list_channels(partition, command.list_channels(), now_, reply);
     case pb::Command::kRankChannels: return rank_channels(partition, command.rank_channels(), now_, reply);
     case pb::Command::kPeek: return peek(partition, command.peek(), answer);
-    case pb::Command::kRedrive: return redrive(partition, command.redrive(), reply);
+    case pb::Command::kRedrive: return redrive(partition, command.redrive(), answer);
+    case pb::Command::kExplain: return explain(partition, command.explain(), reply);
+    case pb::Command::kIntervene: return intervene(partition, command.intervene(), reply);
     case pb::Command::kRefresh: return;
     case pb::Command::kImport:
     case pb::Command::kWithdraw:

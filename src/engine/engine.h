@@ -10,17 +10,28 @@
 
 #include "base/answer_room.h"
 #include "engine/commands/intake.h"
+#include "engine/index/recent_polls.h"
 #include "engine/index/state.h"
 #include "engine/ports.h"
+#include "model/waits.h"
 #include "schema/wire/calls.pb.h"
 
 namespace sluice {
+
+// One move among those from this shard to another.
+struct MoveNumber {
+  ShardId target = 0;
+  std::uint64_t number = 0;
+
+  auto operator<=>(const MoveNumber&) const = default;
+};
 
 // A reply whose message bodies are not yet read. `bodies` has the location of each in the log.
 struct Answer {
   pb::Reply reply;
   std::vector<BodyPlace> bodies;
   bool started_moves = false;
+  std::optional<MoveNumber> followed_move;
   PartitionId partition = 0;
   AnswerRoom* room = nullptr;
 };
@@ -111,6 +122,7 @@ class Engine {
   // memory.cpp
   void forget_replayed_ids(const pb::Facts& facts);
   void charge_memory(Partition& partition);
+  void charge_shard_memory();
   [[nodiscard]] bool has_memory_for_more(const Partition& partition) const;
 
   // sending.cpp
@@ -123,7 +135,7 @@ class Engine {
 
   // receiving.cpp
   struct Taken;
-  static bool has_deliverable(Partition& partition, const Selector& selector);
+  void watch(Partition& partition, const pb::Watch& request, pb::Reply& reply);
   void receive(Partition& partition, const pb::Receive& request, Answer& answer);
   bool take_from(Partition& partition, Channel& channel, const pb::Receive& request, Taken& taken);
   bool discard_if_spent(Partition& partition, Sequence sequence, Taken& taken);
@@ -136,20 +148,35 @@ class Engine {
                          pb::Result& result);
   pb::Outcome give_back(Partition& partition, const Message& message, const pb::Settle::Entry& entry);
 
+  // peeking.cpp
+  void peek(const Partition& partition, const pb::Peek& request, Answer& answer) const;
+
+  // explaining.cpp. `unpolled` is the time since any partition's last poll of the whole queue, or Millis::max().
+  void explain(Partition& partition, const pb::Explain& request, pb::Reply& reply) const;
+  void explain_message(const Partition& partition, Sequence sequence, const Message& message, Millis unpolled,
+                       Waits& waits) const;
+  void explain_ready(const Partition& partition, const Channel& channel, Sequence sequence, Millis unpolled,
+                     Waits& waits) const;
+
+  // intervening.cpp
+  void intervene(Partition& partition, const pb::Intervene& request, pb::Reply& reply);
+
   // moving.cpp
   [[nodiscard]] std::optional<Destination> dead_letter_target(const Partition& partition, Sequence sequence,
                                                               const Message& message) const;
   bool dead_letter_if_due(Partition& partition, Sequence sequence, Message& message);
   void start_move(Partition& partition, Sequence sequence, Destination destination, bool dead_letter);
-  void redrive(Partition& partition, const pb::Redrive& request, pb::Reply& reply);
+  void redrive(Partition& partition, const pb::Redrive& request, Answer& answer);
   void import(const pb::Import& request, pb::Reply& reply);
-  void import_one(const pb::Import& request, const pb::Import::Entry& entry);
+  Sequence import_one(const pb::Import& request, const pb::Import::Entry& entry);
 
   Journal& journal_;
   const Directory& directory_;
   MemoryBudget& memory_;
-  MemoryCharge moves_charge_{memory_.index};
+  MemoryCharge shard_charge_{memory_.index};  // What belongs to no one partition.
   State state_;
+  RecentPolls recent_polls_;
+  Instant started_at_;
   Instant now_;
   std::set<std::pair<Instant, PartitionId>> deadlines_;  // Each partition's next deadline, or a time before it.
 };

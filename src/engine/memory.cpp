@@ -16,8 +16,12 @@ bool Engine::has_memory_for_more(const Partition& partition) const {
   return held < share_per_free_byte * memory_.index.room();
 }
 
+void Engine::charge_shard_memory() {
+  shard_charge_.set(state_.moves.leaving_count() * move_memory + recent_polls_.memory_bytes());
+}
+
 void Engine::charge_memory(Partition& partition) {
-  moves_charge_.set(state_.moves.leaving_count() * move_memory);
+  charge_shard_memory();
   const std::uint64_t bytes = partition.memory_bytes();
   if (!partition.index_charge) partition.index_charge.emplace(memory_.index);
   partition.index_charge->set(bytes);

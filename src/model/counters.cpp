@@ -57,6 +57,7 @@ std::span<const Counter> all_counters() { return counter_table; }
 void add_counts(Counts& sum, const Counts& part) {
   for (const Counter& counter : counter_table) (sum.*counter.field.write)(counter.in(sum) + counter.in(part));
   sum.set_processing_millis(std::max(sum.processing_millis(), part.processing_millis()));
+  sum.set_polled_at(std::max(sum.polled_at(), part.polled_at()));
   sum.set_consumer_millis(sum.consumer_millis() + part.consumer_millis());
   sum.set_oldest_sent_at(earlier_of(sum.oldest_sent_at(), part.oldest_sent_at()));
   sum.set_oldest_ready_sent_at(earlier_of(sum.oldest_ready_sent_at(), part.oldest_ready_sent_at()));

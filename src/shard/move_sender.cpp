@@ -23,8 +23,8 @@ constexpr Millis pause_without_key{2000};
 constexpr Millis arrival_wait_max{2000};
 
 // A dead letter keeps its origin and receive count. A redriven message loses both.
-void pack(pb::Import::Entry& entry, const OutgoingMove& leaving, pb::Body& body, ShardId shard, const Queue* source,
-          Millis clock_lead) {
+void pack(pb::Import::Entry& entry, const OutgoingMove& leaving, pb::Body& body, const SessionScope& session,
+          const Queue* source) {
   entry.set_number(leaving.move.number());
   entry.set_partition(leaving.move.target_partition());
   entry.set_channel(leaving.channel);
@@ -32,9 +32,11 @@ void pack(pb::Import::Entry& entry, const OutgoingMove& leaving, pb::Body& body,
 
   if (leaving.move.dead_letter()) {
     if (!body.has_origin()) {
-      body.mutable_origin()->set_message_id(message_id(shard, leaving.sequence));
-      body.mutable_origin()->set_sent_at(to_millis(leaving.message.retained_from - clock_lead));
+      body.mutable_origin()->set_message_id(message_id(session.shard(), leaving.sequence));
+      body.mutable_origin()->set_sent_at(to_millis(leaving.message.retained_from - session.clock_lead()));
     }
+    body.mutable_origin()->set_dead_lettered_at(to_millis(session.loop().now()));
+    body.mutable_origin()->set_receives(leaving.message.receives_here);
     if (!body.deduplication_id().empty()) body.set_deduplicated_as(body.origin().message_id());
     if (source) body.mutable_origin()->set_queue_name(source->name());
     if (!source || !source->settings().fifo()) entry.set_retained_from(to_millis(leaving.message.retained_from));
@@ -74,11 +76,25 @@ Task<> MoveSender::deliver(std::shared_ptr<SessionScope> alive, ShardId target) 
       continue;
     }
     alive->run([&] {
-      for (const pb::Result& result : reply.results()) engine_.settle_move(target, result.outcome() != pb::OK);
+      for (const pb::Result& result : reply.results()) settle(target, result);
     });
     while (!waiters_.empty() && arrived(waiters_.front())) release(waiters_.begin());
   }
   underway_.erase(target);
+}
+
+void MoveSender::settle(ShardId target, const pb::Result& answer) {
+  const std::uint64_t number = engine_.state().moves.outbound().at(target).unsettled.begin()->first;
+  if (const auto followed = followed_.extract({target, number})) {
+    followed.mapped()->set_outcome(answer.outcome());
+    // A target that is asked again no longer knows which sequence it gave.
+    if (answer.sequence() != 0) followed.mapped()->set_moved_as(message_id(target, answer.sequence()));
+  }
+  engine_.settle_move(target, answer.outcome() != pb::OK);
+}
+
+std::shared_ptr<const pb::Result> MoveSender::follow(MoveNumber move) {
+  return followed_[move] = std::make_shared<pb::Result>();
 }
 
 Task<pb::Reply> MoveSender::carry_next(ShardId target) {
@@ -118,7 +134,7 @@ Task<pb::Reply> MoveSender::carry_next(ShardId target) {
     if (!intact && keyring.lacks_master_key_for(stored)) break;
     intact = intact || keyring.read_body(stored, body);
     pb::Import::Entry& entry = *import.add_entries();
-    pack(entry, leaving, body, session_.shard(), source.get(), session_.clock_lead());
+    pack(entry, leaving, body, session_, source.get());
     // A deleted queue's key expires, early if the clock leaps. No receive could ever open such a body, so it goes on
     // empty, and is removed as damaged.
     if (intact || source) entry.set_body(intact ? serialize(body) : stored);

@@ -23,6 +23,9 @@ class MoveSender {
   // dead-lettered a message waits for this, so that its caller then finds the message in the dead-letter queue.
   void after_arrival(Job job);
 
+  // What the target did with a move that has just started. It is filled in on arrival, and until then says OK.
+  std::shared_ptr<const pb::Result> follow(MoveNumber move);
+
   void release_waiters();
 
  private:
@@ -34,6 +37,7 @@ class MoveSender {
 
   Task<> deliver(std::shared_ptr<SessionScope> alive, ShardId target);
   Task<pb::Reply> carry_next(ShardId target);
+  void settle(ShardId target, const pb::Result& answer);
   [[nodiscard]] bool arrived(const Waiter& waiter) const;
   void release(std::list<Waiter>::iterator waiter);
 
@@ -43,6 +47,7 @@ class MoveSender {
   Replier reply_;
   std::set<ShardId> underway_;
   std::list<Waiter> waiters_;
+  std::map<MoveNumber, std::shared_ptr<pb::Result>> followed_;
 };
 
 }  // namespace sluice

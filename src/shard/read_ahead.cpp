@@ -25,7 +25,9 @@ constexpr Millis idle_time_max{15'000};
 std::size_t memory_of(BodyPlace place) { return place.bytes + std::size_t{176}; }
 
 bool is_pass(const pb::Command& asked) {
-  return asked.has_peek() && asked.peek().channel().empty() && asked.peek().state() == pb::Peek::READY;
+  const pb::Peek& peek = asked.peek();
+  // A reader asks for many bodies at once, and nothing follows it that needs them.
+  return peek.state() == pb::Peek::READY && peek.channel().empty() && !peek.has_prefix() && peek.bytes_max() == 0;
 }
 
 }  // namespace

@@ -6,6 +6,13 @@ namespace {
 // 0 means that the time is unset.
 std::int64_t shifted(std::int64_t time, Millis by) { return time == 0 ? 0 : time + by.count(); }
 
+void shift_times(google::protobuf::RepeatedPtrField<pb::Wait>& waits, Millis by) {
+  for (pb::Wait& wait : waits) {
+    wait.set_since(shifted(wait.since(), by));
+    wait.set_until(shifted(wait.until(), by));
+  }
+}
+
 }  // namespace
 
 // The wall clock either kept its old offset or was corrected. Take the shorter downtime, which expires fewer messages.
@@ -22,11 +29,14 @@ void shift_times(pb::Reply& reply, Millis by) {
   for (pb::Counts& counts : *reply.mutable_counts()) {
     counts.set_oldest_sent_at(shifted(counts.oldest_sent_at(), by));
     counts.set_oldest_ready_sent_at(shifted(counts.oldest_ready_sent_at(), by));
+    counts.set_polled_at(shifted(counts.polled_at(), by));
   }
+  shift_times(*reply.mutable_waits(), by);
   for (pb::Message& message : *reply.mutable_messages()) {
     message.set_retained_from(shifted(message.retained_from(), by));
     message.set_first_received_at(shifted(message.first_received_at(), by));
     message.set_hidden_until(shifted(message.hidden_until(), by));
+    shift_times(*message.mutable_waits(), by);
   }
 }
 

@@ -212,9 +212,12 @@ void ShardSession::check_footprint() {
 void ShardSession::reply(const pb::Command& asked, Answer answer, ReplyHandler handler) {
   if (clock_lead_ != Millis{0}) shift_times(answer.reply, -clock_lead_);
   if (answer.started_moves) {
-    handler = [this, handler = std::move(handler)](pb::Reply reply) mutable {
-      move_sender_.after_arrival(
-          [handler = std::move(handler), reply = std::move(reply)]() mutable { handler(std::move(reply)); });
+    const auto arrival = answer.followed_move ? move_sender_.follow(*answer.followed_move) : nullptr;
+    handler = [this, arrival, handler = std::move(handler)](pb::Reply reply) mutable {
+      move_sender_.after_arrival([arrival, handler = std::move(handler), reply = std::move(reply)]() mutable {
+        if (arrival && reply.outcome() == pb::OK) *reply.mutable_results(0) = *arrival;
+        handler(std::move(reply));
+      });
     };
   }
 

@@ -26,6 +26,7 @@ struct Route {
 
 constexpr auth::Access watching_moves{Permission::inspect, "ListMessageMoveTasks"};
 constexpr auth::Access starting_moves{Permission::manage, "StartMessageMoveTask"};
+constexpr auth::Access moving_one{Permission::manage, "StartMessageMoveTask", auth::Extent::selection};
 constexpr auth::Access cancelling_moves{Permission::manage, "CancelMessageMoveTask"};
 
 constexpr std::array routes{
@@ -40,14 +41,24 @@ constexpr std::array routes{
     Route{"GET", "queues/*/channels", "channel prefix order branches limit", rank_channels, auth::inspecting},
     Route{"GET", "queues/*/rules", "", list_rules, auth::inspecting.on_any_channel()},
     Route{"PATCH", "queues/*/rules", "channel prefix", change_rule, auth::configuring},
-    Route{"GET", "queues/*/messages", "channel state limit after", peek_messages, auth::receiving},
+    Route{"GET", "queues/*/messages", "channel prefix state id contains attribute.NAME everywhere explain limit after",
+          peek_messages, auth::receiving},
     Route{"DELETE", "queues/*/messages", "channel prefix everywhere", purge_queue, auth::purging},
+    Route{"DELETE", "queues/*/messages/*", "channel prefix after", remove_message, auth::purging},
+    Route{"POST", "queues/*/messages/*/release", "channel prefix after", release_message, auth::purging},
+    Route{"POST", "queues/*/messages/*/redrive", "channel prefix after destination", redrive_message, moving_one},
+    Route{"POST", "queues/*/release", "channel prefix", release_channels, auth::purging},
+    Route{"GET", "queues/*/waits", "channel prefix", explain_waits, auth::inspecting},
     Route{"GET", "queues/*/redrives", "", list_redrives, watching_moves},
-    Route{"POST", "queues/*/redrives", "destination perSecond", start_redrive, starting_moves},
+    Route{"POST", "queues/*/redrives", "channel prefix destination perSecond", start_redrive, starting_moves},
     Route{"DELETE", "queues/*/redrives/*", "", cancel_redrive, cancelling_moves},
 };
 
-bool takes_parameter(const Route& route, std::string_view name) {
+// In a route's list, NAME after a period stands for any text.
+bool takes_parameter(const Route& route, std::string_view given) {
+  const std::size_t period = given.find('.');
+  const bool is_member = period != std::string_view::npos && period + 1 < given.size();
+  const std::string name = is_member ? fmt::format("{}.NAME", given.substr(0, period)) : std::string(given);
   for (std::string_view names = route.parameters; !names.empty();) {
     if (take_piece(names, ' ') == name) return true;
   }

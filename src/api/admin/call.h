@@ -19,6 +19,7 @@ using aws::Error;
 namespace errors {
 
 constexpr aws::ErrorKind no_such_queue{"", "NoSuchQueue", 404};
+constexpr aws::ErrorKind no_such_message{"", "NoSuchMessage", 404};
 constexpr aws::ErrorKind not_found{"", "NotFound", 404};
 constexpr aws::ErrorKind method_not_allowed{"", "MethodNotAllowed", 405};
 constexpr aws::ErrorKind conflict{"", "Conflict", 409};

@@ -1,8 +1,11 @@
-// Reading messages without changing them.
+// Reading and finding messages, without changing them.
 
-#include <algorithm>
+#include <array>
+#include <map>
 
+#include "api/admin/explainer.h"
 #include "api/admin/operations.h"
+#include "api/admin/search.h"
 #include "base/text.h"
 #include "catalog/relatives.h"
 #include "model/characters.h"
@@ -11,25 +14,12 @@ namespace sluice::admin {
 namespace {
 
 constexpr std::uint32_t messages_peeked_max = 100;
-constexpr std::uint32_t messages_per_step = 10;  // Bounds the bodies fetched at once.
-constexpr std::size_t page_bytes = 4 << 20;      // A page ends after the step that exceeds this.
+constexpr std::size_t page_bytes = 4 << 20;  // A page ends after the step that exceeds this.
+constexpr std::size_t queues_searched_max = 1000;
 
-struct Cursor {
-  std::uint32_t partition = 0;
-  Sequence after = 0;
-};
-
-Cursor read_cursor(const Call& call, const Queue& queue) {
-  const std::string_view text = call.text("after");
-  if (text.empty()) return {};
-  const std::size_t period = std::min(text.find('.'), text.size() - 1);
-  const auto partition = parse_number<std::uint32_t>(text.substr(0, period));
-  const auto after = parse_number<Sequence>(text.substr(period + 1));
-  if (!partition || !after || text[period] != '.' || *partition >= queue.partitions()) {
-    throw aws::invalid_parameter("after", text, "It must be the `next` of an earlier answer.");
-  }
-  return {*partition, *after};
-}
+// A search answers after either, with what it has found so far, so that its client can show progress.
+constexpr Millis page_time{500};
+constexpr std::uint64_t page_searched = 50'000;
 
 void put_bytes(json::object& object, const std::string& name, std::string_view bytes, bool binary = false) {
   if (binary || !is_utf8(bytes)) {
@@ -39,14 +29,29 @@ void put_bytes(json::object& object, const std::string& name, std::string_view b
   }
 }
 
+void put_origin(json::object& entry, const Catalog& catalog, const pb::Body& body) {
+  const pb::Origin& origin = body.origin();
+  if (const QueuePtr source = catalog.find(origin.queue_name())) {
+    entry.emplace("deadLetterOf", public_name(catalog, *source));
+  } else if (body.has_origin()) {
+    entry.emplace("deadLetterOfDeleted", true);
+  }
+  if (origin.dead_lettered_at() == 0) return;
+  entry.emplace("deadLetteredAt", origin.dead_lettered_at());
+  entry.emplace("deadLetteredAfterReceives", origin.receives());
+}
+
 std::string_view state_of(const Delivery& message) {
   if (message.hidden_until == Instant{}) return "ready";
   return message.receives == 0 || message.backing_off ? "delayed" : "inFlight";
 }
 
-json::object describe_message(const Catalog& catalog, const Delivery& message) {
+json::object describe_message(const Catalog& catalog, const Found& found) {
+  const Delivery& message = found.message;
   json::object entry{{"id", api::message_uuid(catalog, message.id).text()},
                      {"ociId", message.id},
+                     {"queue", public_name(catalog, *found.queue)},
+                     {"position", position_of(found.place)},
                      {"channel", message.channel},
                      {"state", state_of(message)},
                      {"receives", message.receives},
@@ -54,9 +59,7 @@ json::object describe_message(const Catalog& catalog, const Delivery& message) {
                      {"sentAt", to_millis(message.sent_at)},
                      {"expiresAt", to_millis(message.expires_at)}};
   if (message.hidden_until != Instant{}) entry.emplace("hiddenUntil", to_millis(message.hidden_until));
-  if (const QueuePtr origin = catalog.find(message.body.origin().queue_name())) {
-    entry.emplace("deadLetterOf", public_name(catalog, *origin));
-  }
+  put_origin(entry, catalog, message.body);
   put_bytes(entry, "body", message.body.text());
   json::array attributes;
   for (const pb::Attribute& attribute : message.body.attributes()) {
@@ -68,34 +71,92 @@ json::object describe_message(const Catalog& catalog, const Delivery& message) {
   return entry;
 }
 
+// The queues beyond this one that its messages can reach, by whether the caller may read the selected channels there.
+struct Downstream {
+  std::vector<QueuePtr> readable;
+  json::array readable_names;
+  json::array forbidden_names;
+};
+
+Downstream look_downstream(const Call& call, const QueuePtr& queue) {
+  const Catalog& catalog = call.broker.catalog();
+  Downstream downstream;
+  for (QueuePtr& each : downstream_of(catalog, queue, queues_searched_max)) {
+    if (each->id() == queue->id()) continue;
+    const bool readable = call.caller.may(call.access, *each, call.selector());
+    (readable ? downstream.readable_names : downstream.forbidden_names).emplace_back(public_name(catalog, *each));
+    if (readable) downstream.readable.push_back(std::move(each));
+  }
+  return downstream;
+}
+
+Task<std::uint64_t> count_to_search(const Call& call, std::vector<QueuePtr> queues, pb::Peek::State state) {
+  std::uint64_t total = 0;
+  for (QueuePtr& queue : queues) {
+    const pb::Counts counts = co_await call.broker.count(std::move(queue), call.selector());
+    const std::array by_state{counts.ready() + counts.delayed() + counts.in_flight(), counts.ready(), counts.delayed(),
+                              counts.in_flight()};
+    total += by_state.at(state);
+  }
+  co_return total;
+}
+
+Task<json::array> fill_page(const Call& call, Search& search, bool explained) {
+  const std::uint32_t limit = call.number("limit", 20, messages_peeked_max);
+  const Instant deadline = Loop::current().now() + page_time;
+  const auto searched_enough = [&] {
+    return search.searched() >= page_searched || (search.searched() != 0 && Loop::current().now() >= deadline);
+  };
+  json::array messages;
+  std::map<QueueId, Explainer> explainers;
+  std::size_t bytes = 0;
+  while (!search.ended() && !search.short_of_room() && messages.size() < limit && bytes < page_bytes &&
+         !searched_enough()) {
+    const std::vector<Found> step = co_await search.step(limit - static_cast<std::uint32_t>(messages.size()));
+    for (const Found& found : step) {
+      bytes += size_of(found.message.body);
+      json::object entry = describe_message(call.broker.catalog(), found);
+      json::array waits;
+      for (const pb::Wait& wait : found.message.waits) {
+        Explainer& explainer = explainers.try_emplace(found.queue->id(), call, found.queue).first->second;
+        json::object described = co_await explainer.describe(wait, found.place.partition, found.message.channel);
+        waits.emplace_back(std::move(described));
+      }
+      if (explained) entry.emplace("waits", std::move(waits));
+      messages.emplace_back(std::move(entry));
+    }
+  }
+  co_return messages;
+}
+
 }  // namespace
 
 Task<json::object> peek_messages(const Call& call) {
-  const QueuePtr queue = resolve_queue(call);
-  const std::uint32_t limit = call.number("limit", 20, messages_peeked_max);
-  pb::Peek peek;
-  peek.set_channel(call.selector().text());
-  peek.set_state(static_cast<pb::Peek::State>(call.choice("state", {"any", "ready", "delayed", "inFlight"})));
+  std::vector<QueuePtr> queues(1, resolve_queue(call));
+  const Criteria criteria(call);
+  const bool everywhere = call.choice("everywhere", {"false", "true"}) == 1;
+  pb::Peek like;
+  select_channels(like, call.selector());
+  like.set_state(static_cast<pb::Peek::State>(call.choice("state", {"any", "ready", "delayed", "inFlight"})));
+  like.set_explain(call.choice("explain", {"false", "true"}) == 1 || criteria.by_id());
 
-  Cursor cursor = read_cursor(call, *queue);
-  json::array messages;
-  for (std::size_t bytes = 0;
-       cursor.partition < queue->partitions() && messages.size() < limit && bytes < page_bytes;) {
-    if (call.request.cancellation.cancelled()) throw Refusal(pb::UNAVAILABLE);
-    peek.set_after(cursor.after);
-    peek.set_limit(std::min(messages_per_step, limit - static_cast<std::uint32_t>(messages.size())));
-    const Peeked step = co_await call.broker.peek(queue, cursor.partition, peek, call.request.answer_room);
-    for (const Delivery& message : step.messages) {
-      bytes += size_of(message.body);
-      messages.emplace_back(describe_message(call.broker.catalog(), message));
-    }
-    cursor.after = step.after;
-    if (step.short_of_room) break;
-    if (step.after == 0) ++cursor.partition;
+  json::object output;
+  if (everywhere || !criteria.empty()) {
+    Downstream downstream = look_downstream(call, queues.front());
+    if (everywhere) queues.insert(queues.end(), downstream.readable.begin(), downstream.readable.end());
+    if (!everywhere) output.emplace("elsewhere", std::move(downstream.readable_names));
+    output.emplace("forbidden", std::move(downstream.forbidden_names));
   }
-  json::object output{{"now", to_millis(Loop::current().now())}, {"messages", std::move(messages)}};
-  if (cursor.partition < queue->partitions())
-    output.emplace("next", fmt::format("{}.{}", cursor.partition, cursor.after));
+  Search search(call, queues, criteria, like);
+  if (!criteria.empty() && call.text("after").empty()) {
+    const std::uint64_t total = co_await count_to_search(call, queues, like.state());
+    output.emplace("toSearch", total);
+  }
+  json::array messages = co_await fill_page(call, search, like.explain());
+  output.emplace("now", to_millis(Loop::current().now()));
+  output.emplace("messages", std::move(messages));
+  if (!criteria.empty()) output.emplace("searched", search.searched());
+  if (!search.ended()) output.emplace("next", search.next());
   co_return output;
 }
 

@@ -38,7 +38,18 @@ Task<json::object> change_rule(const Call& call);
 // messages.cpp
 Task<json::object> peek_messages(const Call& call);
 
+// waits.cpp
+Task<json::object> explain_waits(const Call& call);
+
+// interventions.cpp
+Task<json::object> remove_message(const Call& call);
+Task<json::object> release_message(const Call& call);
+Task<json::object> release_channels(const Call& call);
+Task<json::object> redrive_message(const Call& call);
+
 // redrives.cpp
+// The queue that the query's `destination` names, or null. Throws unless the caller may move these channels there.
+QueuePtr read_destination(const Call& call, const Queue& source, const Selector& selector);
 Task<json::object> list_redrives(const Call& call);
 Task<json::object> start_redrive(const Call& call);
 Task<json::object> cancel_redrive(const Call& call);

@@ -22,6 +22,7 @@ json::object describe_redrive(const pb::MoveTask& task) {
                      {"moved", task.moved()},
                      {"toMove", task.to_move()}};
   if (!task.destination().empty()) entry.emplace("destination", task.destination());
+  if (task.has_selector()) entry.emplace("channels", to_string(task.selector()));
   if (task.per_second_max() != 0) entry.emplace("perSecond", task.per_second_max());
   if (task.status() == pb::MoveTask::FAILED) entry.emplace("failure", explain(task.failure()));
   return entry;
@@ -38,14 +39,9 @@ pb::MoveTask read_redrive(const Call& call, const Queue& source) {
   pb::MoveTask task;
   task.set_id(std::string(random_uuid().text()));
   task.set_per_second_max(call.number("perSecond", 0, moves_per_second_max));
-  if (const std::string_view name = call.text("destination"); !name.empty()) {
-    const QueuePtr destination = api::find_permitted_queue(call, name, auth::sending);
-    if (!destination) throw aws::invalid_parameter("destination", name, "There is no such queue.");
-    if (destination->settings().fifo() != source.settings().fifo()) {
-      throw aws::invalid_parameter("destination", name, "The source and the destination must be of the same type.");
-    }
+  if (call.selector().kind() != Selector::ANY) *task.mutable_selector() = call.selector();
+  if (const QueuePtr destination = read_destination(call, source, task.selector()))
     task.set_destination(destination->name());
-  }
   if (sources_of(call.broker.catalog(), source).empty()) {
     throw Error(errors::conflict, "Only a dead-letter queue can be redriven, and no queue names this one as its own.");
   }
@@ -53,6 +49,19 @@ pb::MoveTask read_redrive(const Call& call, const Queue& source) {
 }
 
 }  // namespace
+
+QueuePtr read_destination(const Call& call, const Queue& source, const Selector& selector) {
+  const std::string_view name = call.text("destination");
+  if (name.empty()) return nullptr;
+  QueuePtr destination = api::find_permitted_channels(call, name, auth::sending, selector).queue;
+  if (!destination) throw aws::invalid_parameter("destination", name, "There is no such queue.");
+  if (destination->id() == source.id())
+    throw aws::invalid_parameter("destination", name, "A queue cannot be redriven to itself.");
+  if (destination->settings().fifo() != source.settings().fifo()) {
+    throw aws::invalid_parameter("destination", name, "The source and the destination must be of the same type.");
+  }
+  return destination;
+}
 
 Task<json::object> list_redrives(const Call& call) {
   json::array redrives;

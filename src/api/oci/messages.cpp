@@ -144,6 +144,7 @@ Task<http::Response> get_messages(Call& call) {
   Selector selector = channel_filter(call);
   const QueuePtr queue = call.source(selector).queue;
   Poll poll = read_poll(call, std::move(selector), queue->settings());
+  poll.holder = call.caller().as_holder();
   poll.room = call.request().answer_room;
   std::vector<Delivery> deliveries = co_await call.broker().receive(queue, std::move(poll), call.cancellation());
   api::Handover handover(call.broker(), call.request(), queue, std::move(deliveries));

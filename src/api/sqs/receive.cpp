@@ -69,6 +69,7 @@ void describe_delivery(const Call& call, Delivery& delivery, const SystemAttribu
 Task<json::object> receive_message(const Call& call, const json::object& input) {
   Address address = resolve_queue_url(call, input);
   Poll poll = read_poll(address, input);
+  poll.holder = call.caller.as_holder();
   poll.room = call.request.answer_room;
   std::vector<Delivery> deliveries =
       co_await call.broker.receive(address.queue, std::move(poll), call.request.cancellation);

@@ -22,7 +22,8 @@ struct Arguments {
   bool everywhere = false;
 
   std::string queue;
-  std::string channel;  // A selector, except to `send` and `peek`.
+  std::string channel;  // A selector, except to `send`.
+  std::string message_id;
   std::string search;
   std::string order;
   std::string state;
@@ -75,8 +76,19 @@ std::string find_branch(Session& session, const std::string& queue, const std::s
 // send.cpp
 Action send_messages;
 
-// messages.cpp
-Action receive_messages, peek_messages;
+// receive.cpp
+Action receive_messages;
+
+// peek.cpp
+Action peek_messages, explain_waits;
+
+// Pages through a queue's messages, and shows a search's progress. Returns the last page.
+using MessageTaker = std::function<void(const json::value& message, std::int64_t now)>;
+json::value look_through(Session& session, const std::string& queue, Query query, std::size_t limit,
+                         const MessageTaker& take);
+
+// interventions.cpp
+Action remove_message, release_messages, redrive_message;
 
 // redrive.cpp
 Action redrive_messages;

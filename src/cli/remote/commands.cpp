@@ -26,8 +26,7 @@ struct Command {
 
 // Rejects ~ and /, which would make the SQS API read the name as a channel or a URL.
 std::string check_queue(const std::string& text) {
-  if (text.find_first_of("~/") != std::string::npos)
-    return "give a queue's name, not a URL or a channel; --channel names one";
+  if (text.find_first_of("~/") != std::string::npos) return "give a queue's name, not a URL or a channel";
   return is_token(text) ? "" : "give 1 to 80 letters, digits, hyphens or underscores, perhaps ending in .fifo";
 }
 
@@ -35,6 +34,8 @@ std::string check_queue(const std::string& text) {
 std::string check_channel(const std::string& text) {
   return is_channel_id(text) ? "" : "give 1 to 256 bytes of UTF-8, with no control character";
 }
+
+std::string check_not_empty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
 
 std::string check_single_channel(const std::string& text) {
   return text.ends_with('*') && !is_token(text) ? "SQS cannot name this channel" : check_channel(text);
@@ -65,7 +66,11 @@ Command add_command(CLI::App& app, const std::string& name, const std::string& s
 }
 
 Command on_queue(Command command, const std::string& help = "The queue's name") {
-  command.flags.add_option("queue", command.arguments.queue, help)->required()->check(check_queue);
+  const auto check = [&flags = command.flags](const std::string& text) {
+    const bool meant_channel = text.find('~') != std::string::npos && flags.get_option_no_throw("--channel");
+    return check_queue(text) + (meant_channel ? "; --channel names one" : "");
+  };
+  command.flags.add_option("queue", command.arguments.queue, help)->required()->check(check);
   return command;
 }
 
@@ -73,6 +78,26 @@ CLI::Option* add_selector(Command command) {
   return command.flags
       .add_option("-c,--channel", command.arguments.channel, "Only this channel, or a prefix followed by *")
       ->check(check_channel);
+}
+
+CLI::Option* add_message_id(Command command) {
+  return command.flags
+      .add_option("--id", command.arguments.message_id, "Only this message: the id that its sender was given")
+      ->check(check_not_empty)
+      ->type_name("ID");
+}
+
+// For a command that must not take a whole queue. A key with grants on channels gives both.
+void add_id_or_selector(Command command) {
+  CLI::App& which = *command.flags.add_option_group("Which messages");
+  add_message_id({which, command.arguments});
+  add_selector({which, command.arguments});
+  which.require_option(1, 2);
+}
+
+CLI::Option* add_everywhere(Command command) {
+  return command.flags.add_flag("--everywhere", command.arguments.everywhere,
+                                "Also in its dead-letter queues and consumer groups");
 }
 
 void add_choice(Command command, const std::string& flag, std::string& value, const std::string& help,
@@ -149,15 +174,23 @@ void describe_receive(Command command) {
 }
 
 void describe_peek(Command command) {
-  command.flags.add_option("-c,--channel", command.arguments.channel, "Only this channel")
-      ->check(check_channel)
-      ->check([](const std::string& text) {
-        return text.ends_with('*') ? "peek takes one channel, not a prefix; `sluice channels` lists them" : "";
-      });
+  add_selector(command);
+  add_message_id(command);
+  command.flags.add_option("--contains", command.arguments.search, "Only those with this text in their body")
+      ->check(check_not_empty)
+      ->type_name("TEXT");
+  add_attributes(command, "Only those with this attribute. May be repeated");
+  add_everywhere(command);
   add_choice(command, "--state", command.arguments.state, "Only these", {"any", "ready", "delayed", "in-flight"});
   add_limit(command, "Show this many", 20, UINT32_MAX);
   command.flags.add_flag("--full", command.arguments.full,
-                         "Show whole bodies, attributes and where dead letters are from");
+                         "Show whole bodies, attributes, why each waits and where dead letters are from");
+}
+
+void describe_explain(Command command) {
+  add_selector(command);
+  add_everywhere(command)->needs(add_message_id(command));
+  command.arguments.limit = 1;
 }
 
 void describe_channels(Command command) {
@@ -202,10 +235,12 @@ void describe_redrive(Command command) {
       ->type_name("QUEUE")
       ->check(check_queue)
       ->excludes(cancel);
+  CLI::Option* id = add_message_id(command)->excludes(cancel);
+  add_selector(command)->excludes(cancel);
   flags.add_option("--per-second", arguments.per_second, "At most this many a second")
       ->check(CLI::Range(1U, UINT32_MAX).description(""))
-      ->excludes(cancel);
-  flags.add_flag("--detach", arguments.detach, "Do not wait for the end");
+      ->excludes(cancel, id);
+  flags.add_flag("--detach", arguments.detach, "Do not wait for the end")->excludes(id);
 }
 
 void describe_top(Command command) {
@@ -280,8 +315,10 @@ void add_commands(CLI::App& app) {
                                      send_messages, "orders hello --channel acme")));
   describe_receive(on_queue(
       add_command(app, "receive", "Print messages, and then delete them", receive_messages, "orders --follow")));
-  describe_peek(
-      on_queue(add_command(app, "peek", "Show messages without changing them", peek_messages, "orders-dead --full")));
+  describe_peek(on_queue(add_command(app, "peek", "Show or find messages without changing them", peek_messages,
+                                     "orders --contains 8812 --everywhere")));
+  describe_explain(on_queue(add_command(app, "explain", "Say why a message, a channel or a whole queue waits",
+                                        explain_waits, "orders --channel acme")));
   describe_channels(on_queue(add_command(app, "channels", "Rank a queue's channels, to find the noisy tenant",
                                          list_channels, "orders --order share")));
   describe_rule(on_queue(add_command(app, "rule", "Cap, weight or pause channels, or list the rules", set_or_list_rules,
@@ -289,10 +326,14 @@ void add_commands(CLI::App& app) {
   const Command purge = on_queue(add_command(app, "purge", "Delete the messages of a queue, or of some channels",
                                              purge_queue, "orders --channel acme"));
   CLI::Option* purged_channels = add_selector(purge);
-  purge.flags
-      .add_flag("--everywhere", purge.arguments.everywhere, "Also in its dead-letter queues and consumer groups")
-      ->needs(purged_channels);
+  add_everywhere(purge)->needs(purged_channels);
   add_yes(purge);
+  const Command remove = on_queue(
+      add_command(app, "remove", "Delete one message, in any state", remove_message, "orders --id 8812 --yes"));
+  add_id_or_selector(remove);
+  add_yes(remove);
+  add_id_or_selector(on_queue(add_command(app, "release", "End a message's lease or delay now, or a channel's",
+                                          release_messages, "orders --channel acme")));
   describe_redrive(
       on_queue(add_command(app, "redrive", "Move dead letters back to their queues", redrive_messages, "orders-dead"),
                "The dead-letter queue"));

@@ -37,13 +37,15 @@ json::value await_end(Session& session, const std::string& path, json::value red
 }  // namespace
 
 void redrive_messages(Session& session, const Arguments& arguments) {
+  if (!arguments.message_id.empty()) return redrive_message(session, arguments);
   const std::string path = queue_path(arguments.queue, "/redrives");
   json::value redrive;
   if (arguments.cancel) {
     redrive = session.admin("DELETE", path + "/" + text_at(find_redrive(session, path, is_under_way), "id"));
   } else {
     const std::string pace = arguments.per_second == 0 ? "" : fmt::to_string(arguments.per_second);
-    redrive = session.admin("POST", path, {{"destination", arguments.destination}, {"perSecond", pace}});
+    const Query query{{"destination", arguments.destination}, {"perSecond", pace}};
+    redrive = session.admin("POST", path, with_selector(arguments.channel, query));
   }
   if (!arguments.detach) redrive = await_end(session, path, std::move(redrive));
 

@@ -78,7 +78,7 @@ json::object Session::admin(std::string_view method, const std::string& path, co
   std::string parameters;
   for (const auto& [name, value] : query) {
     if (!value.empty())
-      parameters += fmt::format("{}{}={}", parameters.empty() ? "" : "&", name, percent_encode(value));
+      parameters += fmt::format("{}{}={}", parameters.empty() ? "" : "&", percent_encode(name), percent_encode(value));
   }
   const std::string whole_path = "/admin/v1/" + path;
   const std::string target = parameters.empty() ? whole_path : whole_path + "?" + parameters;

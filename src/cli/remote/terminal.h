@@ -8,6 +8,8 @@
 
 #include <boost/json/value.hpp>
 
+#include "base/wording.h"
+
 // The commands' output and prompts. All text goes through printable(), so it cannot inject terminal escapes.
 
 namespace sluice::remote {
@@ -55,9 +57,5 @@ void clear_screen();
 
 // The terminal's height in lines, or 0 if the output is not a terminal.
 unsigned screen_lines();
-
-std::string count_of(std::int64_t count, std::string_view noun);
-std::string brief_duration(std::int64_t millis);
-std::string brief_size(std::int64_t bytes);
 
 }  // namespace sluice::remote

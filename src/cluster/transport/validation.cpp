@@ -12,6 +12,7 @@ constexpr int call_entries_max = 10'000;
 constexpr int takers_max = 100;
 constexpr std::uint32_t bodies_asked_max = 1000;
 constexpr std::size_t channel_id_bytes_max = 1024;
+constexpr std::size_t holder_bytes_max = 1024;
 constexpr std::size_t body_bytes_max = std::size_t{4} * message_bytes_max;
 constexpr std::int64_t time_millis_max = std::int64_t{1} << 47;
 
@@ -50,7 +51,8 @@ bool is_send(const pb::Send& send, ShardId shard, const Catalog& catalog) {
 // A parked receive that may take nothing would try again without pause.
 bool is_receive(const pb::Receive& receive) {
   return is_selector(receive.selector()) && is_hashed_id(receive.attempt_key()) &&
-         receive.limit() <= bodies_asked_max && (receive.limit() > 0 || receive.wait_millis() == 0);
+         receive.holder().size() <= holder_bytes_max && receive.limit() <= bodies_asked_max &&
+         (receive.limit() > 0 || receive.wait_millis() == 0);
 }
 
 bool is_settle(const pb::Settle& settle) {
@@ -59,6 +61,16 @@ bool is_settle(const pb::Settle& settle) {
          each(settle.entries(), [](const pb::Settle::Entry& entry) {
            return is_time(entry.received_at()) && is_time(entry.first_lease_end());
          });
+}
+
+bool is_peek(const pb::Peek& peek) {
+  return pb::Peek::State_IsValid(peek.state()) && peek.limit() <= bodies_asked_max && is_selector(peek.prefix()) &&
+         peek.sequences_size() <= call_entries_max && peek.unpolled_millis() < time_millis_max;
+}
+
+bool is_wait(const pb::Wait& wait) {
+  return pb::Wait::Reason_IsValid(wait.reason()) && is_time(wait.since()) && is_time(wait.until()) &&
+         is_selector(wait.rule());
 }
 
 bool is_import(const pb::Import& import, ShardId shard, const Catalog& catalog) {
@@ -76,16 +88,17 @@ bool has_sound_values(const pb::Reply& reply) {
     return pb::Outcome_IsValid(one.outcome()) && is_time(one.time());
   };
   const auto is_counts = [](const pb::Counts& one) {
-    return is_time(one.oldest_sent_at()) && is_time(one.oldest_ready_sent_at());
+    return is_time(one.oldest_sent_at()) && is_time(one.oldest_ready_sent_at()) && is_time(one.polled_at());
   };
   const auto is_message = [](const pb::Message& one) {
-    return std::ranges::all_of(
-        std::initializer_list<std::int64_t>{one.retained_from(), one.first_received_at(), one.hidden_until(),
-                                            one.received_at(), one.first_lease_end()},
-        is_time);
+    return each(one.waits(), is_wait) &&
+           std::ranges::all_of(
+               std::initializer_list<std::int64_t>{one.retained_from(), one.first_received_at(), one.hidden_until(),
+                                                   one.received_at(), one.first_lease_end()},
+               is_time);
   };
   return pb::Outcome_IsValid(reply.outcome()) && each(reply.results(), is_result) && each(reply.counts(), is_counts) &&
-         each(reply.messages(), is_message);
+         each(reply.messages(), is_message) && each(reply.waits(), is_wait);
 }
 
 }  // namespace
@@ -106,9 +119,13 @@ bool is_well_formed(const pb::Command& command, const Catalog& catalog) {
     case pb::Command::kRankChannels:
       return is_selector(command.rank_channels().selector()) &&
              pb::RankChannels::Order_IsValid(command.rank_channels().order());
-    case pb::Command::kPeek:
-      return pb::Peek::State_IsValid(command.peek().state()) && command.peek().limit() <= bodies_asked_max;
-    case pb::Command::kRedrive: return command.redrive().entries_size() <= call_entries_max;
+    case pb::Command::kPeek: return is_peek(command.peek());
+    case pb::Command::kExplain:
+      return is_selector(command.explain().selector()) && command.explain().unpolled_millis() < time_millis_max;
+    case pb::Command::kIntervene:
+      return pb::Intervene::Action_IsValid(command.intervene().action()) && is_selector(command.intervene().selector());
+    case pb::Command::kRedrive:
+      return command.redrive().entries_size() <= (command.redrive().followed() ? 1 : call_entries_max);
     case pb::Command::kImport: return is_import(command.import(), shard, catalog);
     case pb::Command::kRefresh:  // Each node refreshes only its own shards.
     case pb::Command::KIND_NOT_SET: break;
@@ -122,6 +139,7 @@ bool is_answer_to(const pb::Command& command, const pb::Reply& reply) {
   if (command.has_send()) return reply.results_size() == command.send().entries_size();
   if (command.has_settle()) return reply.results_size() == command.settle().entries_size();
   if (command.has_redrive()) return reply.results_size() == command.redrive().entries_size();
+  if (command.has_intervene()) return reply.results_size() == 1;
   if (command.has_import()) return reply.results_size() <= command.import().entries_size();
   return !command.has_count() || !reply.counts().empty();
 }

@@ -4,31 +4,18 @@
 #include <utility>
 #include <vector>
 
+#include "engine/commands/walks.h"
+
 namespace sluice {
 namespace {
 
-// The most messages that one Peek visits, and channels that one Count or RankChannels visits. The reply says where to
-// resume.
-constexpr int peek_steps_max = 20'000;
+// The most channels that one Count or RankChannels visits. The reply says where to resume.
 constexpr std::size_t channel_steps_max = 2000;
 
 void note_age(pb::Counts& counts, Instant sent_at) {
   if (counts.oldest_sent_at() == 0 || to_millis(sent_at) < counts.oldest_sent_at()) {
     counts.set_oldest_sent_at(to_millis(sent_at));
   }
-}
-
-// Returns the channel's lowest sequence above `after`, or 0 if there is none.
-Sequence next_in(const Channel& channel, Sequence after) {
-  const auto ready = channel.ready.upper_bound(after);
-  const auto hidden = channel.hidden.upper_bound(after);
-  if (ready == channel.ready.end()) return hidden == channel.hidden.end() ? 0 : *hidden;
-  return hidden == channel.hidden.end() ? *ready : std::min(*ready, *hidden);
-}
-
-Sequence next_in(const Partition& partition, Sequence after) {
-  const auto next = partition.messages().upper_bound(after);
-  return next == partition.messages().end() ? 0 : next->first;
 }
 
 void add_totals(pb::Counts& counts, const Totals& totals) {
@@ -79,17 +66,6 @@ const Contender& outermost_within(const Selector& selector, const Channel& chann
 
 Partition::Channels::const_iterator first_after(const Partition::Channels& channels, const Contender& branch) {
   return channels.lower_bound(branch.name + '\xFF');  // No UTF-8 has this byte.
-}
-
-Partition::Channels::const_iterator resume(Partition& partition, const Selector& selector, std::string_view from) {
-  if (from.empty()) return partition.first_match(selector);
-  return partition.channels().lower_bound(from);
-}
-
-bool in_state(const Message& message, pb::Peek::State state) {
-  if (state == pb::Peek::READY) return message.ready();
-  if (state == pb::Peek::DELAYED) return message.delayed();
-  return state != pb::Peek::IN_FLIGHT || message.leased();
 }
 
 }  // namespace
@@ -155,20 +131,6 @@ void rank_channels(Partition& partition, const pb::RankChannels& request, Instan
     pb::Counts& counts = *reply.add_counts();
     counts.set_channel(chosen->second->name);
     add_contender(counts, partition, *chosen->second, now);
-  }
-}
-
-void peek(const Partition& partition, const pb::Peek& request, Answer& answer) {
-  const Channel* channel = request.channel().empty() ? nullptr : partition.find_channel(request.channel());
-  if (!request.channel().empty() && !channel) return;
-  Sequence cursor = request.after();
-  for (int steps = 0;; ++steps) {
-    const Sequence next = channel ? next_in(*channel, cursor) : next_in(partition, cursor);
-    if (next == 0) return;
-    if (steps == peek_steps_max || answer.bodies.size() >= request.limit()) return answer.reply.set_peek_after(cursor);
-    cursor = next;
-    const Message* message = partition.find(next);
-    if (message && in_state(*message, request.state())) add_message(answer, next, *message);
   }
 }
 

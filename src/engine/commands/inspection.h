@@ -11,7 +11,6 @@ void count(Partition& partition, const Moves& moves, const pb::Count& request, I
 
 void list_channels(Partition& partition, const pb::ListChannels& request, Instant now, pb::Reply& reply);
 void rank_channels(Partition& partition, const pb::RankChannels& request, Instant now, pb::Reply& reply);
-void peek(const Partition& partition, const pb::Peek& request, Answer& answer);
 
 pb::Message& add_message(Answer& answer, Sequence sequence, const Message& message);
 

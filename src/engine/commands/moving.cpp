@@ -46,13 +46,14 @@ void Engine::start_move(Partition& partition, Sequence sequence, Destination des
   });
 }
 
-void Engine::redrive(Partition& partition, const pb::Redrive& request, pb::Reply& reply) {
+void Engine::redrive(Partition& partition, const pb::Redrive& request, Answer& answer) {
   for (const pb::Redrive::Entry& entry : request.entries()) {
-    pb::Result& result = *reply.add_results();
+    pb::Result& result = *answer.reply.add_results();
     const Message* message = partition.find(entry.sequence());
     if (!message || !message->ready()) {
       result.set_outcome(pb::MESSAGE_GONE);
     } else if (const auto target = directory_.locate(entry.queue_name(), message->channel->name, entry.sequence())) {
+      if (request.followed()) answer.followed_move = {target->shard, state_.moves.next_number(target->shard)};
       start_move(partition, entry.sequence(), *target, false);
     } else {
       result.set_outcome(pb::NO_SUCH_QUEUE);
@@ -64,13 +65,14 @@ void Engine::import(const pb::Import& request, pb::Reply& reply) {
   const Moves::Inbound& stream = state_.moves.inbound(request.source_shard());
   for (const pb::Import::Entry& entry : request.entries()) {
     if (entry.number() > stream.last_answered + 1) return reply.set_outcome(pb::UNAVAILABLE);
-    if (entry.number() > stream.last_answered) import_one(request, entry);
-    reply.add_results()->set_outcome(stream.refused.contains(entry.number()) ? pb::NO_SUCH_QUEUE : pb::OK);
+    pb::Result& result = *reply.add_results();
+    if (entry.number() > stream.last_answered) result.set_sequence(import_one(request, entry));
+    result.set_outcome(stream.refused.contains(entry.number()) ? pb::NO_SUCH_QUEUE : pb::OK);
   }
 }
 
-// Capacity and deduplication do not apply: the message was accepted once already.
-void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entry) {
+// Capacity and deduplication do not apply: the message was accepted once already. Returns 0 if its queue is gone.
+Sequence Engine::import_one(const pb::Import& request, const pb::Import::Entry& entry) {
   Partition* target = find_live(entry.partition());
   record(entry.partition(), [&](pb::Fact& fact) {
     pb::MoveAnswered& answered = *fact.mutable_move_answered();
@@ -79,7 +81,7 @@ void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entr
     answered.set_refused(target == nullptr);
     answered.set_settled_below(request.entries(0).number());
   });
-  if (!target) return;
+  if (!target) return 0;
 
   const Sequence sequence = state_.last_sequence + 1;
   const bool backdated = entry.retained_from() != 0 && from_millis(entry.retained_from()) < now_;
@@ -92,6 +94,7 @@ void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entr
   record(target->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
   target->traffic.counts.set_sent(target->traffic.counts.sent() + 1);
   follow_up(*target);
+  return sequence;
 }
 
 void Engine::settle_move(ShardId target, bool refused) {
@@ -106,7 +109,7 @@ void Engine::settle_move(ShardId target, bool refused) {
     settled.set_number(number);
     settled.set_returned(home != nullptr);
   });
-  moves_charge_.set(state_.moves.leaving_count() * move_memory);
+  charge_shard_memory();
   if (home) follow_up(*home);
 }
 

@@ -39,16 +39,18 @@ struct Engine::Taken {
   [[nodiscard]] std::size_t count() const { return answer.bodies.size(); }
 };
 
-bool Engine::has_deliverable(Partition& partition, const Selector& selector) {
-  if (partition.scheduler.has_match(selector)) return true;
-  partition.review_first(selector, reviews_per_poll_max);
-  return partition.scheduler.has_match(selector);
+void Engine::watch(Partition& partition, const pb::Watch& request, pb::Reply& reply) {
+  const Selector& selector = request.selector();
+  recent_polls_.note(partition.id(), partition.traffic, selector, now_);
+  if (!partition.scheduler.has_match(selector)) partition.review_first(selector, reviews_per_poll_max);
+  reply.set_deliverable(partition.scheduler.has_match(selector));
 }
 
 void Engine::receive(Partition& partition, const pb::Receive& request, Answer& answer) {
   const Seconds visibility{request.has_visibility_seconds() ? request.visibility_seconds()
                                                             : partition.settings().visibility_seconds()};
   Taken taken{answer, now_ + visibility};
+  recent_polls_.note(partition.id(), partition.traffic, request.selector(), now_);
   if (!request.attempt_key().empty() && repeat_attempt(partition, request, taken.lease_end, answer)) return;
 
   const auto expected = static_cast<int>(std::min<std::uint64_t>(request.limit(), partition.totals().ready));
@@ -103,6 +105,7 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
   partition.traffic.counts.set_received(partition.traffic.counts.received() + run.size());
   partition.scheduler.charge(channel, request.selector(), run.size());
   partition.spend_allowance(channel, run.size(), now_);
+  const bool notes_holder = !request.holder().empty() && memory_.index.room() != 0;
   for (const auto& chosen : run) {
     record(partition.id(), [&](pb::Fact& fact) {
       pb::Leased& leased = *fact.mutable_leased();
@@ -110,6 +113,7 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
       leased.set_at(to_millis(now_));
       leased.set_until(to_millis(taken.lease_end));
     });
+    if (notes_holder) partition.holders.add(chosen.first, now_, request.holder());
     add_delivery(taken.answer, chosen.first, *chosen.second, now_, taken.lease_end);
   }
   return room;

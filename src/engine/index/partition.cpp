@@ -25,6 +25,16 @@ const pb::Rule& Partition::rule_for(const Level& level) const {
   return rule ? *rule : pb::Rule::default_instance();
 }
 
+Selector Partition::selector_of_rule_for(const Level& level) const {
+  const pb::Rule* rule = &rule_for(level);
+  Selector selector = exact_selector(level.name);
+  if (rules_.exact(level.name) == rule) return selector;
+  selector.set_kind(Selector::PREFIX);
+  while (!selector.text().empty() && rules_.longest_prefix(selector.text(), selector.text().size()) != rule)
+    selector.mutable_text()->pop_back();
+  return selector;
+}
+
 Channel* Partition::find_channel(std::string_view name) const {
   const auto entry = channels_.find(name);
   return entry == channels_.end() || gone(*entry->second) ? nullptr : entry->second.get();
@@ -67,6 +77,7 @@ void Partition::erase(Sequence sequence) {
   last_located_ = next == messages_.end() ? std::nullopt : std::optional<Messages::const_iterator>(next);
   if (message.backdated) backdated_.erase({message.retained_from, sequence});
   shared_.usage.remove(message.body, channel.name);
+  if (message.leased()) holders.forget(sequence);
   unindex(sequence, message);
   if (channel.purged) return;
 
@@ -79,10 +90,12 @@ void Partition::erase(Sequence sequence) {
 
 void Partition::reschedule(Sequence sequence, Message& message, Instant hidden_until, std::uint32_t receives,
                            bool backing_off) {
+  const bool was_leased = message.leased();
   unindex(sequence, message);
   message.hidden_until = hidden_until;
   message.receives = receives;
   message.backing_off = backing_off;
+  if (was_leased && !message.leased()) holders.forget(sequence);
   index(sequence, message);
   update_channel(*message.channel);
 }
@@ -112,7 +125,7 @@ std::optional<Sequence> Partition::first_ready() const {
 std::uint64_t Partition::memory_bytes() const {
   return messages_.size() * message_memory + channel_memory_ + branches_.memory_bytes() +
          deduplication.size() * deduplication_id_memory + attempts.size() * receive_attempt_memory +
-         receive_limiter.memory_bytes() + send_limiter.memory_bytes();
+         receive_limiter.memory_bytes() + send_limiter.memory_bytes() + holders.memory_bytes();
 }
 
 // Caches the last position: a command looks up each of its messages several times, and they tend to be adjacent.

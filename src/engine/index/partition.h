@@ -15,6 +15,7 @@
 #include "engine/index/branches.h"
 #include "engine/index/channel.h"
 #include "engine/index/expiring_map.h"
+#include "engine/index/lease_holders.h"
 #include "engine/index/memory_costs.h"
 #include "engine/index/redelays.h"
 #include "engine/index/reviews.h"
@@ -58,6 +59,7 @@ class Partition {
   void set_rule(const Selector& selector, const std::optional<pb::Rule>& rule);
   [[nodiscard]] bool has_rules() const { return !rules_.empty(); }
   [[nodiscard]] const pb::Rule& rule_for(const Level& level) const;
+  [[nodiscard]] Selector selector_of_rule_for(const Level& level) const;  // The level must have a rule.
   [[nodiscard]] Path path_to(std::string_view channel) const { return path_of(channel, branches_.separator()); }
 
   // While a purge is under way, these two still include the channels that it has not reached.
@@ -123,6 +125,7 @@ class Partition {
   RateLimiter receive_limiter{Millis{100}};  // Enough to meet a high rate in batches, and with coarse timers.
   RateLimiter send_limiter{Seconds{1}};
   Traffic traffic;
+  LeaseHolders holders;
   ExpiringMap<Sequence> deduplication;
   ExpiringMap<pb::Attempted> attempts;
   Instant scheduled_at = never;

@@ -36,6 +36,7 @@ struct Traffic {
   pb::Counts counts;  // A count of the whole partition reports every field that is set here.
   std::uint64_t received_reported = 0;
   FadingSum consumer_millis;
+  Instant selectively_polled_at;
 };
 
 }  // namespace sluice

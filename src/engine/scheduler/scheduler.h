@@ -44,6 +44,12 @@ class Scheduler {
   // The branch whose rule alone keeps the selector from a message, or the innermost of several. Null if there is none.
   [[nodiscard]] const Branch* blocker(const Selector& selector) const;
 
+  // Whether a child of the branch, or of the top level, has a deliverable message and a higher priority than this.
+  [[nodiscard]] bool has_priority_above(const Branch* branch, std::uint32_t priority) const {
+    return std::ranges::any_of(children_of(branch).lanes,
+                               [&](const Lane& lane) { return lane.priority > priority && lane.tree.size() != 0; });
+  }
+
   // Null if no matching channel has a deliverable message.
   Channel* pick(const Selector& selector);
 

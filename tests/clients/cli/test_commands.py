@@ -172,7 +172,6 @@ def test_each_failure_has_its_status(sluice, name):
     assert "empty" in sluice("queues", "--endpoint", "", status=2)
     assert "scheme" in sluice("queues", "--endpoint", "127.0.0.1:9324", status=2)
     assert "letters, digits" in sluice("create", "a b", status=2)
-    assert "not a prefix" in sluice("peek", name, "--channel", "a*", status=2)
     assert "--channel" in sluice("send", f"{name}.fifo", "x", status=1)
     assert "not a URL or a channel" in sluice("delete", f"{name}~acme", status=2)
     with socket.socket() as closed:

@@ -63,7 +63,8 @@ class Shop:
         purged = OciQueue(self.oci["rival"], self.queue.id).purge(channel_ids=["rival/old"])
         self.rivals_work = purged.headers["opc-work-request-id"]
         self.queue.put(entry(BODY), entry(BODY, "a-rival"), entry(BODY, "rival/1"), entry(BODY, "rival/1"))
-        self.rivals_receipt = self.queue.get(channel_filter="rival/1")[0].receipt
+        [leased] = self.queue.get(channel_filter="rival/1")
+        self.rivals_receipt, self.rivals_id = leased.receipt, leased.id
         self.untouched = self.not_acmes()
 
     def receipt(self, aim):
@@ -334,13 +335,21 @@ ADMIN = {
     ],
     "GET queues/*/rules": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
     "PATCH queues/*/rules": [("manage", SELECTORS, NOWHERE, selecting(body={"Weight": "100"}))],
-    "GET queues/*/messages": [("receive", IDS, OWN, selecting())],
+    "GET queues/*/messages": [
+        ("receive", SELECTORS, OWN, selecting(explain="true")),
+        ("receive", SELECTORS, OWN, selecting(contains="-", everywhere="true")),
+    ],
+    "DELETE queues/*/messages/*": [("manage", SELECTORS, OWN, selecting())],
+    "POST queues/*/messages/*/release": [("manage", SELECTORS, OWN, selecting())],
+    "POST queues/*/messages/*/redrive": [("manage", SELECTORS, OWN, selecting())],
+    "POST queues/*/release": [("manage", SELECTORS, OWN, selecting())],
+    "GET queues/*/waits": [("view", SELECTORS, OWN, selecting())],
     "DELETE queues/*/messages": [
         ("manage", SELECTORS, OWN, selecting()),
         ("manage", SELECTORS, OWN, selecting(everywhere="true")),
     ],
     "GET queues/*/redrives": [("view", UNAIMED, NOWHERE, nothing)],
-    "POST queues/*/redrives": [("manage", UNAIMED, NOWHERE, nothing)],
+    "POST queues/*/redrives": [("manage", SELECTORS, NOWHERE, selecting())],
     "DELETE queues/*/redrives/*": [("manage", UNAIMED, NOWHERE, nothing)],
 }
 
@@ -349,14 +358,15 @@ ADMIN = {
 @pytest.mark.parametrize("route", routes_in("api/admin/api.cpp"))
 def test_admin(shop, route, hidden):
     method, pattern = route.split()
-    path = "/" + pattern.replace("queues/*", f"queues/{NAME}{hidden}").replace("*", "none")
+    path = "/" + pattern.replace("queues/*", f"queues/{NAME}{hidden}")
+    path = path.replace("messages/*", f"messages/{shop.rivals_id}").replace("*", "none")
 
     def attempt(key, aim):
         try:
             return True, Admin(shop.server, key).call(method, path, **row[3](shop, aim))
         except AdminError as error:
-            assert error.code == "AccessDenied", error
-            return False, str(error)
+            assert error.code in ("AccessDenied", "NoSuchMessage"), error
+            return error.code == "NoSuchMessage", str(error)
 
     for row in ADMIN[route]:
         shop.walk(row, attempt)

@@ -77,6 +77,7 @@ std::vector<Received> EngineRig::receive(QueueId queue, const Asking& asking) {
   request.set_one_channel(!asking.selector.empty());
   request.set_limit(asking.limit);
   request.set_bytes_max(asking.bytes_max);
+  request.set_holder(asking.holder);
   if (asking.visibility) request.set_visibility_seconds(asking.visibility->count());
   if (!asking.attempt.empty()) request.set_attempt_key(md5(asking.attempt));
 

@@ -26,6 +26,7 @@ struct Asking {
   std::optional<Seconds> visibility;
   std::string attempt;
   std::uint32_t bytes_max = 0;
+  std::string holder;
 };
 
 // An engine with a hand-moved clock, a log in memory and a catalog of one-partition queues, named by their ids.

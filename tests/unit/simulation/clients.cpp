@@ -12,16 +12,6 @@ namespace {
 constexpr int client_count = 4;
 constexpr std::uint32_t peek_limit = 1000;  // More than any partition comes to hold.
 
-template <class T>
-Task<Outcome> outcome_of(Task<T> call) {
-  try {
-    co_await call;
-  } catch (const Refusal& refusal) {
-    co_return refusal.outcome();
-  }
-  co_return pb::OK;
-}
-
 pb::Peek peek_at(pb::Peek::State state, std::uint32_t limit) {
   pb::Peek request;
   request.set_state(state);
@@ -78,6 +68,7 @@ Task<> Clients::choose_call(int client) {
     return change_rule(queue, one_in(8)   ? parse_selector("*")
                               : one_in(2) ? exact_selector(tenant_of(channel))
                                           : selector);
+  if (draw < 68 && has_tenants(broker().catalog())) return intervene(member, selector);
   return consume(member);
 }
 
@@ -140,10 +131,11 @@ Task<std::vector<Clients::Held>> Clients::receive(QueuePtr queue, Seconds wait, 
     ++tally_[delivery.body.has_origin() ? "dead letters received"
              : queue->hidden()          ? "messages received by a group"
                                         : "messages received"];
-    held.push_back({token, delivery.receipt, until});
+    held.push_back({token, delivery.receipt, until, asked});
   }
-  // A lease that has lapsed may be past undoing.
-  const bool too_late = now() >= until && mishaps_.refused_give_backs != before.refused_give_backs;
+  // A lease that has ended may be past undoing.
+  const bool too_late = (now() >= until || ledger_.any_released_since(asked, family)) &&
+                        mishaps_.refused_give_backs != before.refused_give_backs;
   ledger_.end_receive(family, mishaps_.failed_calls == before.failed_calls && !too_late);
   co_return held;
 }
@@ -200,7 +192,8 @@ Task<> Clients::remove(QueuePtr queue, std::vector<Held> held) {
   const std::vector<Settled> settled = co_await broker().remove(queue, receipts, pb::ANY_DELIVERY);
   for (std::size_t at = 0; at < held.size(); ++at) {
     if (settled[at].outcome != pb::OK) ledger_.violate("a receipt was refused");
-    if (!has_moves(*queue) || now() < held[at].until) ledger_.gone(held[at].token);
+    const bool leased = now() < held[at].until && !ledger_.released_since(held[at].asked, held[at].token);
+    if (!has_moves(*queue) || leased) ledger_.gone(held[at].token);
   }
 }
 
@@ -260,21 +253,6 @@ Task<> Clients::remove_rules() {
     }
   };
   co_await broker().change_catalog(steps);
-}
-
-Task<> Clients::redrive() {
-  const QueuePtr dead = broker().catalog().find("dead");
-  if (!dead) co_return;
-  const auto partition = static_cast<std::uint32_t>(random_.below(dead->partitions()));
-  const Peeked ready = co_await broker().peek(dead, partition, peek_at(pb::Peek::READY, 4));
-  pb::Redrive request;
-  for (const Delivery& message : ready.messages) {
-    pb::Redrive::Entry& entry = *request.add_entries();
-    entry.set_sequence(sequence_of(message.local_id));
-    entry.set_queue_name("flaky");
-  }
-  const std::vector<Outcome> outcomes = co_await broker().redrive(dead, partition, request);
-  tally_["messages redriven"] += std::ranges::count(outcomes, pb::OK);
 }
 
 Task<> Clients::create(std::string name) {

@@ -31,6 +31,16 @@ class Site {
   [[nodiscard]] virtual Millis lease_slack() const { return {}; }
 };
 
+template <class T>
+Task<Outcome> outcome_of(Task<T> call) {
+  try {
+    co_await call;
+  } catch (const Refusal& refusal) {
+    co_return refusal.outcome();
+  }
+  co_return pb::OK;
+}
+
 // Calls a broker at random, and enters every answer in the ledger.
 class Clients {
  public:
@@ -55,6 +65,13 @@ class Clients {
     Ledger::Token token = 0;
     std::string receipt;
     Millis until{0};
+    Ledger::Tick asked = 0;
+  };
+
+  struct Picked {
+    Ledger::Token token = 0;
+    Place place;
+    Delivery message;
   };
 
   Task<> work_alone(int client, int calls);
@@ -75,10 +92,20 @@ class Clients {
   Task<> change_rule(QueuePtr queue, Selector selector);
   Task<> toggle_separator();
   Task<> remove_rules();
-  Task<> redrive();
   Task<> create(std::string name);
   Task<> create_or_delete(std::string name);
   Task<> pause(Millis duration);
+
+  // on_call.cpp
+  Task<std::vector<Picked>> pick(QueuePtr queue, pb::Peek::State state, std::uint32_t limit);
+  Task<> intervene(QueuePtr queue, Selector selector);
+  Task<> remove_one(QueuePtr queue);
+  Task<> release_one(QueuePtr queue);
+  Task<> release_channels(QueuePtr queue, Selector selector);
+  Task<> redrive();
+  Task<> redrive_batch(QueuePtr dead);
+  Task<> redrive_one(QueuePtr dead);
+  Task<> redrive_tenant(QueuePtr dead);
 
   [[nodiscard]] Ledger::Family family_of(const Queue& queue) const;
   [[nodiscard]] Broker& broker() const { return site_.broker(); }

@@ -60,8 +60,10 @@ std::vector<Ledger::Token> Ledger::delivered(Family family, bool fifo, Tick aske
     const auto overlap = [&](Millis after) {
       return lease.answered < last.until + after && last.answered < lease.until + after;
     };
-    if (overlap(last.retry_delay)) violate(overlap(Millis{0}) ? "doubly leased" : "retried too soon", *token);
-    last = lease;
+    if (!released_since(asked, *token)) {
+      if (overlap(last.retry_delay)) violate(overlap(Millis{0}) ? "doubly leased" : "retried too soon", *token);
+      last = lease;
+    }
     ++entries_[*token].receives_max;
     for (const std::string& level : {delivery.channel, tenant_of(delivery.channel)}) {
       const auto pause = paused_since_.find({family, level});
@@ -108,6 +110,32 @@ void Ledger::end_purge(Tick asked, pb::Outcome outcome) {
   if (local_ || outcome != pb::UNAVAILABLE) open_purges_.erase(asked);
 }
 
+std::size_t Ledger::begin_release(Family family, const Selector& selector, std::optional<Token> only) {
+  releases_.push_back({family, selector, only});
+  for (Token token = 0; token < entries_.size(); ++token) {
+    if (reaches(releases_.back(), token)) entries_[token].lease = {};
+  }
+  return releases_.size() - 1;
+}
+
+void Ledger::end_release(std::size_t release, pb::Outcome outcome) {
+  if (local_ || outcome != pb::UNAVAILABLE) releases_[release].ended = tick();
+}
+
+bool Ledger::reaches(const Release& release, Token token) const {
+  const Entry& entry = entries_[token];
+  return release.only ? token == *release.only
+                      : entry.family == release.family && matches(release.selector, entry.channel);
+}
+
+bool Ledger::released_since(Tick asked, Token token) const {
+  return std::ranges::any_of(releases_, [&](const Release& one) { return one.ended > asked && reaches(one, token); });
+}
+
+bool Ledger::any_released_since(Tick asked, Family family) const {
+  return std::ranges::any_of(releases_, [&](const Release& one) { return one.ended > asked && one.family == family; });
+}
+
 void Ledger::shown(Family family, Tick asked, const std::vector<Delivery>& all,
                    const std::function<bool(const std::string& channel)>& is_there) {
   std::set<Token> seen;
@@ -125,6 +153,7 @@ void Ledger::shown(Family family, Tick asked, const std::vector<Delivery>& all,
 
 void Ledger::audit(const std::vector<std::pair<Family, Delivery>>& held) {
   open_purges_.clear();
+  for (Release& release : releases_) release.ended = std::min(release.ended, tick());
   last_held_.clear();
   for (const auto& [family, delivery] : held) {
     const std::optional<Token> token = recognise(family, delivery, tick());
@@ -158,6 +187,15 @@ std::optional<Ledger::Token> Ledger::recognise(Family family, const Delivery& de
   if (entries_[token].gone_at < asked) violate("resurrected", token);
   if (local_ && delivery.receives > entries_[token].receives_max + open_receives_[family])
     violate("received by nobody", token);
+
+  Entry& entry = entries_[token];
+  const auto [ended_at, until] = entry.ended_delay;
+  if (ended_at < asked && delivery.receives == 0 && delivery.hidden_until == until) violate("delayed again", token);
+  if (delivery.body.has_origin()) {
+    entry.dead_since = std::min(entry.dead_since, tick());
+  } else if (entry.dead_since < asked && !entry.may_be_redriven && tenant_of(entry.channel) != redriven_tenant) {
+    violate("redriven by nobody", token);
+  }
   return token;
 }
 

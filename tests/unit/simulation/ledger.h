@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -74,6 +75,22 @@ class Ledger {
   void begin_purge(Tick asked, Family family, const Selector& selector);
   void end_purge(Tick asked, pb::Outcome outcome);
 
+  // Checks one message of a peek. Nothing if it is not one that was sent.
+  std::optional<Token> recognise(Family family, const Delivery& delivery, Tick asked);
+
+  // Between these two, the lease of the one message, or of any in the channels, may end at any moment.
+  std::size_t begin_release(Family family, const Selector& selector, std::optional<Token> only);
+  void end_release(std::size_t release, pb::Outcome outcome);
+  [[nodiscard]] bool released_since(Tick asked, Token token) const;
+  [[nodiscard]] bool any_released_since(Tick asked, Family family) const;
+
+  // The message's delay, which was to last until then, is certainly over.
+  void delay_ended(Token token, Instant until) { entries_[token].ended_delay = {tick(), until}; }
+
+  // Call before a redrive. No other dead letter may lose its origin, unless it is of `redriven_tenant`.
+  void may_be_redriven(Token token) { entries_[token].may_be_redriven = true; }
+  static constexpr std::string_view redriven_tenant = "client-0/";
+
   // Checks one peek at every message of the channels for which `is_there` holds.
   void shown(Family family, Tick asked, const std::vector<Delivery>& all,
              const std::function<bool(const std::string& channel)>& is_there);
@@ -95,20 +112,31 @@ class Ledger {
     bool refused = false;
     bool may_be_gone = false;
     bool damaged = false;
+    bool may_be_redriven = false;
+    Tick dead_since = not_yet;
+    std::pair<Tick, Instant> ended_delay{not_yet, {}};
     Lease lease;
     std::uint32_t receives_max = 0;  // Those that clients got, and those that nobody could undo.
 
     [[nodiscard]] bool owed() const { return acknowledged && !may_be_gone && !damaged; }
   };
 
+  struct Release {
+    Family family = 0;
+    Selector selector;
+    std::optional<Token> only;
+    Tick ended = not_yet;
+  };
+
+  [[nodiscard]] bool reaches(const Release& release, Token token) const;
   [[nodiscard]] std::vector<Token> copies_of(Token token) const;
-  std::optional<Token> recognise(Family family, const Delivery& delivery, Tick asked);
   void check_order(Token token, const std::vector<Token>& before_in_batch);
   void violate(const std::string& what, Token token);
 
   const bool local_;
   std::vector<Entry> entries_;
   std::map<Tick, std::pair<Family, Selector>> open_purges_;
+  std::vector<Release> releases_;
   std::map<Family, std::uint32_t> open_receives_;
   std::map<std::pair<Family, std::string>, Tick> paused_since_;
   std::set<std::pair<Family, std::string>> throttled_;

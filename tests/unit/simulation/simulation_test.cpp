@@ -47,17 +47,36 @@ void run_seeds(Simulate<Flaw> simulate, std::uint64_t seeds, std::initializer_li
 
 TEST(Simulation, KeepsEveryPromise) {
   run_seeds(simulate, 25,
-            {"power cuts", "cuts during recovery", "clock steps", "bodies damaged", "sends STORE_FULL",
-             "sends UNAVAILABLE", "dead letters received", "messages redriven", "queues deleted", "sends MEMORY_FULL",
-             "rules changed", "hang-ups", "messages given back", "messages received by a group", "sends THROTTLED",
-             "retries after a delay", "separators changed"});
+            {"power cuts",
+             "cuts during recovery",
+             "clock steps",
+             "bodies damaged",
+             "sends STORE_FULL",
+             "sends UNAVAILABLE",
+             "dead letters received",
+             "messages redriven",
+             "queues deleted",
+             "sends MEMORY_FULL",
+             "rules changed",
+             "hang-ups",
+             "messages given back",
+             "messages received by a group",
+             "sends THROTTLED",
+             "retries after a delay",
+             "separators changed",
+             "messages removed by id",
+             "messages released by id",
+             "channels released",
+             "messages found under their new id",
+             "messages redriven by channel"});
 }
 
 // A fenced write is too rare to expect here. NoticesARemovedFence looks for one.
 TEST(ClusterSimulation, KeepsEveryPromise) {
   run_seeds(simulate_cluster, 12,
             {"kills", "pauses", "partitions", "stalls of the database", "spells of lost replies", "evictions",
-             "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks", "retries after a delay"});
+             "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks", "retries after a delay",
+             "messages removed by id", "channels released"});
 }
 
 TEST(Simulation, RepeatsItselfFromASeed) {

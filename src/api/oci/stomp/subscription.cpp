@@ -118,6 +118,7 @@ Poll Subscription::next_poll(const Queue& queue) const {
           .bytes_max = receive_bytes_max,
           .wait = poll_wait,
           .visibility = Seconds{seconds},
+          .holder = login_.caller().as_holder(),
           .wait_is_charged = true};
 }
 
