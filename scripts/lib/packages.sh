@@ -24,7 +24,7 @@ slow_test_packages() {
 }
 
 lint_packages() {
-  echo clang-format-19 clang-tidy-19 shellcheck libbenchmark-dev
+  echo clang-format-19 clang-tidy-22 shellcheck libbenchmark-dev
 }
 
 # Takes package names, as separate arguments or in space-separated lists.

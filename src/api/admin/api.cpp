@@ -26,7 +26,6 @@ struct Route {
 
 constexpr auth::Access watching_moves{Permission::inspect, "ListMessageMoveTasks"};
 constexpr auth::Access starting_moves{Permission::manage, "StartMessageMoveTask"};
-constexpr auth::Access moving_one{Permission::manage, "StartMessageMoveTask", auth::Extent::selection};
 constexpr auth::Access cancelling_moves{Permission::manage, "CancelMessageMoveTask"};
 
 constexpr std::array routes{
@@ -46,7 +45,7 @@ constexpr std::array routes{
     Route{"DELETE", "queues/*/messages", "channel prefix everywhere", purge_queue, auth::purging},
     Route{"DELETE", "queues/*/messages/*", "channel prefix after", remove_message, auth::purging},
     Route{"POST", "queues/*/messages/*/release", "channel prefix after", release_message, auth::purging},
-    Route{"POST", "queues/*/messages/*/redrive", "channel prefix after destination", redrive_message, moving_one},
+    Route{"POST", "queues/*/messages/*/redrive", "channel prefix after destination", redrive_message, starting_moves},
     Route{"POST", "queues/*/release", "channel prefix", release_channels, auth::purging},
     Route{"GET", "queues/*/waits", "channel prefix", explain_waits, auth::inspecting},
     Route{"GET", "queues/*/redrives", "", list_redrives, watching_moves},

@@ -341,7 +341,7 @@ ADMIN = {
     ],
     "DELETE queues/*/messages/*": [("manage", SELECTORS, OWN, selecting())],
     "POST queues/*/messages/*/release": [("manage", SELECTORS, OWN, selecting())],
-    "POST queues/*/messages/*/redrive": [("manage", SELECTORS, OWN, selecting())],
+    "POST queues/*/messages/*/redrive": [("manage", SELECTORS, NOWHERE, selecting())],
     "POST queues/*/release": [("manage", SELECTORS, OWN, selecting())],
     "GET queues/*/waits": [("view", SELECTORS, OWN, selecting())],
     "DELETE queues/*/messages": [
