@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "crypto/primitives.h"
 #include "model/characters.h"
+#include "model/number.h"
 
 namespace sluice::sqs {
 namespace {

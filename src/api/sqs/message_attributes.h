@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,10 +27,5 @@ json::object to_json(const Call& call, const MessageAttributes& attributes);
 
 // The raw MD5 of the attributes, which must be sorted by name. Empty if there are none.
 std::string md5_of(const MessageAttributes& attributes);
-
-// number.cpp
-// Returns a Number attribute as it is delivered: plain decimal, with no needless sign, zero or point. Returns nullopt
-// unless the text is a number of at most 38 significant digits that is zero or has a magnitude from 1e-128 to 1e126.
-std::optional<std::string> normalize_number(std::string_view text);
 
 }  // namespace sluice::sqs

@@ -1,12 +1,13 @@
+#include "model/number.h"
+
 #include <algorithm>
 #include <cstdint>
 
 #include <absl/strings/ascii.h>
 
-#include "api/sqs/message_attributes.h"
 #include "base/text.h"
 
-namespace sluice::sqs {
+namespace sluice {
 namespace {
 
 constexpr std::size_t significant_digits_max = 38;
@@ -57,4 +58,4 @@ std::optional<std::string> normalize_number(std::string_view text) {
   return (negative ? "-" : "") + place_point(digits, magnitude + 1);
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice
