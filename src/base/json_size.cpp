@@ -15,15 +15,15 @@ std::size_t skip_json_string(std::string_view text, std::size_t at) {
 
 }  // namespace
 
-bool has_too_many_json_values(std::string_view text) {
-  if (text.size() <= json_values_max) return false;
+bool has_too_many_json_values(std::string_view text, std::size_t limit) {
+  if (text.size() <= limit) return false;
   std::size_t values = 0;
-  for (std::size_t at = 0; at < text.size() && values <= json_values_max;) {
+  for (std::size_t at = 0; at < text.size() && values <= limit;) {
     const char next = text[at++];
     if (next == '"') at = skip_json_string(text, at);
     if (next == ',' || next == '[' || next == '{') ++values;
   }
-  return values > json_values_max;
+  return values > limit;
 }
 
 }  // namespace sluice

@@ -25,6 +25,7 @@ struct Outgoing {
   pb::Body body;                 // On a FIFO queue it has a deduplication_id, unless the queue deduplicates by content.
   std::optional<Seconds> delay;  // Defaults to the queue's.
   std::string id_scope;          // Its deduplication id is compared only with those of this scope.
+  std::string repeat_key;        // Given, it is compared in place of the deduplication id.
 };
 
 struct SendOptions {

@@ -49,7 +49,9 @@ void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message, c
   if (settings.fifo()) {
     if (body.deduplication_id().empty()) body.set_deduplication_id(to_hex(sha256(body.text())));
     const std::string_view scope = settings.deduplicate_per_channel() ? message.channel : message.id_scope;
-    entry.set_deduplication_key(hash_id(scope, body.deduplication_id()));
+    // No deduplication id has a space, so none can equal a repeat key.
+    entry.set_deduplication_key(message.repeat_key.empty() ? hash_id(scope, body.deduplication_id())
+                                                           : hash_id(scope, " " + message.repeat_key));
   }
   if (!message.channel.empty()) entry.set_channel(std::move(message.channel));
   if (message.delay) entry.set_delay_seconds(static_cast<std::uint32_t>(message.delay->count()));

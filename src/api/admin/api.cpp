@@ -48,6 +48,7 @@ constexpr std::array routes{
     Route{"POST", "queues/*/messages/*/redrive", "channel prefix after destination", redrive_message, starting_moves},
     Route{"POST", "queues/*/release", "channel prefix", release_channels, auth::purging},
     Route{"GET", "queues/*/waits", "channel prefix", explain_waits, auth::inspecting},
+    Route{"POST", "queues/*/messages", "", import_messages, auth::sending.on_any_channel()},
     Route{"GET", "queues/*/redrives", "", list_redrives, watching_moves},
     Route{"POST", "queues/*/redrives", "channel prefix destination perSecond", start_redrive, starting_moves},
     Route{"DELETE", "queues/*/redrives/*", "", cancel_redrive, cancelling_moves},

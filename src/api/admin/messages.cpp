@@ -68,6 +68,8 @@ json::object describe_message(const Catalog& catalog, const Found& found) {
     attributes.emplace_back(std::move(described));
   }
   entry.emplace("attributes", std::move(attributes));
+  if (!message.body.trace_header().empty()) entry.emplace("traceHeader", message.body.trace_header());
+  if (!message.body.deduplication_id().empty()) entry.emplace("deduplicationId", message.body.deduplication_id());
   return entry;
 }
 

@@ -12,6 +12,9 @@ Task<json::object> list_nodes(const Call& call);
 Task<json::object> get_description(const Call& call);
 std::string describe_model_for_console();
 
+// import.cpp
+Task<json::object> import_messages(const Call& call);
+
 // keys.cpp
 Task<json::object> list_keys(const Call& call);
 Task<json::object> create_key(const Call& call);

@@ -15,6 +15,7 @@ HOLDERS = {
     "signature": CALLERS,
     "filtered": CALLERS,
     "inspect": {"sender", "receiver", "manager", "test"},
+    "send": {"sender", "manager", "test"},
     "receive": {"receiver", "manager", "test"},
     "manage": {"manager", "test"},
     "administrator": {"test"},

@@ -320,6 +320,11 @@ def selecting(**more):
     return parameters
 
 
+def importing(_shop, aim):
+    """After one that is acme's, which must not vouch for it."""
+    return {"body": {"messages": [{"body": "x", "channel": channel} for channel in ("acme/1", CHANNELS[aim])]}}
+
+
 ADMIN = {
     "GET server": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
     "GET openapi.json": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
@@ -348,6 +353,7 @@ ADMIN = {
         ("manage", SELECTORS, OWN, selecting()),
         ("manage", SELECTORS, OWN, selecting(everywhere="true")),
     ],
+    "POST queues/*/messages": [("send", IDS, OWN, importing)],
     "GET queues/*/redrives": [("view", UNAIMED, NOWHERE, nothing)],
     "POST queues/*/redrives": [("manage", SELECTORS, NOWHERE, selecting())],
     "DELETE queues/*/redrives/*": [("manage", UNAIMED, NOWHERE, nothing)],
@@ -363,7 +369,10 @@ def test_admin(shop, route, hidden):
 
     def attempt(key, aim):
         try:
-            return True, Admin(shop.server, key).call(method, path, **row[3](shop, aim))
+            answer = Admin(shop.server, key).call(method, path, **row[3](shop, aim))
+            if "refused" in answer:
+                raise AdminError(403, **answer["refused"])
+            return True, answer
         except AdminError as error:
             assert error.code in ("AccessDenied", "NoSuchMessage"), error
             return error.code == "NoSuchMessage", str(error)
