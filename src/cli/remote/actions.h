@@ -51,6 +51,11 @@ struct Arguments {
   bool detach = false;
   bool cancel = false;
 
+  std::uint64_t from_line = 1;
+  std::string source;
+  std::vector<std::string> queues;
+  bool messages = false;
+
   std::string key_id;
   std::map<std::string, std::vector<std::string>> grants;  // By the name of their kind.
   std::string account;
@@ -93,12 +98,19 @@ Action remove_message, release_messages, redrive_message;
 // redrive.cpp
 Action redrive_messages;
 
+// export.cpp, import.cpp, migrate.cpp
+Action export_messages, import_messages, migrate_queues;
+
 // keys.cpp
 Action create_key, list_keys, revoke_key;
 
 // lines.cpp
 // Calls `take` with each non-blank line, stripped of its ending and byte-order mark, and the line's number. Calls
-// `idle` before it waits for input. Throws std::runtime_error at a line that is not a valid message body.
+// `idle` before it waits for input. A line is cut one byte past `bytes_max`, and `take` must then throw.
+void read_lines(std::streambuf& input, std::size_t bytes_max,
+                const std::function<void(std::string, std::uint64_t)>& take, const std::function<void()>& idle);
+
+// The same, but it throws std::runtime_error at a line that is not a valid message body.
 void read_message_lines(std::streambuf& input, const std::function<void(std::string, std::uint64_t)>& take,
                         const std::function<void()>& idle);
 

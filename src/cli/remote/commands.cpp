@@ -254,6 +254,33 @@ void describe_top(Command command) {
   command.flags.add_option("--updates", command.arguments.updates, "Stop after this many");
 }
 
+void add_transfer_commands(CLI::App& app) {
+  const Command out = on_queue(add_command(app, "export", "Write a queue's messages as JSON lines, and change nothing",
+                                           export_messages, "orders > orders.jsonl"));
+  add_selector(out);
+  add_choice(out, "--state", out.arguments.state, "Only these", {"any", "ready", "delayed", "in-flight"});
+
+  const Command in = on_queue(add_command(app, "import", "Store exported messages, from standard input",
+                                          import_messages, "orders < orders.jsonl"));
+  in.flags.add_option("-f,--file", in.arguments.file, "Read this file instead")->type_name("FILE");
+  in.flags.add_option("--from-line", in.arguments.from_line, "Resume at this line")
+      ->check(CLI::Range(std::int64_t{1}, INT64_MAX).description(""));
+
+  auto [flags, arguments] = add_command(app, "migrate", "Copy queues from any SQS endpoint, and move their messages",
+                                        migrate_queues, "--from http://127.0.0.1:9325 --messages --yes");
+  flags.footer("The source's key is in SLUICE_FROM_ACCESS_KEY_ID, _SECRET_ACCESS_KEY, _SESSION_TOKEN and _REGION.\n" +
+               flags.get_footer());
+  flags.add_option("queues", arguments.queues, "Only these queues, or prefixes followed by *")->check(check_queue);
+  flags.add_option("--from", arguments.source, "The source's endpoint")->required()->type_name("URL");
+  flags.add_flag("--messages", arguments.messages, "Also move their messages, which deletes them at the source");
+  arguments.visibility_seconds = 15;
+  flags
+      .add_option("--visibility", arguments.visibility_seconds, "Hide each batch at the source this long. Default: 15")
+      ->type_name("SECONDS")
+      ->check(CLI::Range(1, 3600).description(""));
+  flags.add_flag("-y,--yes", arguments.yes, "Carry out the plan. Without this, it is only shown");
+}
+
 std::string check_expiry(const std::string& text) {
   try {
     auth::parse_expiry(text, std::chrono::floor<Millis>(std::chrono::system_clock::now()));
@@ -338,6 +365,7 @@ void add_commands(CLI::App& app) {
       on_queue(add_command(app, "redrive", "Move dead letters back to their queues", redrive_messages, "orders-dead"),
                "The dead-letter queue"));
   describe_top(add_command(app, "top", "Watch the queues' depths and rates", show_top, "--order age"));
+  add_transfer_commands(app);
   add_key_commands(app);
 }
 

@@ -28,12 +28,14 @@ constexpr std::uint64_t answer_bytes_max = 256 << 20;
 
 class Connection::Wire {
  public:
-  Wire(Origin origin, const std::string& ca_bundle) : origin_(std::move(origin)) {
+  Wire(Origin origin, const Trust& trust) : origin_(std::move(origin)) {
     if (!origin_.secure) return;
     tls_.set_verify_mode(asio::ssl::verify_peer);
     boost::system::error_code error;
-    ca_bundle.empty() ? tls_.set_default_verify_paths(error) : tls_.load_verify_file(ca_bundle, error);
-    if (error) throw std::runtime_error(fmt::format("AWS_CA_BUNDLE: cannot read certificates from {}", ca_bundle));
+    if (trust.system) tls_.set_default_verify_paths(error);
+    if (!trust.ca_bundle.empty()) tls_.load_verify_file(trust.ca_bundle, error);
+    if (error)
+      throw std::runtime_error(fmt::format("AWS_CA_BUNDLE: cannot read certificates from {}", trust.ca_bundle));
   }
 
   http::Response exchange(const http::Request& request) {
@@ -105,8 +107,7 @@ class Connection::Wire {
   std::optional<asio::ssl::stream<tcp::socket>> stream_;  // Without TLS, only its socket is used.
 };
 
-Connection::Connection(Origin origin, const std::string& ca_bundle)
-    : wire_(std::make_unique<Wire>(std::move(origin), ca_bundle)) {}
+Connection::Connection(Origin origin, const Trust& trust) : wire_(std::make_unique<Wire>(std::move(origin), trust)) {}
 
 Connection::~Connection() = default;
 

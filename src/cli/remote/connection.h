@@ -14,12 +14,16 @@ struct Origin {
   std::string authority;  // For the Host header.
 };
 
+struct Trust {
+  bool system = true;  // The system's authorities.
+  std::string ca_bundle;
+};
+
 // A blocking HTTP/1.1 client for one server. It connects on demand, and has no redirects, proxies or retries. It uses
 // Beast because libcurl would load some twenty more shared libraries into every server.
 class Connection {
  public:
-  // An empty `ca_bundle` trusts the system's authorities.
-  Connection(Origin origin, const std::string& ca_bundle);
+  Connection(Origin origin, const Trust& trust);
   ~Connection();
 
   // Fills in only the status and the body. Throws Unreachable.

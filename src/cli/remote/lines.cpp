@@ -17,8 +17,8 @@ std::string check_body(const std::string& text) {
   return forbidden ? fmt::format("SQS forbids its character U+{:04X}", *forbidden) : "";
 }
 
-void read_message_lines(std::streambuf& input, const std::function<void(std::string, std::uint64_t)>& take,
-                        const std::function<void()>& idle) {
+void read_lines(std::streambuf& input, std::size_t bytes_max,
+                const std::function<void(std::string, std::uint64_t)>& take, const std::function<void()>& idle) {
   constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
   constexpr int end = std::streambuf::traits_type::eof();
   std::string line;
@@ -31,15 +31,23 @@ void read_message_lines(std::streambuf& input, const std::function<void(std::str
       line.push_back(static_cast<char>(next));
       // Checked on every line, since concatenated files each keep their byte-order mark.
       if (line == byte_order_mark) line.clear();
-      if (line.size() <= message_bytes_max) continue;
+      if (line.size() <= bytes_max) continue;
     }
-    if (const std::string fault = check_body(line); !fault.empty()) {
-      throw std::runtime_error(fmt::format("line {}: {}", number, fault));
-    }
-    if (line.find_first_not_of(" \t") != std::string::npos) take(std::move(line), number);
+    if (line.size() > bytes_max || line.find_first_not_of(" \t") != std::string::npos) take(std::move(line), number);
     line.clear();
     ++number;
   }
+}
+
+void read_message_lines(std::streambuf& input, const std::function<void(std::string, std::uint64_t)>& take,
+                        const std::function<void()>& idle) {
+  const auto check = [&](std::string line, std::uint64_t number) {
+    if (const std::string fault = check_body(line); !fault.empty()) {
+      throw std::runtime_error(fmt::format("line {}: {}", number, fault));
+    }
+    take(std::move(line), number);
+  };
+  read_lines(input, message_bytes_max, check, idle);
 }
 
 }  // namespace sluice::remote

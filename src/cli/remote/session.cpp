@@ -1,9 +1,11 @@
 #include "cli/remote/session.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <stdexcept>
 #include <utility>
 
+#include <absl/strings/ascii.h>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/url/encode.hpp>
@@ -11,6 +13,7 @@
 #include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "cli/remote/commands.h"
 #include "model/characters.h"
 #include "model/names.h"
@@ -25,14 +28,13 @@ std::string first_variable(std::initializer_list<const char*> names, const char*
   return fallback;
 }
 
-Origin find_origin(std::string endpoint) {
-  if (endpoint.empty())
-    endpoint = first_variable({"AWS_ENDPOINT_URL_SQS", "AWS_ENDPOINT_URL"}, "http://127.0.0.1:9324");
+Origin parse_origin(const std::string& endpoint, std::string_view role) {
   const auto url = boost::urls::parse_absolute_uri(endpoint);
   if (!url || (url->scheme() != "http" && url->scheme() != "https") || url->encoded_host().empty() ||
       url->has_userinfo() || url->encoded_path().size() > 1 || url->has_query() ||
       (url->has_port() && url->port_number() == 0)) {
-    throw std::runtime_error("the endpoint must be a scheme, a host and perhaps a port, such as http://127.0.0.1:9324");
+    throw std::runtime_error(
+        fmt::format("{} must be a scheme, a host and perhaps a port, such as http://127.0.0.1:9324", role));
   }
   const bool secure = url->scheme() == "https";
   const std::string usual_port = secure ? "443" : "80";
@@ -42,27 +44,90 @@ Origin find_origin(std::string endpoint) {
           .authority = std::string(url->encoded_host_and_port())};
 }
 
-auth::Credentials find_credentials() {
-  auth::Credentials found{.id = first_variable({"AWS_ACCESS_KEY_ID"}),
-                          .secret = first_variable({"AWS_SECRET_ACCESS_KEY"}),
-                          .region = first_variable({"AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1")};
+auth::Credentials find_credentials(std::string_view prefix, std::string region) {
+  auth::Credentials found{.id = first_variable({fmt::format("{}ACCESS_KEY_ID", prefix).c_str()}),
+                          .secret = first_variable({fmt::format("{}SECRET_ACCESS_KEY", prefix).c_str()}),
+                          .region = std::move(region)};
   if (found.id.empty() != found.secret.empty()) {
-    throw std::runtime_error("AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY go together");
+    throw std::runtime_error(fmt::format("{0}ACCESS_KEY_ID and {0}SECRET_ACCESS_KEY go together", prefix));
   }
   if (!found.id.empty() && (!is_token(found.id) || !is_token(found.region))) {
-    throw std::runtime_error("AWS_ACCESS_KEY_ID and the region must be ASCII, with no space or line break");
+    throw std::runtime_error(
+        fmt::format("{}ACCESS_KEY_ID and the region must be ASCII, with no space or line break", prefix));
   }
   return found;
+}
+
+Peer own_peer(std::string endpoint) {
+  if (endpoint.empty())
+    endpoint = first_variable({"AWS_ENDPOINT_URL_SQS", "AWS_ENDPOINT_URL"}, "http://127.0.0.1:9324");
+  const std::string ca_bundle = first_variable({"AWS_CA_BUNDLE"});
+  return {.origin = parse_origin(endpoint, "the endpoint"),
+          .credentials = find_credentials("AWS_", first_variable({"AWS_REGION", "AWS_DEFAULT_REGION"}, "us-east-1")),
+          .variables = "AWS_",
+          .trust = {.system = ca_bundle.empty(), .ca_bundle = ca_bundle}};
+}
+
+// The admin API's code, or SQS's type without its namespace.
+std::string error_code_in(const json::value& answer) {
+  const std::string code = answer.is_object() ? text_at(answer, "code") + text_at(answer, "__type") : "";
+  return code.substr(code.rfind('#') + 1);
 }
 
 std::string percent_encode(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
 
 }  // namespace
 
-Session::Session(const std::string& endpoint)
-    : origin_(find_origin(endpoint)),
-      credentials_(find_credentials()),
-      connection_(origin_, first_variable({"AWS_CA_BUNDLE"})) {}
+bool Refused::throttled() const { return code_.find("Throttl") != std::string::npos; }
+
+bool Refused::no_such_queue() const {
+  return code_.starts_with("QueueDoesNotExist") || code_.ends_with("NonExistentQueue");
+}
+
+void rethrow_with(const std::exception& failure, std::string_view sentence) {
+  const std::string_view cause = failure.what();
+  const std::string text = fmt::format("{}{} {}", cause, cause.ends_with('.') ? "" : ".", sentence);
+  if (dynamic_cast<const Unreachable*>(&failure)) throw Unreachable(text);
+  throw std::runtime_error(text);
+}
+
+// Such as sqs.eu-west-1.amazonaws.com, sqs-fips.us-east-1.api.aws, vpce-1.sqs.eu-west-1.vpce.amazonaws.com, or the
+// older eu-west-1.queue.amazonaws.com.
+std::string aws_region_of(const std::string& host) {
+  if (!host.ends_with(".amazonaws.com") && !host.ends_with(".amazonaws.com.cn") && !host.ends_with(".api.aws"))
+    return "";
+  std::string_view previous = "us-east-1";
+  for (std::string_view rest = host; !rest.empty();) {
+    const std::string_view label = take_piece(rest, '.');
+    if (label == "sqs" || label == "sqs-fips") return std::string(take_piece(rest, '.'));
+    if (label == "queue") return std::string(previous);
+    previous = label;
+  }
+  return "";
+}
+
+Peer source_peer(const std::string& url) {
+  constexpr std::size_t session_token_bytes_max = 16 << 10;
+  // AWS_CA_BUNDLE may be there for the destination, so it only adds to the system's authorities.
+  Peer peer{.origin = parse_origin(url, "--from"),
+            .session_token = first_variable({"SLUICE_FROM_SESSION_TOKEN"}),
+            .variables = "SLUICE_FROM_",
+            .trust = {.ca_bundle = first_variable({"AWS_CA_BUNDLE"})}};
+  const std::string region = aws_region_of(peer.origin.host);
+  peer.credentials = find_credentials(
+      peer.variables, first_variable({"SLUICE_FROM_REGION"}, region.empty() ? "us-east-1" : region.c_str()));
+  const std::string& token = peer.session_token;
+  if (!token.empty() && (peer.credentials.id.empty() || token.size() > session_token_bytes_max ||
+                         !std::ranges::all_of(token, absl::ascii_isgraph))) {
+    throw std::runtime_error(
+        "SLUICE_FROM_SESSION_TOKEN goes with a key, and is at most 16 KiB of ASCII with no space or line break");
+  }
+  return peer;
+}
+
+Session::Session(const std::string& endpoint) : Session(own_peer(endpoint)) {}
+
+Session::Session(Peer peer) : peer_(std::move(peer)), connection_(peer_.origin, peer_.trust) {}
 
 json::object Session::sqs(std::string_view action, const json::object& input) {
   const std::string target = fmt::format("AmazonSQS.{}", action);
@@ -88,10 +153,12 @@ json::object Session::admin(std::string_view method, const std::string& path, co
 }
 
 json::object Session::exchange(http::Request& request) {
-  request.headers.push_back({"Host", origin_.authority});
+  request.headers.push_back({"Host", origin().authority});
+  if (!peer_.session_token.empty()) request.headers.push_back({"X-Amz-Security-Token", peer_.session_token});
   std::vector<std::pair<std::string_view, std::string>> signature;
-  if (!credentials_.id.empty()) {
-    signature = auth::sign_sigv4(request, credentials_, std::chrono::floor<Millis>(std::chrono::system_clock::now()));
+  if (!peer_.credentials.id.empty()) {
+    signature =
+        auth::sign_sigv4(request, peer_.credentials, std::chrono::floor<Millis>(std::chrono::system_clock::now()));
   }
   for (const auto& [name, value] : signature) request.headers.push_back({name, value});
 
@@ -99,16 +166,17 @@ json::object Session::exchange(http::Request& request) {
   boost::system::error_code error;
   json::value answer = json::parse(response.body, error);
   if (response.status == 200 && answer.is_object()) return std::move(answer.get_object());
+  if (response.status == 200 && response.body.empty()) return {};  // How Amazon answers an action without a result.
 
   std::string reason = answer.is_object() ? text_at(answer, "message") + text_at(answer, "Message") : "";
   if (reason.empty()) {
-    reason = fmt::format("{} answered {}: {}", origin_.authority, response.status,
+    reason = fmt::format("{} answered {}: {}", origin().authority, response.status,
                          excerpt(std::string_view(response.body).substr(0, response.body.find('\n'))));
-  } else if (response.status == 403 && credentials_.id.empty()) {
-    reason += " Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.";
+  } else if (response.status == 403 && peer_.credentials.id.empty()) {
+    reason += fmt::format(" Set {0}ACCESS_KEY_ID and {0}SECRET_ACCESS_KEY.", peer_.variables);
   }
   if (response.status >= 500) throw Unreachable(reason);
-  throw std::runtime_error(reason);
+  throw Refused(error_code_in(answer), reason);
 }
 
 std::string queue_path(std::string_view queue, std::string_view rest) {
@@ -131,10 +199,12 @@ Query with_selector(const std::string& selector, Query query) {
   return query;
 }
 
-std::string text_at(const json::value& object, std::string_view name) {
-  const json::value* member = object.as_object().if_contains(name);
-  return member ? std::string(member->as_string()) : "";
+std::string text_at(const json::object& object, std::string_view name) {
+  const json::value* member = object.if_contains(name);
+  return member && !member->is_null() ? std::string(member->as_string()) : "";
 }
+
+std::string text_at(const json::value& object, std::string_view name) { return text_at(object.as_object(), name); }
 
 std::int64_t number_at(const json::value& object, std::string_view name) {
   const json::value* member = object.as_object().if_contains(name);
@@ -144,7 +214,17 @@ std::int64_t number_at(const json::value& object, std::string_view name) {
 const json::array& list_at(const json::value& object, std::string_view name) {
   static const json::array none;
   const json::value* member = object.as_object().if_contains(name);
-  return member ? member->as_array() : none;
+  return member && !member->is_null() ? member->as_array() : none;
+}
+
+json::object texts_at(const json::value& object, std::string_view name) {
+  const json::value* member = object.as_object().if_contains(name);
+  json::object texts = member && !member->is_null() ? member->as_object() : json::object();
+  for (auto& entry : texts) {
+    json::value& value = entry.value();
+    if (!value.is_string()) value = value.is_null() ? "" : json::serialize(value);
+  }
+  return texts;
 }
 
 }  // namespace sluice::remote
