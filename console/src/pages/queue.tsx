@@ -17,6 +17,7 @@ import { Purge } from "./purge";
 import { Redrives, StartRedrive } from "./redrives";
 import { Send } from "./send";
 import { Settings } from "./settings";
+import { Transfer } from "./transfer";
 
 const level = (label: string, figure: keyof Sample): Line => ({ label, read: (samples, at) => samples[at]![figure] });
 const flow = (label: string, total: keyof Figures): Line => ({
@@ -175,6 +176,7 @@ export function QueuePage({
           {queue.may.manage && <Purge queue={queue} onDone={onChange} />}
           {queue.may.manage && queue.deadLetterSources.length > 0 && <StartRedrive queue={queue} onDone={onChange} />}
           {queue.may.send && queue.kind === "queue" && <Send queue={queue} onDone={onChange} />}
+          <Transfer queue={queue} onDone={onChange} />
         </div>
       </div>
       <Relatives queue={queue} />
