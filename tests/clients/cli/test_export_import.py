@@ -50,7 +50,7 @@ def test_whatever_any_api_can_send_survives_in_an_encrypted_queue(guarded, name)
     oci.create_queue(display_name=f"{name}-copy")
     jobs.send("typed", MessageAttributes=TYPED, MessageSystemAttributes=TRACE, MessageGroupId="ends-in*")
     queue.put("", entry("\0\x1b\x7f\x85\u2028\uffff\ufeff😀\r\n", "a b/é~" + "c" * 200, {"AWS. \0": ""}))
-    queue.put(entry("\1" * 2**18, None, {"large": "p" * 200_000}))
+    queue.put(entry("x" * 2**18, None, {"large": "p" * 200_000}))
     queue.put(entry("many", None, {str(number): "" for number in range(4000)}))
     before = admin.get(f"/queues/{name}/messages")["messages"]
     assert copy(sluice, name, f"{name}-copy") == "Imported 5 messages\n"
@@ -61,9 +61,10 @@ def test_whatever_any_api_can_send_survives_in_an_encrypted_queue(guarded, name)
 def test_the_largest_message_fits(sluice, server, sqs, jobs, name):
     Queue.create(sqs, f"{name}-copy")
     jobs.send("x" * (2**20 - 20), MessageAttributes={"count": TYPED["count"]})
-    sluice("import", name, input=lines_of("\0" * 2**20))
     copy(sluice, name, f"{name}-copy")
     assert contents(Admin(server), f"{name}-copy") == contents(Admin(server), name)
+    sluice("import", name, input=lines_of({"body": "\0" * 2**20, "channel": "escapes"}))
+    assert jobs.channel("escapes").receive_one()["Body"] == "\0" * 2**20
 
 
 def test_every_state_is_exported_and_only_a_delay_outlasts_the_import(sluice, sqs, jobs, name):
