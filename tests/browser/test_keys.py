@@ -48,7 +48,9 @@ def test_a_key_sees_only_what_its_grants_allow_until_it_is_withdrawn(page, visit
     follow(page, "ours-jobs")
     expect(row_names(page, "Channels")).to_have_text(["acme"])
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Queues", "Overview", "Settings"])
-    expect(page.get_by_role("main").get_by_role("button")).to_have_text(["Send", "Backlog", "Wait", "Consumers' time"])
+    expect(page.get_by_role("main").get_by_role("button")).to_have_text(
+        ["Send", "Import", "Backlog", "Wait", "Consumers' time"]
+    )
     visit("queues/ours-jobs:dead-letters")  # The colon is encoded twice in a signature.
     expect(page.get_by_text("There is no queue called")).to_be_visible()
     visit("queues/theirs-jobs")
