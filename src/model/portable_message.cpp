@@ -21,9 +21,10 @@ constexpr std::size_t portable_type_characters_max = 256;
 constexpr std::size_t portable_trace_bytes_max = 4096;
 constexpr std::int64_t portable_time_max = std::int64_t{1} << 47;
 
-// These tell of the message's past. Any other unknown member is refused, since it may be a misspelt one.
+// An export or a peek gives these. Any other unknown member is refused, since it may be a misspelt one.
 constexpr auto informative_members = std::to_array<std::string_view>(
-    {"id", "ociId", "state", "receives", "bytes", "sentAt", "expiresAt", "deadLetterOf"});
+    {"id", "ociId", "state", "receives", "bytes", "sentAt", "expiresAt", "deadLetterOf", "deadLetterOfDeleted",
+     "deadLetteredAt", "deadLetteredAfterReceives", "queue", "position", "waits"});
 
 template <class... Arguments>
 InvalidInput unportable(fmt::format_string<Arguments...> format, Arguments&&... arguments) {

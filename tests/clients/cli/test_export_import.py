@@ -83,6 +83,14 @@ def test_every_state_is_exported_and_only_a_delay_outlasts_the_import(sluice, sq
     assert "line 1: The message is due in" in sluice("import", f"{name}-copy", input=lines_of(exported[1]), status=1)
 
 
+def test_some_channels_are_exported_and_what_peek_finds_can_be_imported(sluice, jobs, name):
+    for channel in ("a/1", "b", "a/2"):
+        jobs.channel(channel).send(channel)
+    assert [line["body"] for line in sluice.json("export", name, "--channel", "a/*")] == ["a/1", "a/2"]
+    sluice("import", name, input=sluice("peek", name, "--contains", "b", "--json").encode())
+    assert [line["body"] for line in sluice.json("export", name, "--channel", "b")] == ["b", "b"]
+
+
 def test_a_fifo_queue_swallows_no_repeated_body_or_id(sluice, sqs, name):
     name += ".fifo"
     queue = Queue.create(sqs, name, FifoQueue="true", ContentBasedDeduplication="true")
