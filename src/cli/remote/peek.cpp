@@ -47,12 +47,12 @@ void print_in_full(const json::value& message, bool with_queue) {
   for (const json::value& wait : list_at(message, "waits")) field("Why", text_at(wait, "text"));
   field("Receives", fmt::to_string(number_at(message, "receives")));
   field("Sent", to_rfc3339(from_millis(number_at(message, "sentAt"))));
-  field("Dead letter of",
-        message.as_object().contains("deadLetterOfDeleted") ? "(a deleted queue)" : text_at(message, "deadLetterOf"));
   if (const std::int64_t at = number_at(message, "deadLetteredAt")) {
     field("Dead-lettered", fmt::format("{}, after {}", to_rfc3339(from_millis(at)),
                                        count_of(number_at(message, "deadLetteredAfterReceives"), "receive")));
   }
+  field("Dead letter of",
+        message.as_object().contains("deadLetterOfDeleted") ? "(a deleted queue)" : text_at(message, "deadLetterOf"));
   for (const json::value& attribute : list_at(message, "attributes")) {
     field("Attribute", text_at(attribute, "name") + "=" + bytes_at(attribute, "value"));
   }

@@ -113,7 +113,7 @@ def test_a_dead_letter_says_where_it_came_from_when_and_after_how_many_receives(
     assert (letter["deadLetterOf"], letter["deadLetteredAfterReceives"], letter["receives"]) == (name, 2, 3)
     assert letter["sentAt"] <= letter["deadLetteredAt"] < page["now"] + 1000
     shown = Sluice(server)("peek", f"{name}-dead", "--id", sent)
-    assert re.search(rf"Dead letter of +{name}\nDead-lettered +\S+Z, after 2 receives\n", shown)
+    assert re.search(rf"Dead-lettered +\S+Z, after 2 receives\nDead letter of +{name}\n", shown)
     sqs.delete_queue(QueueUrl=queue.url)
     assert "(a deleted queue)" in Sluice(server)("peek", f"{name}-dead", "--id", sent)
 
