@@ -195,6 +195,7 @@ Task<Peeked> Broker::peek(QueuePtr queue, std::uint32_t partition, pb::Peek requ
     for (pb::Message& message : *reply.mutable_messages()) {
       const Added added = add_delivery(peeked.messages, backend_, *queue, partition, message, room);
       if (added == Added::lacks_master_key) throw Refusal(pb::UNAVAILABLE);
+      peeked.unreadable += added == Added::damaged || added == Added::key_lost;
       if (added != Added::no_room) continue;
       peeked.after = message.sequence() - 1;
       peeked.short_of_room = true;

@@ -88,8 +88,9 @@ struct Redriven {
 
 struct Peeked {
   std::vector<Delivery> messages;
-  Sequence after = 0;          // Where to resume, or 0 at the end. A page before the end may be short, or even empty.
-  bool short_of_room = false;  // More would not fit. This is not the end, even if `after` is 0.
+  Sequence after = 0;            // Where to resume, or 0 at the end. A page before the end may be short, or even empty.
+  bool short_of_room = false;    // More would not fit. This is not the end, even if `after` is 0.
+  std::uint32_t unreadable = 0;  // Left out, since they are damaged or their key is lost.
 };
 
 struct VisibilityChange {

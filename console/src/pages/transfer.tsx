@@ -76,18 +76,20 @@ function Export({ queue }: { queue: QueueInFull }) {
 
   async function download(selector: string, report: (progress: string) => void) {
     const only = { [selector.endsWith("*") ? "prefix" : "channel"]: selector };
-    let [file, written] = [new Blob(), 0];
+    let [file, written, unreadable] = [new Blob(), 0, 0];
     let after: string | undefined;
     do {
       report(`Read ${counted(written, "message")}`);
       const target = route(["queues", queue.name, "messages"], { ...only, limit: 100, after });
-      const page = await get<{ messages: Message[]; next?: string }>(target);
+      const page = await get<{ messages: Message[]; next?: string; unreadable?: number }>(target);
       file = new Blob([file, ...page.messages.map(exportedLine)], { type: "application/jsonl" });
       if (file.size > exportBytesMax) throw new Error(`It is over ${size(exportBytesMax)}. Use sluice export.`);
       written += page.messages.length;
+      unreadable += page.unreadable ?? 0;
       after = page.next;
     } while (after);
     save(file, `${queue.name.replaceAll(":", "-")}.jsonl`);
+    if (unreadable) throw new Error(`The file lacks ${counted(unreadable, "message")} that the server cannot read.`);
     announce(`Exported ${counted(written, "message")}`);
   }
 

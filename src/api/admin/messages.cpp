@@ -158,6 +158,7 @@ Task<json::object> peek_messages(const Call& call) {
   output.emplace("now", to_millis(Loop::current().now()));
   output.emplace("messages", std::move(messages));
   if (!criteria.empty()) output.emplace("searched", search.searched());
+  if (search.unreadable() != 0) output.emplace("unreadable", search.unreadable());
   if (!search.ended()) output.emplace("next", search.next());
   co_return output;
 }

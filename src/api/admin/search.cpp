@@ -54,6 +54,7 @@ Task<std::vector<Found>> Search::step(std::uint32_t wanted) {
     peeked = co_await sift(wanted);
   }
   std::vector<Found> found;
+  found.reserve(peeked.messages.size());
   for (Delivery& message : peeked.messages)
     found.push_back({queue, {after_.partition, sequence_of(message.local_id)}, std::move(message)});
   advance(peeked);
@@ -90,11 +91,13 @@ Task<Peeked> Search::sift(std::uint32_t wanted) {
     shown =
         co_await call_.broker.peek(queues_[queue_], after_.partition, std::move(matches), call_.request.answer_room);
   if (!shown.short_of_room) shown.after = resume_after;
+  shown.unreadable = scanned.unreadable;
   co_return shown;
 }
 
 void Search::advance(const Peeked& step) {
   after_.sequence = step.after;
+  unreadable_ += step.unreadable;
   short_of_room_ = step.short_of_room;
   if (short_of_room_ || step.after != 0 || ++after_.partition < queues_[queue_]->partitions()) return;
   after_ = {};

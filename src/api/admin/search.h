@@ -28,6 +28,7 @@ class Search {
   [[nodiscard]] bool ended() const { return queue_ == queues_.size(); }
   [[nodiscard]] bool short_of_room() const { return short_of_room_; }
   [[nodiscard]] std::uint64_t searched() const { return searched_; }
+  [[nodiscard]] std::uint64_t unreadable() const { return unreadable_; }
 
   // The `after` with which a later request goes on.
   [[nodiscard]] std::string next() const;
@@ -44,6 +45,7 @@ class Search {
   std::size_t queue_ = 0;
   Place after_;
   std::uint64_t searched_ = 0;
+  std::uint64_t unreadable_ = 0;
   bool short_of_room_ = false;
 };
 

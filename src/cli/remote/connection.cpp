@@ -65,7 +65,7 @@ class Connection::Wire {
 
   void connect() {
     boost::system::error_code error;
-    const auto addresses = tcp::resolver(context_).resolve(origin_.host, origin_.port, {}, error);
+    const auto addresses = tcp::resolver(context_).resolve(origin_.host, origin_.port, error);
     if (error) fail(error.message());
     stream_.emplace(context_, tls_);
     finish(connect_timeout, [&](auto done) { asio::async_connect(stream_->next_layer(), addresses, done); });

@@ -40,6 +40,7 @@ void write_pages(Session& session, const Arguments& arguments, std::int64_t& wri
   const std::string state = arguments.state == "in-flight" ? "inFlight" : arguments.state;
   Query query = with_selector(arguments.channel, {{"limit", "100"}, {"state", state}});
   std::optional<std::int64_t> started_at;
+  std::int64_t unreadable = 0;
   Progress progress;
   do {
     const json::value page = session.admin("GET", queue_path(arguments.queue, "/messages"), query);
@@ -51,8 +52,13 @@ void write_pages(Session& session, const Arguments& arguments, std::int64_t& wri
       ++written;
     }
     if (!output_is_terminal()) progress.show("Exported", written, 0);
+    unreadable += number_at(page, "unreadable");
     query["after"] = text_at(page, "next");
   } while (!query["after"].empty());
+  if (unreadable != 0) {
+    throw std::runtime_error(fmt::format("the server cannot read {}, and its log says why. All the others are written",
+                                         count_of(unreadable, "message")));
+  }
 }
 
 }  // namespace

@@ -117,6 +117,9 @@ json::value look_through(Session& session, const std::string& queue, Query query
     const json::array& messages = list_at(page, "messages");
     if (!messages.empty()) progress.reset();
     for (const json::value& message : messages) take(message, number_at(page, "now"));
+    if (const std::int64_t unreadable = number_at(page, "unreadable"))
+      print_note(
+          fmt::format("Left out {} that the server cannot read. Its log says why.", count_of(unreadable, "message")));
     limit -= std::min(limit, messages.size());
     query["after"] = text_at(page, "next");
     if (limit == 0 || query["after"].empty()) return page;

@@ -3,6 +3,7 @@
 import shutil
 
 import pytest
+from harness.commands import Sluice
 from harness.queues import Queue, bodies, wait_for
 from harness.sdk import sqs_client
 from harness.server import Server, run_sluice
@@ -69,6 +70,15 @@ def test_a_damaged_body_is_named_and_left_out(data, tmp_path):
     report, found = salvage(data)
     assert "has a damaged body" in report
     assert found == set(TEXTS) - {TEXTS[1]}
+
+
+def test_a_search_and_an_export_say_that_they_left_a_damaged_body_out(data, tmp_path):
+    spoil(data, TEXTS[1])
+    with Server(tmp_path) as server:
+        assert "Left out 1 message" in Sluice(server)("peek", "jobs", "--contains", "second", status=1)
+        export = Sluice(server).start("export", "jobs")
+        lines, complaint = export.communicate()
+        assert (export.returncode, len(lines.splitlines())) == (1, 3) and b"cannot read 1 message" in complaint
 
 
 def test_the_server_sets_a_damaged_body_aside_and_serves_the_rest(data, tmp_path):
