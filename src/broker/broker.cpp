@@ -84,7 +84,7 @@ Task<> Broker::walk_queues(std::function<Task<>(const std::vector<QueuePtr>&)> v
   throw Refusal(pb::UNAVAILABLE);
 }
 
-Task<> Broker::purge(QueuePtr queue, std::vector<Selector> selectors) {
+Task<std::vector<Purged>> Broker::purge(QueuePtr queue, std::vector<Selector> selectors) {
   Scatter scatter(*queue);
   for (const Selector& selector : selectors) {
     for (const pb::Command& target : commands_for(*queue, selector)) {
@@ -93,6 +93,18 @@ Task<> Broker::purge(QueuePtr queue, std::vector<Selector> selectors) {
   }
   std::vector<pb::Command> commands = scatter.take_commands();
   const std::vector<pb::Reply> replies = co_await ask_partitions(backend_, *queue, commands);
+
+  std::vector<Purged> purged(selectors.size());
+  std::size_t entry = 0;
+  for (std::size_t at = 0; at < selectors.size(); ++at) {
+    for (std::size_t left = queue->only_partition_of(selectors[at]) ? 1 : queue->partitions(); left > 0; --left) {
+      const auto [command, index] = scatter.place_of(entry++);
+      if (index >= replies[command].counts_size()) continue;
+      const pb::Counts& counts = replies[command].counts(index);
+      purged[at].messages += counts.ready() + counts.in_flight() + counts.delayed();
+      purged[at].more |= selectors[at].kind() == Selector::PREFIX && !replies[command].next_channel().empty();
+    }
+  }
 
   // The messages are gone. Wait until the counts say so too.
   for (std::size_t at = 0; at < commands.size(); ++at) {
@@ -104,6 +116,7 @@ Task<> Broker::purge(QueuePtr queue, std::vector<Selector> selectors) {
       purging = reply.purging();
     }
   }
+  co_return purged;
 }
 
 Task<pb::Counts> Broker::count(QueuePtr queue, Selector selector, bool never_falls) {

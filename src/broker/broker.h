@@ -7,6 +7,7 @@
 #include "async/cancellation.h"
 #include "async/task.h"
 #include "broker/backend.h"
+#include "broker/deed_recorder.h"
 #include "broker/messages.h"
 #include "model/channel_set.h"
 #include "model/refusal.h"
@@ -24,7 +25,7 @@ void select_channels(pb::Peek& peek, const Selector& selector);
 // read is durable, and throws Refusal when the whole call fails. Results come in the order of the entries.
 class Broker {
  public:
-  explicit Broker(Backend& backend) : backend_(backend) {}
+  explicit Broker(Backend& backend) : backend_(backend), deeds_(backend) {}
 
   [[nodiscard]] const Catalog& catalog() const { return backend_.catalog(); }
   [[nodiscard]] MemoryBudget& memory() const { return backend_.memory(); }
@@ -39,6 +40,9 @@ class Broker {
   // Runs `edit` exclusively against the latest catalog, commits its steps, and waits for the shards to apply them. If
   // `edit` throws, nothing changes and the task rethrows. `edit` may run on another thread, and more than once.
   Task<> change_catalog(CatalogEditor edit) { return backend_.change_catalog(std::move(edit)); }
+
+  // See DeedRecorder.
+  Task<> record_deed(pb::AuditEntry deed) { return deeds_.record(std::move(deed)); }
 
   Task<std::vector<Sent>> send(QueuePtr queue, std::vector<Outgoing> messages, SendOptions options);
 
@@ -65,7 +69,8 @@ class Broker {
   // in between. Throws Refusal once cancelled.
   Task<> walk_queues(std::function<Task<>(const std::vector<QueuePtr>&)> visit, Cancellation& cancellation) const;
 
-  Task<> purge(QueuePtr queue, std::vector<Selector> selectors);
+  // Says what each selector held.
+  Task<std::vector<Purged>> purge(QueuePtr queue, std::vector<Selector> selectors);
 
   // Summed over the partitions. A prefix is counted 2,000 channels at a time, each part exact at its own moment.
   // With `never_falls`, no total is lower than at the last such call, since Prometheus takes a fall for a restart.
@@ -102,6 +107,7 @@ class Broker {
   Task<std::optional<Millis>> time_unpolled(QueuePtr queue);
 
   Backend& backend_;
+  DeedRecorder deeds_;
 };
 
 }  // namespace sluice

@@ -107,4 +107,9 @@ struct Settled {
   Instant hidden_until;
 };
 
+struct Purged {
+  std::uint64_t messages = 0;  // A node of release 1 counts none.
+  bool more = false;           // A prefix is counted only as far as one step goes in each partition.
+};
+
 }  // namespace sluice

@@ -41,6 +41,9 @@ class Scatter {
 
   std::vector<pb::Command> take_commands() { return std::move(commands_); }
 
+  // Which command has the entry, and where in it.
+  [[nodiscard]] std::pair<std::uint32_t, int> place_of(std::size_t entry) const { return places_[entry]; }
+
   [[nodiscard]] const pb::Result& result(const std::vector<pb::Reply>& replies, std::size_t entry) const {
     return replies[places_[entry].first].results(places_[entry].second);
   }

@@ -98,11 +98,12 @@ std::optional<std::string> Catalog::record(std::string_view key, Instant now) co
   return entry->second.value();
 }
 
-std::vector<pb::Record> Catalog::records(std::string_view key_prefix, Instant now) const {
+std::vector<pb::Record> Catalog::records(std::string_view key_prefix, Instant now, std::string_view after,
+                                         std::size_t limit) const {
   const std::shared_lock lock(mutex_);
   std::vector<pb::Record> found;
-  for (auto entry = held_.records.lower_bound(key_prefix);
-       entry != held_.records.end() && entry->first.starts_with(key_prefix); ++entry) {
+  for (auto entry = after.empty() ? held_.records.lower_bound(key_prefix) : held_.records.upper_bound(after);
+       entry != held_.records.end() && entry->first.starts_with(key_prefix) && found.size() < limit; ++entry) {
     if (current(entry->second, now)) found.push_back(entry->second);
   }
   return found;

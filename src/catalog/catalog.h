@@ -19,6 +19,7 @@
 #include "model/limits.h"
 #include "model/selector.h"
 #include "schema/format_level.h"
+#include "schema/stored/audit.pb.h"
 #include "schema/stored/catalog.pb.h"
 
 namespace sluice {
@@ -60,7 +61,8 @@ class Catalog {
 
   // Records past their expiry at `now` are left out.
   [[nodiscard]] std::optional<std::string> record(std::string_view key, Instant now) const;
-  [[nodiscard]] std::vector<pb::Record> records(std::string_view key_prefix, Instant now) const;
+  [[nodiscard]] std::vector<pb::Record> records(std::string_view key_prefix, Instant now, std::string_view after = {},
+                                                std::size_t limit = SIZE_MAX) const;
 
   [[nodiscard]] const pb::Installation& installation() const { return installation_; }
   [[nodiscard]] QueueId next_queue_id() const;
@@ -167,6 +169,15 @@ class CatalogEdit {
   void waive_memory_limit() { memory_limit_waived_ = true; }
   [[nodiscard]] bool memory_limit_waived() const { return memory_limit_waived_; }
 
+  // The audit trail records the steps of an edit that has an actor.
+  void set_actor(pb::Actor actor) { actor_ = std::move(actor); }
+  [[nodiscard]] const std::optional<pb::Actor>& actor() const { return actor_; }
+
+  // An entry for something that was done outside the catalog, such as a purge.
+  void add_deed(pb::AuditEntry deed) { deeds_.push_back(std::move(deed)); }
+  [[nodiscard]] const std::vector<pb::AuditEntry>& deeds() const { return deeds_; }
+  [[nodiscard]] bool has_only_deeds() const { return empty() && !deeds_.empty(); }
+
   [[nodiscard]] const pb::CatalogChange& change() const { return change_; }
   [[nodiscard]] bool empty() const;
 
@@ -182,6 +193,8 @@ class CatalogEdit {
   std::map<QueueId, std::size_t> rules_added_;
   std::vector<std::uint64_t> partitions_by_shard_;  // With this edit's new queues. Empty until the first of them.
   bool memory_limit_waived_ = false;
+  std::optional<pb::Actor> actor_;
+  std::vector<pb::AuditEntry> deeds_;
 };
 
 using CatalogEditor = std::function<void(CatalogEdit&)>;

@@ -1,5 +1,6 @@
 #include "catalog/catalog_log.h"
 
+#include <algorithm>
 #include <map>
 
 #include <fmt/format.h>
@@ -103,8 +104,7 @@ Refreshes CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
   facts += change_bytes;
   if (facts.size() > serialized_bytes_max) throw StoreError("the catalog is too large for a snapshot");
   const Frame frame = framer_.seal(facts, now);
-  const std::uint64_t reserve = catalog_reserve_bytes + 2 * snapshot_bytes_;
-  if (log_->reserved() < reserve) log_->reserve(reserve);
+  fill_reserve();
   log_->append(frame);
   in_doubt_ = false;
 
@@ -120,6 +120,16 @@ Refreshes CatalogLog::commit(const pb::CatalogChange& change, Instant now) {
     log_warning(fmt::format("An old segment of the catalog stays until its next change: {}", error.what()));
   }
   return refreshes;
+}
+
+void CatalogLog::require_room_to_spare() {
+  if (fill_reserve() > catalog_reserve_bytes / 2) throw StoreFull("the disk is full");
+}
+
+std::uint64_t CatalogLog::fill_reserve() {
+  const std::uint64_t wanted = catalog_reserve_bytes + 2 * snapshot_bytes_;
+  if (log_->reserved() < wanted) log_->reserve(wanted);
+  return wanted - std::min(wanted, log_->reserved());
 }
 
 void CatalogLog::confirm() {

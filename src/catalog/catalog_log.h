@@ -24,6 +24,9 @@ class CatalogLog {
   // Makes the change durable, then applies it. Throws Fenced if another node has changed the catalog first.
   Refreshes commit(const pb::CatalogChange& change, Instant now);
 
+  // Throws StoreFull once a full disk has taken half of the reserve for changes. The rest is for deleting queues.
+  void require_room_to_spare();
+
   // Throws Fenced if another node has changed the catalog. Appends nothing.
   void confirm();
 
@@ -34,6 +37,9 @@ class CatalogLog {
   [[nodiscard]] std::uint64_t version() const { return framer_.last_frame(); }
 
  private:
+  // Returns how much of it the disk has no room for.
+  std::uint64_t fill_reserve();
+
   Catalog& catalog_;
   std::unique_ptr<Log> log_;
   Framer framer_;

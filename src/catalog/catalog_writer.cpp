@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "async/await.h"
+#include "catalog/audit_trail.h"
 #include "model/invalid_input.h"
 #include "model/refusal.h"
 #include "telemetry/log.h"
@@ -28,6 +29,8 @@ Task<std::uint64_t> CatalogWriter::change(CatalogEditor edit) {
     Refreshes refreshes;
     // An empty edit has still read the catalog, and its caller acts on that, so confirm that the copy is current.
     Job write = [&] {
+      if (steps.has_only_deeds()) log_.require_room_to_spare();
+      extend_audit_trail(steps, audit_memory_max(charge_.account()));
       if (steps.empty()) return log_.confirm();
       refreshes = log_.commit(steps.change(), steps.now());
     };
@@ -77,7 +80,8 @@ void CatalogWriter::require_room(const CatalogEdit& edit) {
   }
   // New queues and keys stop early, so that an operator can still pause a channel or set a Deny after a flood of them.
   const bool creates = edit.next_queue_id() > catalog_.next_queue_id() || !edit.change().access_keys().empty();
-  const std::uint64_t kept_free = creates ? account.limit() / 16 : 0;
+  // The audit trail's part is set aside, so that whether a change fits never depends on how long the trail is.
+  const std::uint64_t kept_free = (creates ? account.limit() / 16 : 0) + audit_memory_unused(catalog_, account);
   const bool definitions_fit =
       growth.definitions.memory <= 0 || edit.memory_limit_waived() || account.fits(added + kept_free);
   const bool records_fit = growth.records.memory <= 0 || (std::cmp_less_equal(after.records.memory, account.limit()) &&

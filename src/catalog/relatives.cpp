@@ -11,8 +11,11 @@ std::string public_name(const Catalog& catalog, const Queue& queue) {
   const QueuePtr parent = catalog.find(queue.definition().parent());
   const std::string above = parent ? public_name(catalog, *parent) : "";
   if (above.empty()) return {};
-  return find_group(parent->definition(), queue.id()) ? fmt::format("{}:group-{}", above, queue.id())
-                                                      : above + ":dead-letters";
+  return find_group(parent->definition(), queue.id()) ? public_group_name(above, queue.id()) : above + ":dead-letters";
+}
+
+std::string public_group_name(std::string_view owner, QueueId group) {
+  return fmt::format("{}:group-{}", owner, group);
 }
 
 std::vector<QueuePtr> family_of(const Catalog& catalog, const QueuePtr& queue) {

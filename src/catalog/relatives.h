@@ -14,6 +14,7 @@ namespace sluice {
 
 // Empty if its owner has been deleted.
 std::string public_name(const Catalog& catalog, const Queue& queue);
+std::string public_group_name(std::string_view owner, QueueId group);
 
 // The queue, and after it every hidden one under it.
 std::vector<QueuePtr> family_of(const Catalog& catalog, const QueuePtr& queue);

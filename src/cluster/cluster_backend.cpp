@@ -92,13 +92,16 @@ ClusterStatus ClusterBackend::status() const {
 
 Task<> ClusterBackend::change_catalog(CatalogEditor edit) {
   co_await become_current();
+  bool only_deeds = false;
   CatalogEditor while_member = [&](CatalogEdit& steps) {
     if (!lease_.owns(cluster_.control.now())) throw Refusal(pb::UNAVAILABLE);
     edit(steps);
+    only_deeds = steps.has_only_deeds();
   };
   try {
     const std::uint64_t version = co_await catalog_.change(std::move(while_member));
-    if (version != published_) co_await publish(version);
+    // No node acts on the audit trail, and one that reads it catches up first.
+    if (version != published_ && !only_deeds) co_await publish(version);
   } catch (const StoreError& error) {
     refuse_change(error);
   }

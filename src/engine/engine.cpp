@@ -136,7 +136,11 @@ void Engine::refresh(PartitionId id, const pb::Refresh& request) {
 }
 
 void Engine::purge(Partition& partition, const pb::Purge& request, pb::Reply& reply) {
+  pb::Count held;
+  held.set_in_steps(true);
   for (const Selector& selector : request.selectors()) {
+    *held.mutable_selector() = selector;
+    count(partition, state_.moves, held, now_, reply);
     record(partition.id(), [&](pb::Fact& fact) { *fact.mutable_purged()->mutable_selector() = selector; });
   }
   if (!request.selectors().empty()) do_first_chores(partition);

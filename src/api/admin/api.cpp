@@ -32,6 +32,7 @@ constexpr std::array routes{
     Route{"GET", "server", "", get_server, auth::listing},
     Route{"GET", "openapi.json", "", get_description, auth::listing},
     Route{"GET", "nodes", "", list_nodes, auth::configuring},
+    Route{"GET", "audit", "queue limit after", list_audit_entries, auth::inspecting.on_any_channel()},
     Route{"GET", "keys", "search limit after", list_keys, auth::configuring},
     Route{"POST", "keys", "", create_key, auth::configuring},
     Route{"DELETE", "keys/*", "", revoke_key, auth::configuring},
@@ -97,7 +98,7 @@ class AdminExchange : public api::Exchange {
       throw Error(errors::not_found, "There is no such route. {}openapi.json lists them.", path_prefix);
     // The other routes must answer during a database outage, to help diagnose it.
     const std::string_view pattern = match_.route->pattern;
-    return {match_.route->access, pattern.starts_with("queues") || pattern.starts_with("keys")};
+    return {match_.route->access, pattern.starts_with("queues") || pattern.starts_with("keys") || pattern == "audit"};
   }
 
   Task<json::object> run(const api::Call& call) {

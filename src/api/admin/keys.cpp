@@ -5,6 +5,7 @@
 #include <boost/json/value_from.hpp>
 
 #include "api/admin/operations.h"
+#include "api/common/audit.h"
 #include "api/common/standing.h"
 #include "auth/key_changes.h"
 #include "telemetry/log.h"
@@ -69,7 +70,7 @@ std::map<std::string, Namesakes> find_keys(const Call& call, std::size_t count) 
 
 Task<> change_keys(const Call& call, CatalogEditor edit) {
   try {
-    co_await call.broker.change_catalog(std::move(edit));
+    co_await api::change_catalog(call, std::move(edit));
   } catch (const auth::KeyConflict& conflict) {
     throw Error(errors::conflict, "{}", conflict.what());
   }

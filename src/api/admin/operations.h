@@ -8,6 +8,9 @@ namespace sluice::admin {
 Task<json::object> get_server(const Call& call);
 Task<json::object> list_nodes(const Call& call);
 
+// audit.cpp
+Task<json::object> list_audit_entries(const Call& call);
+
 // descriptions.cpp
 Task<json::object> get_description(const Call& call);
 std::string describe_model_for_console();

@@ -1,6 +1,7 @@
 // Purging some channels from a queue, its consumer groups and all their dead-letter queues.
 
 #include "api/admin/operations.h"
+#include "api/common/audit.h"
 #include "catalog/relatives.h"
 
 namespace sluice::admin {
@@ -28,11 +29,9 @@ std::vector<QueuePtr> permitted_queues_downstream(const Call& call, const QueueP
   return queues;
 }
 
-Task<> purge_unless_deleted(Broker& broker, QueuePtr queue, Selector selector) {
+Task<> purge_unless_deleted(const Call& call, QueuePtr queue, Selector selector) {
   try {
-    std::vector<Selector> selectors;
-    selectors.push_back(std::move(selector));
-    co_await broker.purge(std::move(queue), std::move(selectors));
+    co_await api::purge(call, std::move(queue), std::move(selector));
   } catch (const Refusal& refusal) {
     if (refusal.outcome() != pb::NO_SUCH_QUEUE) throw;
   }
@@ -55,7 +54,7 @@ Task<json::object> purge_everywhere(const Call& call, QueuePtr queue) {
     purged.emplace_back(std::move(entry));
   }
   for (int round = 0; round < purge_rounds; ++round) {
-    for (const QueuePtr& each : queues) co_await purge_unless_deleted(call.broker, each, selector);
+    for (const QueuePtr& each : queues) co_await purge_unless_deleted(call, each, selector);
   }
   json::object output{{"purged", std::move(purged)}};
   co_return output;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "api/admin/operations.h"
+#include "api/common/audit.h"
 #include "async/await.h"
 #include "catalog/relatives.h"
 #include "model/counters.h"
@@ -209,8 +210,8 @@ Task<json::object> get_queue(const Call& call) {
 Task<json::object> purge_queue(const Call& call) {
   QueuePtr queue = resolve_queue(call);
   if (call.choice("everywhere", {"false", "true"}) == 1) co_return co_await purge_everywhere(call, std::move(queue));
-  std::vector<Selector> selectors(1, call.selector());
-  co_await call.broker.purge(std::move(queue), std::move(selectors));
+  Selector selector = call.selector();
+  co_await api::purge(call, std::move(queue), std::move(selector));
   co_return json::object();
 }
 

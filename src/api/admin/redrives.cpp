@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include "api/admin/operations.h"
+#include "api/common/audit.h"
 #include "broker/move_tasks.h"
 #include "catalog/relatives.h"
 #include "model/limits.h"
@@ -80,13 +81,18 @@ Task<json::object> start_redrive(const Call& call) {
   if (start == MoveTasks::Start::too_many_active) {
     throw Error(errors::conflict, "At most {} redrives may run at once.", move_tasks_active_max);
   }
+  co_await api::audit(call, *source, whole_queue(),
+                      {.action = pb::AuditEntry::REDRIVE, .destination = task.destination()});
   co_return describe_latest(call, *source, task.id());
 }
 
 Task<json::object> cancel_redrive(const Call& call) {
   const QueuePtr source = resolve_queue(call);
   const std::string& id = call.path_arguments.back();
-  co_await call.move_tasks.cancel(source->id(), id);
+  const std::optional<pb::MoveTask> before = co_await call.move_tasks.cancel(source->id(), id);
+  if (before && before->status() == pb::MoveTask::RUNNING) {
+    co_await api::audit(call, *source, whole_queue(), {.action = pb::AuditEntry::CANCEL_REDRIVE});
+  }
   co_return describe_latest(call, *source, id);
 }
 

@@ -28,6 +28,7 @@ struct Call : Context {
   http::Request& request;
   const auth::Caller& caller;
   auth::Access access;  // What the caller needs on each queue that the request names.
+  std::string_view api_name;
 
   [[nodiscard]] std::string endpoint() const {
     return options.public_url.empty() ? request.origin() : options.public_url;

@@ -31,7 +31,7 @@ struct Operation {
 
 // The base of each front end's per-request class. The derived class may replace these defaults, and must add:
 //   Error                          its error type, as translate() describes
-//   name()                         the API's name, for the log
+//   name()                         the API's name, for the log and the audit trail
 //   route(request) -> Operation    parses enough to know the operation, or throws
 //   run(call) -> Task              does the work
 //   refuse(error) -> Response
@@ -75,7 +75,7 @@ Task<http::Response> handle(const Context& context, http::Request& request, cons
     const auth::Caller caller = exchange.identify(context.gate, request);
     const Operation operation = exchange.route(request);
     timer.set_action(operation.access.action);
-    const Call call{context, request, caller, operation.access};
+    const Call call{context, request, caller, operation.access, exchange.name()};
     if (behind && operation.needs_catalog) {
       co_await context.broker.become_current();
       require_standing(call);

@@ -3,6 +3,7 @@
 #include <boost/endian/conversion.hpp>
 #include <xxhash.h>
 
+#include "api/common/audit.h"
 #include "model/counters.h"
 #include "model/refusal.h"
 
@@ -34,7 +35,7 @@ Task<pb::Counts> count_visible(Broker& broker, QueuePtr queue, ChannelSet visibl
 }
 
 Task<> set_channel_rule(const Call& call, QueueId queue, Selector selector, const boost::json::object& attributes) {
-  return call.broker.change_catalog([queue, selector = std::move(selector), &attributes](CatalogEdit& edit) {
+  return change_catalog(call, [queue, selector = std::move(selector), &attributes](CatalogEdit& edit) {
     if (!edit.catalog().find(queue)) throw Refusal(pb::NO_SUCH_QUEUE);
     edit.change_rule(queue, selector, attributes);
   });

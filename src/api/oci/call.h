@@ -23,6 +23,7 @@ class Call {
  public:
   Call(const api::Call& call, std::vector<std::string> path_arguments);
 
+  [[nodiscard]] const api::Call& common() const { return call_; }
   [[nodiscard]] Broker& broker() const { return call_.broker; }
   [[nodiscard]] const Ids& ids() const { return ids_; }
   [[nodiscard]] http::Request& request() const { return call_.request; }

@@ -1,6 +1,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/common/audit.h"
 #include "api/oci/address.h"
 #include "api/oci/operations.h"
 #include "api/oci/queue_model.h"
@@ -59,9 +60,14 @@ Task<http::Response> purge_queue(Call& call) {
     confined = call.caller().require(auth::purging, *queue, selector).confined();
   }
   const std::vector<QueuePtr> purged = read_purged_queues(call, details, *queue);
-  for (const QueuePtr& each : purged) co_await call.broker().purge(each, channels);
+  std::vector<pb::AuditEntry> deeds;
+  for (const QueuePtr& each : purged) {
+    const std::vector<pb::AuditEntry> more = co_await api::purge_and_describe(call.common(), each, channels);
+    deeds.insert(deeds.end(), more.begin(), more.end());
+  }
 
-  const Work work = [&](CatalogEdit&) {
+  const Work work = [&](CatalogEdit& edit) {
+    for (const pb::AuditEntry& deed : deeds) edit.add_deed(deed);
     return WorkDone{.queue = queue->id(),
                     .compartment_id = compartment_of(queue->definition(), call.ids()),
                     .by_channel_grant = confined};

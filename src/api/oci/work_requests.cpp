@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "api/common/audit.h"
 #include "api/oci/operations.h"
 #include "api/oci/paging.h"
 #include "async/loop.h"
@@ -153,7 +154,7 @@ Task<http::Response> do_work(Call& call, pb::OciWorkRequest::Operation operation
     record_work(edit, request, done);
     id = request.id();
   };
-  co_await call.broker().change_catalog(work_and_record);
+  co_await api::change_catalog(call.common(), work_and_record);
   http::Response response{.status = 202};
   response.headers.emplace_back("opc-work-request-id", call.ids().format(Resource::work_request, id));
   co_return response;

@@ -6,6 +6,7 @@
 
 #include <boost/json/serialize.hpp>
 
+#include "api/common/audit.h"
 #include "api/common/queues.h"
 #include "api/sqs/actions.h"
 #include "api/sqs/address.h"
@@ -88,6 +89,8 @@ Task<json::object> start_message_move_task(const Call& call, const json::object&
   if (start == MoveTasks::Start::too_many_active) {
     throw Error(errors::over_limit, "At most {} move tasks may be active at once.", move_tasks_active_max);
   }
+  co_await api::audit(call, *source, whole_queue(),
+                      {.action = pb::AuditEntry::REDRIVE, .destination = task.destination()});
   json::object output = call.new_object();
   output.emplace("TaskHandle", task_handle(call, *source, task));
   co_return output;
@@ -118,6 +121,7 @@ Task<json::object> cancel_message_move_task(const Call& call, const json::object
   if (task->status() != pb::MoveTask::RUNNING) {
     throw Error(errors::invalid_parameter_value, "Only active tasks can be cancelled.");
   }
+  co_await api::audit(call, *source, whole_queue(), {.action = pb::AuditEntry::CANCEL_REDRIVE});
   json::object output = call.new_object();
   output.emplace("ApproximateNumberOfMessagesMoved", task->moved());
   co_return output;

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "api/common/audit.h"
 #include "api/common/queues.h"
 #include "model/redrive_policy.h"
 
@@ -18,7 +19,7 @@ Task<> change_definition(const Call& call, const Address& address, DefinitionCha
     throw Error(errors::invalid_parameter_value,
                 "The QueueUrl names a channel. This action takes the queue's own URL.");
   }
-  return call.broker.change_catalog([queue = address.queue, change = std::move(change)](CatalogEdit& edit) {
+  return api::change_catalog(call, [queue = address.queue, change = std::move(change)](CatalogEdit& edit) {
     pb::QueueDefinition definition = latest(edit, *queue)->definition();
     change(definition);
     edit.update_queue(std::move(definition));

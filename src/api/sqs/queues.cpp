@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "api/common/audit.h"
 #include "api/sqs/actions.h"
 #include "api/sqs/address.h"
 #include "api/sqs/cooldowns.h"
@@ -64,8 +65,6 @@ void create_unless_present(const Call& call, CatalogEdit& edit, const pb::QueueD
   edit.create_queue(definition);
 }
 
-Task<> purge(const Call& call, const Address& address) { return call.broker.purge(address.queue, {address.selector}); }
-
 }  // namespace
 
 Task<json::object> create_queue(const Call& call, const json::object& input) {
@@ -84,7 +83,7 @@ Task<json::object> create_queue(const Call& call, const json::object& input) {
   } else {
     const bool existed = find_permitted_queue(call, name, finding) != nullptr;
     CatalogEditor create = [&](CatalogEdit& edit) { create_unless_present(call, edit, definition, input); };
-    co_await call.broker.change_catalog(std::move(create));
+    co_await api::change_catalog(call, std::move(create));
     if (!existed) call.gate.log_policy_warnings(name);
   }
   co_return url_output(call, name);
@@ -108,13 +107,13 @@ Task<json::object> list_queues(const Call& call, const json::object& input) {
 Task<json::object> delete_queue(const Call& call, const json::object& input) {
   const Address address = resolve_queue_url(call, input);
   if (address.names_channels()) {
-    co_await purge(call, address);
+    co_await api::purge(call, address.queue, address.selector);
   } else {
     CatalogEditor remove = [&](CatalogEdit& edit) {
       edit.delete_queue(latest(edit, *address.queue)->id());
       note_deleted(call, edit, address.queue->name());
     };
-    co_await call.broker.change_catalog(std::move(remove));
+    co_await api::change_catalog(call, std::move(remove));
   }
   co_return call.new_object();
 }
@@ -122,7 +121,7 @@ Task<json::object> delete_queue(const Call& call, const json::object& input) {
 Task<json::object> purge_queue(const Call& call, const json::object& input) {
   const Address address = resolve_queue_url(call, input);
   if (!address.names_channels()) check_not_purged_recently(call, *address.queue);
-  co_await purge(call, address);
+  co_await api::purge(call, address.queue, address.selector);
   if (!address.names_channels()) co_await note_purged(call, *address.queue);
   co_return call.new_object();
 }

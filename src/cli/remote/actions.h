@@ -101,6 +101,9 @@ Action redrive_messages;
 // export.cpp, import.cpp, migrate.cpp
 Action export_messages, import_messages, migrate_queues;
 
+// audit.cpp
+Action show_audit_trail;
+
 // keys.cpp
 Action create_key, list_keys, revoke_key;
 

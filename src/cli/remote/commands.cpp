@@ -281,6 +281,11 @@ void add_transfer_commands(CLI::App& app) {
   flags.add_flag("-y,--yes", arguments.yes, "Carry out the plan. Without this, it is only shown");
 }
 
+void describe_audit(Command command) {
+  command.flags.add_option("queue", command.arguments.queue, "Only this queue, which may have been deleted")->check(check_queue);
+  add_limit(command, "Show the newest this many. Default: 50, or all with --json", 0, UINT32_MAX);
+}
+
 std::string check_expiry(const std::string& text) {
   try {
     auth::parse_expiry(text, std::chrono::floor<Millis>(std::chrono::system_clock::now()));
@@ -366,6 +371,7 @@ void add_commands(CLI::App& app) {
                "The dead-letter queue"));
   describe_top(add_command(app, "top", "Watch the queues' depths and rates", show_top, "--order age"));
   add_transfer_commands(app);
+  describe_audit(add_command(app, "audit", "Show who changed, purged, redrove or deleted what", show_audit_trail, "orders"));
   add_key_commands(app);
 }
 

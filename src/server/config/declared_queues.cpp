@@ -126,7 +126,10 @@ Task<> reconcile(Declarations declarations, Broker& broker) {
   for (DeclaredQueue& declared : declarations.queues) co_await spare_old_messages(broker, declared);
   int queues = 0;
   int rules = 0;
+  pb::Actor config_file;
+  config_file.set_api("config");
   CatalogEditor change = [&](CatalogEdit& edit) {
+    edit.set_actor(config_file);
     edit.waive_memory_limit();
     Reconciler(declarations, edit).run();
     queues = edit.change().queues_size();

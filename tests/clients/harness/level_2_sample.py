@@ -38,6 +38,12 @@ def store_level_2_sample(server):
 
     Queue.create(sqs, "orders.fifo", FifoQueue="true")
     send_order(sqs_as(server, *keys["tenant"]), "first")
+
+    gone = Queue.create(sqs, "gone")
+    gone.set(DelaySeconds=1)
+    gone.send(MessageGroupId="acme/1")
+    admin.call("DELETE", "/queues/gone/messages", prefix="acme/*")
+    sqs.delete_queue(QueueUrl=gone.url)
     return keys
 
 
@@ -45,7 +51,19 @@ def send_order(sqs, body):
     Queue(sqs, "orders.fifo").send(body, MessageGroupId="acme/1", MessageDeduplicationId="one")
 
 
+def verify_audit_trail(admin):
+    deleted, purged, changed, created = admin.get("/audit", queue="gone")["entries"]
+    assert (created["action"], deleted["action"]) == ("create-queue", "delete-queue")
+    assert changed["changes"] == [{"name": "DelaySeconds", "from": "0", "to": "1"}]
+    by_root = {"key": "root", "address": "127.0.0.1", "api": "admin"}
+    assert purged.items() >= {"action": "purge", "prefix": "acme/*", "messages": 1, **by_root}.items()
+    assert ("revoke-key", "revoked") in [
+        (each["action"], each.get("managedKey")) for each in admin.get("/audit")["entries"]
+    ]
+
+
 def verify_level_2_sample(server, keys):
+    verify_audit_trail(Admin(server, *keys["root"]))
     sqs = {name: sqs_as(server, *key) for name, key in keys.items()}
     assert Queue(sqs["viewer"], "tree").counts() == (7, 0, 1)
     with refused("InvalidClientTokenId", status=403):
