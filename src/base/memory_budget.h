@@ -97,6 +97,7 @@ class MemoryBudget {
   MemoryAccount writes;       // Frames that are not yet durable.
   MemoryAccount buffers;      // Requests and answers in transit.
   MemoryAccount connections;  // What an open connection or a parked poll costs while it is idle.
+  MemoryAccount history;      // The recent figures of each queue.
 
   // With the names that the metrics and the console give them.
   [[nodiscard]] auto accounts() const {
@@ -105,7 +106,8 @@ class MemoryBudget {
                                                                              {"cache", &cache},
                                                                              {"writes", &writes},
                                                                              {"buffers", &buffers},
-                                                                             {"connections", &connections}});
+                                                                             {"connections", &connections},
+                                                                             {"history", &history}});
   }
 
  private:

@@ -76,6 +76,10 @@ class Broker {
   // With `never_falls`, no total is lower than at the last such call, since Prometheus takes a fall for a restart.
   Task<pb::Counts> count(QueuePtr queue, Selector selector, bool never_falls = false);
 
+  // Its counts over the last `span`, or as much of that as all its shards have been running where they are now. Throws
+  // InvalidInput in a cluster whose format level is too low.
+  Task<QueueHistory> history(QueuePtr queue, Seconds span);
+
   // The named channels that hold a message, in byte order.
   Task<std::vector<pb::Counts>> list_channels(QueuePtr queue, Selector selector, std::string after,
                                               std::uint32_t limit);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -105,6 +106,11 @@ struct Settled {
   pb::Outcome outcome = pb::OK;
   MessageId id = 0;
   Instant hidden_until;
+};
+
+struct QueueHistory {
+  Seconds step;
+  std::map<Instant, pb::Counts> points;
 };
 
 struct Purged {

@@ -76,7 +76,17 @@ std::string_view Engine::blocker(PartitionId partition, const Selector& selector
 
 pb::Counts* Engine::traffic(PartitionId partition) {
   Partition* holder = state_.find(partition);
+  if (holder) touch(*holder);
   return holder ? &holder->traffic.counts : nullptr;
+}
+
+std::optional<pb::Counts> Engine::sample(PartitionId id) {
+  Partition* partition = state_.find(id);
+  if (!partition || partition->dropped) return std::nullopt;
+  partition->traffic.touched = false;
+  pb::Reply reply;
+  count(*partition, state_.moves, pb::Count::default_instance(), now_, reply);
+  return std::move(*reply.mutable_counts(0));
 }
 
 void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& answer) {
@@ -95,6 +105,7 @@ void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& 
     case pb::Command::kExplain: return explain(partition, command.explain(), reply);
     case pb::Command::kIntervene: return intervene(partition, command.intervene(), reply);
     case pb::Command::kRefresh: return;
+    case pb::Command::kHistory:
     case pb::Command::kImport:
     case pb::Command::kWithdraw:
     case pb::Command::KIND_NOT_SET: return reply.set_outcome(pb::UNAVAILABLE);

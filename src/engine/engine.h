@@ -70,6 +70,13 @@ class Engine {
   // The partition's counters, for the caller to count polls in. Null if the partition is unused or gone.
   pb::Counts* traffic(PartitionId partition);
 
+  // The partitions whose counts may have changed, dropped ones included. One is listed again only after its `sample`.
+  std::vector<PartitionId> take_touched() { return std::exchange(touched_, {}); }
+  [[nodiscard]] bool has_touched() const { return !touched_.empty(); }
+
+  // Unlike a Count, it opens nothing. Nullopt if the partition is unused or gone.
+  std::optional<pb::Counts> sample(PartitionId id);
+
   // Call once the target has durably answered the lowest unsettled move to it.
   void settle_move(ShardId target, bool refused);
 
@@ -101,6 +108,11 @@ class Engine {
   void follow_up(Partition& partition) {
     schedule_deadline(partition);
     charge_memory(partition);
+    touch(partition);
+  }
+
+  void touch(Partition& partition) {
+    if (!std::exchange(partition.traffic.touched, true)) touched_.push_back(partition.id());
   }
 
   template <class Fill>
@@ -178,6 +190,7 @@ class Engine {
   RecentPolls recent_polls_;
   Instant started_at_;
   Instant now_;
+  std::vector<PartitionId> touched_;
   std::set<std::pair<Instant, PartitionId>> deadlines_;  // Each partition's next deadline, or a time before it.
 };
 

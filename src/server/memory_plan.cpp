@@ -55,6 +55,7 @@ std::shared_ptr<MemoryBudget> plan_memory(const ServeOptions& options) {
   budget->writes.set_limit(bound / 16);
   budget->connections.set_limit(bound / 12);
   budget->catalog.set_limit(bound / 10);
+  budget->history.set_limit(bound / 64);
 
   // The index has the rest, less a share for the program, its threads and what is too brief to count.
   std::uint64_t taken = std::max(bound / 16, program_bytes);

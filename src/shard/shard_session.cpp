@@ -87,6 +87,7 @@ void ShardSession::start(std::function<void()> on_failure) {
   on_failure_ = std::move(on_failure);
   set_clock();
   engine_.start(now());
+  history_.emplace(*this, engine_, memory_.history, memory_.history.limit() / home_.host.catalog().shard_count());
   // The failed write may have reached the disk. Nothing has been leased since, so these match no other delivery.
   for (; !home_.give_backs.empty(); home_.give_backs.pop_back()) engine_.execute(home_.give_backs.back());
   cleaner_.poke();
@@ -163,6 +164,11 @@ void ShardSession::execute(pb::Command command, ReplyHandler handler) {
     return handler({});
   }
   if (command.has_receive() || command.has_watch()) return polls_.poll(std::move(command), std::move(handler));
+  if (command.has_history()) {
+    Answer past;
+    history_->read(command.partition(), command.history(), past.reply);
+    return reply(command, std::move(past), std::move(handler));
+  }
   if (command.has_import()) shift_times(*command.mutable_import(), clock_lead_);
   Answer answer = engine_.execute(command);
   if (command.has_peek() && handler.room()) cut_peek_to_fit(answer, *handler.room());
@@ -181,6 +187,7 @@ void ShardSession::follow_up() {
   polls_.serve_awakened();
   move_sender_.poke();
   commit_.flush_soon();
+  history_->poke();
   charge_memory();
 
   const Instant deadline = engine_.next_deadline();
@@ -304,6 +311,7 @@ void ShardSession::drain(Job done) {
 void ShardSession::end() {
   if (std::exchange(ended_, true)) return;
   loop_.cancel(timer_);
+  if (history_) history_->stop();
   polls_.refuse_all(pb::UNAVAILABLE);
   commit_.abandon();
   for (auto& [command, handler] : std::exchange(waiting_for_room_, {})) handler(reply_with(pb::UNAVAILABLE));

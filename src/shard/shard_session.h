@@ -10,6 +10,7 @@
 #include "shard/catalog_directory.h"
 #include "shard/cleaner.h"
 #include "shard/group_commit.h"
+#include "shard/history.h"
 #include "shard/move_sender.h"
 #include "shard/parked_polls.h"
 #include "shard/platform.h"
@@ -86,6 +87,7 @@ class ShardSession final : public SessionScope {
   MemoryCharge cache_charge_{memory_.cache};
   MemoryCharge log_charge_{memory_.index};
   Instant footprint_checked_at_;
+  std::optional<History> history_;  // From the start, when the engine has recovered.
 
   Instant logged_time_;
   std::deque<std::pair<pb::Command, ReplyHandler>> waiting_for_room_;

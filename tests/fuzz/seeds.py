@@ -136,6 +136,8 @@ SEEDS = {
             'PATCH queues/q/rules?prefix=a*\n{"Weight": "2", "MaxReceivesPerSecond": "0.5", "MaxInFlight": "1"}',
             'PATCH queues/q/rules?channel=a\n{"Paused": "true", "MaxBytes": ""}',
             "GET queues/q/rules",
+            "GET audit?queue=q&limit=1&after=9007199254740991",
+            "GET queues/q/history?minutes=15",
             "GET queues/q/channels",
         ],
         ["GET queues/q/messages?state=inFlight&limit=1&after=0.1&channel=a", "GET queues/d/messages"],

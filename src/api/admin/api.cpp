@@ -39,6 +39,7 @@ constexpr std::array routes{
     Route{"GET", "queues", "search order hidden limit after", list_queues, auth::inspecting.on_any_channel()},
     Route{"GET", "queues/*", "", get_queue, auth::inspecting.on_any_channel()},
     Route{"GET", "queues/*/channels", "channel prefix order branches limit", rank_channels, auth::inspecting},
+    Route{"GET", "queues/*/history", "minutes", get_history, auth::inspecting},
     Route{"GET", "queues/*/rules", "", list_rules, auth::inspecting.on_any_channel()},
     Route{"PATCH", "queues/*/rules", "channel prefix", change_rule, auth::configuring},
     Route{"GET", "queues/*/messages", "channel prefix state id contains attribute.NAME everywhere explain limit after",

@@ -18,6 +18,9 @@ std::string describe_model_for_console();
 // import.cpp
 Task<json::object> import_messages(const Call& call);
 
+// history.cpp
+Task<json::object> get_history(const Call& call);
+
 // keys.cpp
 Task<json::object> list_keys(const Call& call);
 Task<json::object> create_key(const Call& call);

@@ -65,6 +65,7 @@ struct Arguments {
 
   double interval_seconds = 2;
   std::uint32_t updates = 0;
+  std::uint32_t minutes = 15;
 };
 
 using Action = void(Session& session, const Arguments& arguments);
@@ -103,6 +104,9 @@ Action export_messages, import_messages, migrate_queues;
 
 // audit.cpp
 Action show_audit_trail;
+
+// history.cpp
+Action show_history;
 
 // keys.cpp
 Action create_key, list_keys, revoke_key;

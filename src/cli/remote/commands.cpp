@@ -281,8 +281,15 @@ void add_transfer_commands(CLI::App& app) {
   flags.add_flag("-y,--yes", arguments.yes, "Carry out the plan. Without this, it is only shown");
 }
 
+void describe_history(Command command) {
+  command.flags.add_option("-m,--minutes", command.arguments.minutes, "How far back, up to 360")
+      ->check(CLI::Range(1U, 360U).description(""))
+      ->capture_default_str();
+}
+
 void describe_audit(Command command) {
-  command.flags.add_option("queue", command.arguments.queue, "Only this queue, which may have been deleted")->check(check_queue);
+  command.flags.add_option("queue", command.arguments.queue, "Only this queue, which may have been deleted")
+      ->check(check_queue);
   add_limit(command, "Show the newest this many. Default: 50, or all with --json", 0, UINT32_MAX);
 }
 
@@ -371,7 +378,10 @@ void add_commands(CLI::App& app) {
                "The dead-letter queue"));
   describe_top(add_command(app, "top", "Watch the queues' depths and rates", show_top, "--order age"));
   add_transfer_commands(app);
-  describe_audit(add_command(app, "audit", "Show who changed, purged, redrove or deleted what", show_audit_trail, "orders"));
+  describe_history(on_queue(add_command(app, "history", "Show a queue's depths and rates over the last hours",
+                                        show_history, "orders --minutes 120")));
+  describe_audit(
+      add_command(app, "audit", "Show who changed, purged, redrove or deleted what", show_audit_trail, "orders"));
   add_key_commands(app);
 }
 

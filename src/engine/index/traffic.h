@@ -37,6 +37,7 @@ struct Traffic {
   std::uint64_t received_reported = 0;
   FadingSum consumer_millis;
   Instant selectively_polled_at;
+  bool touched = false;  // Whether the engine lists it among those whose counts may have changed.
 };
 
 }  // namespace sluice

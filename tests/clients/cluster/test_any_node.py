@@ -4,6 +4,7 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from harness.admin import Admin
 from harness.cluster import Cluster
 from harness.polls import ParkedPoll
 from harness.queues import NO_SUCH_QUEUE, Queue, bodies, refused
@@ -81,3 +82,19 @@ def test_status_lists_each_node_with_its_share_of_the_shards(cluster):
     shards = [row.partition("ago")[2].split() for row in rows]
     assert [len(owned) for owned in shards] == [4, 4, 4]
     assert sorted(int(shard) for owned in shards for shard in owned) == list(range(12))
+
+
+def test_purges_through_all_nodes_at_once_are_in_the_audit_trail_of_each(cluster, on_each_node, name):
+    replies = on_each_node(Partitions=3)
+
+    def abandon(number):
+        channel = replies[number % 3].channel(f"reply-{number}")
+        channel.send()
+        channel.sqs.delete_queue(QueueUrl=channel.url)
+
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(abandon, range(30)))
+    first, *others = [Admin(node).get("/audit", queue=name)["entries"] for node in cluster.nodes]
+    assert others == [first, first]
+    assert sorted(each["channel"] for each in first[:-1]) == sorted(f"reply-{number}" for number in range(30))
+    assert {Admin(node).get(f"/queues/{name}/history")["stepMillis"] for node in cluster.nodes} == {60_000}

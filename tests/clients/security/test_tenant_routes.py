@@ -329,6 +329,10 @@ ADMIN = {
     "GET server": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
     "GET openapi.json": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
     "GET nodes": [("manage", UNAIMED, NOWHERE, nothing)],
+    "GET audit": [
+        ("view", UNAIMED, QUEUE_OR_OWN, nothing),
+        ("view", UNAIMED, QUEUE_OR_OWN, lambda *_: {"queue": NAME}),
+    ],
     "GET keys": [("manage", UNAIMED, NOWHERE, nothing)],
     "POST keys": [("manage", UNAIMED, NOWHERE, lambda *_: {"body": {"grants": {"send": [f"{NAME}~acme/*"]}}})],
     "DELETE keys/*": [("manage", UNAIMED, NOWHERE, nothing)],
@@ -338,6 +342,7 @@ ADMIN = {
         ("view", SELECTORS, OWN, selecting()),
         ("view", SELECTORS, OWN, selecting(branches="true")),
     ],
+    "GET queues/*/history": [("view", UNAIMED, NOWHERE, nothing)],
     "GET queues/*/rules": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
     "PATCH queues/*/rules": [("manage", SELECTORS, NOWHERE, selecting(body={"Weight": "100"}))],
     "GET queues/*/messages": [

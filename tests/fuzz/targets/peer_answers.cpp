@@ -67,6 +67,7 @@ void fuzz_peer_answers(std::string_view input) {
   attempt(broker.count(queue, {}));
   attempt(broker.list_channels(queue, {}, "", 2));
   attempt(broker.rank_channels(queue, ranking, none));
+  attempt(broker.history(queue, Seconds{60}));
   attempt(broker.peek(queue, 0, {}));
   attempt(broker.redrive(queue, 0, redrive));
   world.loops.settle();
