@@ -5,6 +5,7 @@ import { get, KeyError, route, storeKey } from "./api/client";
 import { keyRefused } from "./api/poll";
 import type { Server } from "./api/types";
 import { useLocation } from "./location";
+import { AuditPage } from "./pages/audit";
 import { KeysPage } from "./pages/keys";
 import { NodesPage } from "./pages/nodes";
 import { QueuePage } from "./pages/queue";
@@ -49,7 +50,7 @@ function Console() {
     keyRefused.addEventListener("refused", signOut);
   }, []);
   useEffect(() => {
-    document.title = `${queue || (administratorSections.get(section) ?? "Queues")} · Sluice`;
+    document.title = `${queue || (administratorSections.get(section) ?? (section === "audit" ? "Audit trail" : "Queues"))} · Sluice`;
   }, [section, queue]);
 
   function signOut() {
@@ -60,6 +61,7 @@ function Console() {
 
   function page() {
     if (!server) return error instanceof KeyError ? <SignIn connect={connect} /> : <Problem error={error} />;
+    if (section === "audit") return <AuditPage queue={queue} />;
     if (section === "nodes") return <NodesPage server={server} />;
     if (section === "keys") return <KeysPage server={server} connect={connect} />;
     if (queue) return <QueuePage key={queue} server={server} name={queue} tab={tab} channel={channel} />;
@@ -75,8 +77,13 @@ function Console() {
         </a>
         <nav aria-label="Sections">
           {server && (
-            <a href="#/" aria-current={!administratorSections.has(section) && "page"}>
+            <a href="#/" aria-current={section !== "audit" && !administratorSections.has(section) && "page"}>
               Queues
+            </a>
+          )}
+          {server && (
+            <a href="#/audit" aria-current={section === "audit" && "page"}>
+              Audit
             </a>
           )}
           {server?.administrator &&

@@ -47,9 +47,11 @@ def test_a_key_sees_only_what_its_grants_allow_until_it_is_withdrawn(page, visit
     expect(row_names(page, "Queues")).to_have_text(["ours-jobs"])
     follow(page, "ours-jobs")
     expect(row_names(page, "Channels")).to_have_text(["acme"])
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Queues", "Overview", "Settings"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Queues", "Audit", "Overview", "Settings", "Audit"]
+    )
     expect(page.get_by_role("main").get_by_role("button")).to_have_text(
-        ["Send", "Import", "Backlog", "Wait", "Consumers' time"]
+        ["Send", "Import", "15 min", "1 hour", "6 hours", "Backlog", "Wait", "Consumers' time"]
     )
     visit("queues/ours-jobs:dead-letters")  # The colon is encoded twice in a signature.
     expect(page.get_by_text("There is no queue called")).to_be_visible()

@@ -39,5 +39,9 @@ def test_a_key_to_view_is_offered_no_message_and_no_change(page, visit):
     expect(page.get_by_role("button", name="Create queue")).to_have_count(0)
     follow(page, "ours-jobs")
     expect(tile(page, "Ready")).to_have_text("2")
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Queues", "Overview", "Settings"])
-    expect(page.get_by_role("main").get_by_role("button")).to_have_text(["Backlog", "Wait", "Consumers' time"])
+    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
+        ["Queues", "Audit", "Overview", "Settings", "Audit"]
+    )
+    expect(page.get_by_role("main").get_by_role("button")).to_have_text(
+        ["15 min", "1 hour", "6 hours", "Backlog", "Wait", "Consumers' time"]
+    )

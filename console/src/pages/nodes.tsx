@@ -29,6 +29,7 @@ const memoryUses: Record<string, string> = {
   writes: "Unfinished writes",
   buffers: "Requests and answers",
   connections: "Connections and polls",
+  history: "History of figures",
 };
 
 function MemoryCard({ memory }: { memory: Layout["memory"] }) {

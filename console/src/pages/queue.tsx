@@ -5,13 +5,14 @@ import { NoSuchQueue, route } from "../api/client";
 import { counters } from "../api/model";
 import { usePoll } from "../api/poll";
 import type { Figures, QueueInFull, Server } from "../api/types";
-import { age, compact, count, counted, duration, size } from "../format";
-import { historyOf, rate, record, type Sample } from "../history";
+import { age, count, counted, size } from "../format";
+import { record } from "../history";
 import { queueLink } from "../location";
-import { Chart, type Line } from "../ui/charts";
 import { Badges } from "../ui/labels";
 import { Empty, Problem, Waiting } from "../ui/notices";
+import { AuditTrail } from "./audit";
 import { Channels } from "./channels";
+import { Charts } from "./charts";
 import { Messages } from "./messages";
 import { Purge } from "./purge";
 import { Redrives, StartRedrive } from "./redrives";
@@ -19,20 +20,7 @@ import { Send } from "./send";
 import { Settings } from "./settings";
 import { Transfer } from "./transfer";
 
-const level = (label: string, figure: keyof Sample): Line => ({ label, read: (samples, at) => samples[at]![figure] });
-const flow = (label: string, total: keyof Figures): Line => ({
-  label,
-  read: (samples, at) => rate(samples, total, at),
-});
-
-const depthLines = [level("Ready", "ready"), level("In flight", "inFlight"), level("Delayed", "delayed")];
-const ageLines = [level("Age", "oldestAgeMillis")];
-const rateLines = counters.filter(({ total }) => total).map(({ label, member }) => flow(label, member));
 const gauges = counters.filter(({ total }) => !total);
-const wholeSteps = Array.from({ length: 10 }, (_, power) => [1, 2, 5].map((digit) => digit * 10 ** power)).flat();
-const ageSteps = [1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400, 172_800, 432_000].map(
-  (seconds) => seconds * 1000,
-);
 
 function Tiles({ figures, whole }: { figures: Figures; whole: boolean }) {
   const tiles = {
@@ -105,23 +93,13 @@ function PolicyWarnings({ warnings }: { warnings: string[] }) {
   );
 }
 
-function Charts({ queue }: { queue: QueueInFull }) {
-  const samples = historyOf(queue);
-  return (
-    <div class="charts">
-      <Chart title="Depth" lines={depthLines} samples={samples} format={compact} steps={wholeSteps} />
-      <Chart title="Oldest message" lines={ageLines} samples={samples} format={duration} steps={ageSteps} />
-      {!queue.limitedTo?.view && <Chart title="Per second" lines={rateLines} samples={samples} format={compact} />}
-    </div>
-  );
-}
-
 function tabsOf(queue: QueueInFull): [string, string][] {
   const tabs: [string, string, boolean][] = [
     ["", "Overview", true],
     ["messages", "Messages", queue.may.receive],
     ["redrives", "Redrives", queue.deadLetterSources.length > 0 && !queue.limitedTo?.view],
     ["settings", "Settings", queue.kind === "queue"],
+    ["audit", "Audit", true],
   ];
   return tabs.filter(([, , shown]) => shown).map(([tab, label]) => [tab, label]);
 }
@@ -195,6 +173,7 @@ export function QueuePage({
       {open === "messages" && <Messages queue={queue} channel={channel} changes={changes} onChange={onChange} />}
       {open === "redrives" && <Redrives key={changes} queue={queue} />}
       {open === "settings" && <Settings server={server} queue={queue} />}
+      {open === "audit" && <AuditTrail key={changes} queue={name} />}
     </>
   );
 }

@@ -5,7 +5,7 @@ import type { Sample } from "../history";
 
 const chartHeight = 150;
 const spanSecondsMin = 60;
-const gapMillisMin = 15_000; // Longer than this between samples, and the tab was not watching.
+const gapMillisMin = 15_000; // Longer than this between samples, and nobody was watching.
 
 export interface Line {
   label: string;
@@ -16,6 +16,7 @@ interface ChartProps {
   title: string;
   lines: Line[];
   samples: Sample[];
+  stepMillis?: number; // Between the server's samples.
   format: (value: number) => string;
   steps?: number[]; // Between the ticks of the values' axis.
 }
@@ -30,7 +31,10 @@ function timeSpan(seconds: ArrayLike<number>): [number, number] {
 
 function optionsFor({ lines, format, steps }: ChartProps, width: number): uPlot.Options {
   const axis = { stroke: styled("--muted"), font: `11px ${styled("--font")()}`, ticks: { show: false } };
-  const clock = (seconds: number) => new Date(seconds * 1000).toLocaleTimeString("en-GB");
+  const clock = (seconds: number, _: number, ticks: number[]) =>
+    new Date(seconds * 1000).toLocaleTimeString("en-GB", {
+      timeStyle: ticks.some((tick) => tick % 60) ? "medium" : "short",
+    });
   return {
     width,
     height: chartHeight,
@@ -68,8 +72,9 @@ function optionsFor({ lines, format, steps }: ChartProps, width: number): uPlot.
   };
 }
 
-function dataOf({ lines, samples }: ChartProps): uPlot.AlignedData {
-  const afterGap = (index: number) => samples[index]!.at - (samples[index - 1]?.at ?? Infinity) > gapMillisMin;
+function dataOf({ lines, samples, stepMillis = 0 }: ChartProps): uPlot.AlignedData {
+  const gapMillis = Math.max(gapMillisMin, 2.5 * stepMillis);
+  const afterGap = (index: number) => samples[index]!.at - (samples[index - 1]?.at ?? Infinity) > gapMillis;
   const values = lines.map((line) => samples.map((_, index) => (afterGap(index) ? null : line.read(samples, index))));
   return [samples.map((sample) => sample.at / 1000), ...values];
 }
