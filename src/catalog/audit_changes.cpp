@@ -169,7 +169,13 @@ class StepDescriber {
     for (const pb::ConsumerGroup& group : after.groups()) {
       const pb::ConsumerGroup* old = find_group(before, group.queue());
       add_for(old ? pb::AuditEntry::CHANGE_GROUP : pb::AuditEntry::CREATE_GROUP, group);
-      keep_last_if_different(old ? properties_of(*old) : Properties(), properties_of(group));
+      if (old) {
+        keep_last_if_different(properties_of(*old), properties_of(group));
+      } else {
+        Properties chosen = properties_of(group);
+        chosen.erase("displayName");  // It is the entry's subject.
+        list_differences(entries_.back(), {}, chosen);
+      }
     }
     for (const pb::ConsumerGroup& old : before.groups()) {
       if (!find_group(after, old.queue())) add_for(pb::AuditEntry::DELETE_GROUP, old);

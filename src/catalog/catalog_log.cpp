@@ -127,7 +127,10 @@ void CatalogLog::require_room_to_spare() {
 }
 
 std::uint64_t CatalogLog::fill_reserve() {
-  const std::uint64_t wanted = catalog_reserve_bytes + 2 * snapshot_bytes_;
+  // The audit trail can make the next snapshot far larger than the last. Rounded, so that the reserve seldom changes.
+  constexpr std::uint64_t step = catalog_reserve_bytes / 4;
+  const std::uint64_t stored = static_cast<std::uint64_t>(catalog_.size().stored()) / step * step;
+  const std::uint64_t wanted = catalog_reserve_bytes + 2 * std::max<std::uint64_t>(snapshot_bytes_, stored);
   if (log_->reserved() < wanted) log_->reserve(wanted);
   return wanted - std::min(wanted, log_->reserved());
 }

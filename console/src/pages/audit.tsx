@@ -206,7 +206,7 @@ export function AuditPage({ queue }: { queue: string }) {
             type="search"
             name="queue"
             aria-label="Queue"
-            placeholder="A queue, even a deleted one"
+            placeholder="Queue, even a deleted one"
             pattern="\s*[\w.:\-]*\s*"
             title="A queue's whole name"
             defaultValue={queue}

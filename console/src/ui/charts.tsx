@@ -38,7 +38,7 @@ function optionsFor({ lines, format, steps }: ChartProps, width: number): uPlot.
   return {
     width,
     height: chartHeight,
-    padding: [14, 8, 0, 0],
+    padding: [14, 20, 0, 0],
     cursor: { y: false, drag: { x: false } },
     scales: {
       x: { range: (plot) => timeSpan(plot.data[0]) },

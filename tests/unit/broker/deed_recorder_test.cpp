@@ -20,6 +20,14 @@ std::size_t entries_in_trail(SimulatedBroker& world) {
   return read_audit_trail(world.broker().catalog(), UINT64_MAX, SIZE_MAX).size();
 }
 
+void fill_disk_with_sends(SimulatedDisk& disk, SimulatedBroker& world, const QueuePtr& queue) {
+  disk.set_capacity(4 << 20);
+  const auto fill = [&] {
+    for (;;) world.send(queue, "", std::string(7000, 'x'));
+  };
+  EXPECT_THROW(fill(), Refusal);
+}
+
 TEST(Deeds, APurgeSaysWhatEachSelectorHeldInAllPartitions) {
   WatchedStore store;
   SimulatedBroker world(store);
@@ -56,11 +64,7 @@ TEST(Deeds, OnAFullDiskTheyAreNeverRefusedAndLeaveRoomToDeleteAQueue) {
   const std::unique_ptr<Store> store = open_file_store(disk, "data");
   SimulatedBroker world(*store, 1, {.segment_bytes_max = 64 << 10});
   const QueuePtr queue = world.create("orders");
-  disk.set_capacity(2 << 20);
-  const auto fill = [&] {
-    for (;;) world.send(queue, "", std::string(3000, 'x'));
-  };
-  EXPECT_THROW(fill(), Refusal);
+  fill_disk_with_sends(disk, world, queue);
 
   constexpr std::size_t deeds = 150;
   for (std::size_t done = 0; done < deeds; ++done) world.finish(world.broker().record_deed(purge_deed()));
@@ -73,6 +77,24 @@ TEST(Deeds, OnAFullDiskTheyAreNeverRefusedAndLeaveRoomToDeleteAQueue) {
     edit.delete_queue(queue->id());
   });
   EXPECT_EQ(entries_in_trail(world), recorded + 1);
+}
+
+TEST(Deeds, TheReserveGrowsWithTheTrailSoAQueueCanBeDeletedAfterARestartOnAFullDisk) {
+  SimulatedDisk disk(1);
+  const std::unique_ptr<Store> store = open_file_store(disk, "data");
+  SimulatedBroker world(*store, 1, {.segment_bytes_max = 64 << 10});
+  const QueuePtr queue = world.create("orders");
+  pb::AuditEntry deed = purge_deed();
+  deed.mutable_selector()->set_text(std::string(250, 'c'));
+  for (int commit = 0; commit < 20; ++commit) {
+    world.edit([&](CatalogEdit& edit) {
+      for (int added = 0; added < 100; ++added) edit.add_deed(deed);
+    });
+  }
+  fill_disk_with_sends(disk, world, queue);
+  world.restart();
+  world.edit([&](CatalogEdit& edit) { edit.delete_queue(queue->id()); });
+  EXPECT_EQ(entries_in_trail(world), 2000);
 }
 
 }  // namespace
