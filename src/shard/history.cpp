@@ -64,6 +64,7 @@ void History::sample(PartitionId partition) {
   // The history does not show these, and the first would never stay the same.
   counts->clear_consumer_millis();
   counts->clear_oldest_ready_sent_at();
+  counts->clear_polled_at();
   if (known == series_.end() && counts->ByteSizeLong() == 0) return;
   Series& series = series_[partition];
   series.add(due_, *counts);

@@ -81,7 +81,7 @@ Task<json::object> start_redrive(const Call& call) {
   if (start == MoveTasks::Start::too_many_active) {
     throw Error(errors::conflict, "At most {} redrives may run at once.", move_tasks_active_max);
   }
-  co_await api::audit(call, *source, whole_queue(),
+  co_await api::audit(call, *source, task.selector(),
                       {.action = pb::AuditEntry::REDRIVE, .destination = task.destination()});
   co_return describe_latest(call, *source, task.id());
 }
@@ -91,7 +91,7 @@ Task<json::object> cancel_redrive(const Call& call) {
   const std::string& id = call.path_arguments.back();
   const std::optional<pb::MoveTask> before = co_await call.move_tasks.cancel(source->id(), id);
   if (before && before->status() == pb::MoveTask::RUNNING) {
-    co_await api::audit(call, *source, whole_queue(), {.action = pb::AuditEntry::CANCEL_REDRIVE});
+    co_await api::audit(call, *source, before->selector(), {.action = pb::AuditEntry::CANCEL_REDRIVE});
   }
   co_return describe_latest(call, *source, id);
 }

@@ -121,7 +121,7 @@ Task<json::object> cancel_message_move_task(const Call& call, const json::object
   if (task->status() != pb::MoveTask::RUNNING) {
     throw Error(errors::invalid_parameter_value, "Only active tasks can be cancelled.");
   }
-  co_await api::audit(call, *source, whole_queue(), {.action = pb::AuditEntry::CANCEL_REDRIVE});
+  co_await api::audit(call, *source, task->selector(), {.action = pb::AuditEntry::CANCEL_REDRIVE});
   json::object output = call.new_object();
   output.emplace("ApproximateNumberOfMessagesMoved", task->moved());
   co_return output;

@@ -106,19 +106,20 @@ def test_redrives_and_purges_everywhere_are_recorded_where_they_acted(server, sq
     admin, dead = Admin(server), Queue.create(sqs, f"{name}-dead")
     jobs = Queue.create(sqs, name, RedrivePolicy=redrive_policy(dead))
     dead.send_all(range(30), MessageGroupId="acme")
-    started = admin.call("POST", f"/queues/{name}-dead/redrives", destination=name, perSecond=1)
+    started = admin.call("POST", f"/queues/{name}-dead/redrives", destination=name, perSecond=1, channel="acme")
     for _ in range(2):
         admin.call("DELETE", f"/queues/{name}-dead/redrives/{started['id']}")
     wait_for(lambda: admin.get(f"/queues/{name}-dead/redrives")["redrives"][0]["status"] == "cancelled")
     handle = sqs.start_message_move_task(SourceArn=dead.arn, DestinationArn=jobs.arn, MaxNumberOfMessagesPerSecond=1)
     sqs.cancel_message_move_task(TaskHandle=handle["TaskHandle"])
     admin.call("DELETE", f"/queues/{name}/messages", channel="acme", everywhere="true")
-    assert [(each["action"], each["api"], each.get("destination")) for each in trail(server, f"{name}-dead")[1:]] == [
-        ("redrive", "admin", name),
-        ("cancel-redrive", "admin", None),
-        ("redrive", "sqs", name),
-        ("cancel-redrive", "sqs", None),
-        ("purge", "admin", None),
+    entries = trail(server, f"{name}-dead")[1:]
+    assert [(each["action"], each["api"], each.get("channel"), each.get("destination")) for each in entries] == [
+        ("redrive", "admin", "acme", name),
+        ("cancel-redrive", "admin", "acme", None),
+        ("redrive", "sqs", None, name),
+        ("cancel-redrive", "sqs", None, None),
+        ("purge", "admin", "acme", None),
     ]
 
 
