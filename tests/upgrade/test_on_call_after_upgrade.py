@@ -32,4 +32,7 @@ def test_finding_and_acting_wait_for_the_upgrade(tmp_path):
         upgrade(cluster.store)
         for command in commands:
             sluice(*command)
-        assert [[each["body"] for each in sluice.json("peek", name)] for name in ["jobs", "dead"]] == [["a", "b"], ["d"]]
+        assert [[each["body"] for each in sluice.json("peek", name)] for name in ["jobs", "dead"]] == [
+            ["a", "b"],
+            ["d"],
+        ]
