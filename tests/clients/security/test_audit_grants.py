@@ -4,6 +4,7 @@ import json
 
 import pytest
 from harness.admin import Admin, AdminError
+from harness.guarded import PARTNER_ACCOUNT
 from harness.queues import Queue
 from harness.sdk import sqs_as
 
@@ -36,10 +37,11 @@ def test_each_key_sees_its_own_part(tenanted, name):
 
 def test_a_policy_can_close_the_trail_but_not_open_it(tenanted, name):
     statements = [
-        {"Effect": "Allow", "Principal": "*", "Action": "*", "Resource": "*"},
+        {"Effect": "Allow", "Principal": {"AWS": PARTNER_ACCOUNT}, "Action": "*", "Resource": "*"},
         {"Effect": "Deny", "Principal": {"AWS": "viewer"}, "Action": "*", "Resource": "*"},
     ]
     Queue.create(sqs_as(tenanted), name, Policy=json.dumps({"Statement": statements}))
+    assert Admin(tenanted, "partner").get(f"/queues/{name}")["name"] == name
     assert [len(seen_by(tenanted, key, name)) for key in ("sender", "partner", "viewer")] == [1, 0, 0]
 
 
