@@ -2,6 +2,7 @@
 
 #include "api/admin/operations.h"
 #include "api/admin/search.h"
+#include "api/common/audit.h"
 #include "catalog/relatives.h"
 
 namespace sluice::admin {
@@ -32,6 +33,13 @@ json::object describe_acted_on(const Call& call, const Found& found) {
           {"channel", found.message.channel}};
 }
 
+Task<> record(const Call& call, const Found& found, api::Deed deed) {
+  const Uuid id = api::message_uuid(call.broker.catalog(), found.message.id);
+  deed.messages = 1;
+  deed.message_id = id.text();
+  return api::audit(call, *found.queue, exact_selector(found.message.channel), deed);
+}
+
 QueuePtr choose_destination(const Call& call, const Found& found) {
   if (QueuePtr named = read_destination(call, *found.queue, exact_selector(found.message.channel))) return named;
   if (!found.message.body.has_origin())
@@ -46,6 +54,7 @@ Task<json::object> remove_message(const Call& call) {
   const Found found = co_await find_named(call);
   const bool removed = co_await call.broker.remove_message(found.queue, found.place);
   if (!removed) throw no_such_message(call);
+  co_await record(call, found, {.action = pb::AuditEntry::REMOVE});
   co_return describe_acted_on(call, found);
 }
 
@@ -53,6 +62,7 @@ Task<json::object> release_message(const Call& call) {
   const Found found = co_await find_named(call);
   const std::optional<bool> released = co_await call.broker.release_message(found.queue, found.place);
   if (!released) throw no_such_message(call);
+  if (*released) co_await record(call, found, {.action = pb::AuditEntry::RELEASE});
   json::object output = describe_acted_on(call, found);
   output.emplace("released", *released ? 1 : 0);
   co_return output;
@@ -64,6 +74,8 @@ Task<json::object> release_channels(const Call& call) {
   // A forgotten selector must not hand every message in flight to a second consumer.
   if (selector.kind() == Selector::ANY) throw aws::missing_parameter("channel or prefix");
   const std::uint64_t released = co_await call.broker.release_channels(queue, selector);
+  const api::Deed deed{.action = pb::AuditEntry::RELEASE, .messages = released};
+  if (released != 0) co_await api::audit(call, *queue, selector, deed);
   json::object output;
   output.emplace("released", released);
   co_return output;
@@ -79,10 +91,14 @@ Task<json::object> redrive_message(const Call& call) {
     if (!still_here) throw no_such_message(call);
     throw Error(errors::conflict, "The message is in flight or delayed. Release it first.");
   }
+  const std::string name = public_name(call.broker.catalog(), *destination);
+  const std::string new_id(redriven.new_id == 0 ? ""
+                                                : api::message_uuid(call.broker.catalog(), redriven.new_id).text());
+  co_await record(call, found, {.action = pb::AuditEntry::REDRIVE, .new_message_id = new_id, .destination = name});
   json::object output = describe_acted_on(call, found);
-  output.emplace("destination", public_name(call.broker.catalog(), *destination));
+  output.emplace("destination", name);
   if (redriven.new_id != 0) {
-    output.emplace("newId", api::message_uuid(call.broker.catalog(), redriven.new_id).text());
+    output.emplace("newId", new_id);
     output.emplace("newOciId", redriven.new_id);
   }
   co_return output;

@@ -4,7 +4,7 @@ The server needs a master key, and no key in its config file. tests/clients/dura
 """
 
 from harness.admin import Admin
-from harness.queues import Queue, bodies, refused
+from harness.queues import Queue, bodies, redrive_policy, refused, wait_for
 from harness.sdk import sqs_as
 
 TENANTS = [f"tier-{index}/acme/1" for index in range(6)]
@@ -44,7 +44,29 @@ def store_level_2_sample(server):
     gone.send(MessageGroupId="acme/1")
     admin.call("DELETE", "/queues/gone/messages", prefix="acme/*")
     sqs.delete_queue(QueueUrl=gone.url)
+    store_dead_letters(sqs, admin)
     return keys
+
+
+def store_dead_letters(sqs, admin):
+    """One stays dead. The other is redriven with its channel, received again, and released."""
+    dead = Queue.create(sqs, "failed-dead")
+    failed = Queue.create(sqs, "failed", RedrivePolicy=redrive_policy(dead), VisibilityTimeout=0)
+    for channel in ["stays", "returns"]:
+        failed.send(channel, MessageGroupId=channel)
+    assert [len(failed.receive()) for _ in range(2)] == [2, 0]
+    admin.call("POST", "/queues/failed-dead/redrives", prefix="ret*")
+    wait_for(lambda: admin.get("/queues/failed-dead/redrives")["redrives"][0]["status"] == "completed")
+    failed.receive_one(VisibilityTimeout=43_200)
+    admin.call("POST", "/queues/failed/release", channel="returns")
+
+
+def verify_dead_letters(admin):
+    [letter] = admin.get("/queues/failed-dead/messages")["messages"]
+    assert (letter["body"], letter["deadLetterOf"], letter["deadLetteredAfterReceives"]) == ("stays", "failed", 1)
+    [returned] = admin.get("/queues/failed/messages")["messages"]
+    assert (returned["body"], returned["state"]) == ("returns", "ready")
+    assert admin.get("/queues/failed-dead/redrives")["redrives"][0]["channels"] == "ret*"
 
 
 def send_order(sqs, body):
@@ -64,6 +86,7 @@ def verify_audit_trail(admin):
 
 def verify_level_2_sample(server, keys):
     verify_audit_trail(Admin(server, *keys["root"]))
+    verify_dead_letters(Admin(server, *keys["root"]))
     sqs = {name: sqs_as(server, *key) for name, key in keys.items()}
     assert Queue(sqs["viewer"], "tree").counts() == (7, 0, 1)
     with refused("InvalidClientTokenId", status=403):

@@ -75,20 +75,29 @@ def test_release_and_remove_take_a_channel(server, make_queue, name):
     with pytest.raises(AdminError, match="channel or prefix"):
         Admin(server).call("POST", f"/queues/{name}/release")
     assert queue.counts() == (4, 0, 2)
+    assert [(each["action"], each["messages"]) for each in sluice.json("audit", name)[:2]] == [
+        ("purge", 2),
+        ("release", 6),
+    ]
 
 
-def test_what_was_done_survives_a_crash(own_server, name):
+def test_what_was_done_survives_a_crash_and_is_in_the_audit_trail(own_server, name):
     sqs, sluice = sqs_as(own_server, "test"), Sluice(own_server)
     dead = Queue.create(sqs, f"{name}-dead")
     queue = Queue.create(sqs, name, RedrivePolicy=redrive_policy(dead), VisibilityTimeout=0)
     moved, removed = (queue.send(body)["MessageId"] for body in ["moved", "removed"])
     dead_letter_all(queue)
     released = queue.send("released", DelaySeconds=900)["MessageId"]
-    sluice("redrive", f"{name}-dead", "--id", moved)
+    [redriven] = sluice.json("redrive", f"{name}-dead", "--id", moved)
     sluice("remove", f"{name}-dead", "--id", removed, "--yes")
     sluice("release", name, "--id", released)
     own_server.crash_and_restart()
     assert dead.counts() == (0, 0, 0) and sorted(bodies(queue.receive(VisibilityTimeout=60))) == ["moved", "released"]
+    assert [(each["action"], each.get("messageId"), each.get("newMessageId")) for each in sluice.json("audit")[:3]] == [
+        ("release", released, None),
+        ("remove", removed, None),
+        ("redrive", moved, redriven["newId"]),
+    ]
 
 
 @pytest.mark.parametrize("selector", ["eu-1", "eu-*"])
