@@ -1,17 +1,19 @@
 import { render } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 
-import { get, KeyError, route, storeKey } from "./api/client";
-import { keyRefused } from "./api/poll";
+import { get, route, storeKey } from "./api/client";
+import { keyRefused, usePoll } from "./api/poll";
 import type { Server } from "./api/types";
-import { useLocation } from "./location";
+import { address, useLocation } from "./location";
 import { AuditPage } from "./pages/audit";
 import { KeysPage } from "./pages/keys";
 import { NodesPage } from "./pages/nodes";
 import { QueuePage } from "./pages/queue";
 import { QueuesPage } from "./pages/queues";
 import { SignIn } from "./pages/sign-in";
-import { Problem, Toasts } from "./ui/notices";
+import { Empty, Problem, Toasts } from "./ui/notices";
+import { Outage } from "./ui/outage";
+import { HoldNotice } from "./ui/steady";
 
 const themeItem = "sluice.theme";
 const administratorSections = new Map([
@@ -40,15 +42,18 @@ function useTheme() {
 
 function Console() {
   const [server, setServer] = useState<Server>();
-  const [error, setError] = useState<Error>();
+  const [signedOut, setSignedOut] = useState(false);
   const { section, queue, tab, channel } = useLocation();
   const theme = useTheme();
 
   const connect = () => get<Server>(route(["server"])).then(setServer);
-  useEffect(() => {
-    connect().catch(setError);
-    keyRefused.addEventListener("refused", signOut);
-  }, []);
+  useEffect(() => keyRefused.addEventListener("refused", signOut), []);
+  const { error } = usePoll(route(["server"]), { once: true, read: connect });
+
+  // So that coming back from a queue finds the list as it was left.
+  const queueList = useRef("#/");
+  if (!section) queueList.current = address.value || "#/";
+
   useEffect(() => {
     document.title = `${queue || (administratorSections.get(section) ?? (section === "audit" ? "Audit trail" : "Queues"))} · Sluice`;
   }, [section, queue]);
@@ -56,11 +61,18 @@ function Console() {
   function signOut() {
     storeKey(undefined);
     setServer(undefined);
-    setError(new KeyError());
+    setSignedOut(true);
   }
 
   function page() {
-    if (!server) return error instanceof KeyError ? <SignIn connect={connect} /> : <Problem error={error} />;
+    if (!server) return signedOut ? <SignIn connect={connect} /> : <Problem error={error} />;
+    if (administratorSections.has(section) && !server.administrator) {
+      return (
+        <div class="card">
+          <Empty title="This page is for administrators">It takes a key that manages *.</Empty>
+        </div>
+      );
+    }
     if (section === "audit") return <AuditPage queue={queue} />;
     if (section === "nodes") return <NodesPage server={server} />;
     if (section === "keys") return <KeysPage server={server} connect={connect} />;
@@ -77,7 +89,7 @@ function Console() {
         </a>
         <nav aria-label="Sections">
           {server && (
-            <a href="#/" aria-current={section !== "audit" && !administratorSections.has(section) && "page"}>
+            <a href={queueList.current} aria-current={section !== "audit" && !administratorSections.has(section) && "page"}>
               Queues
             </a>
           )}
@@ -102,7 +114,11 @@ function Console() {
           </button>
         )}
       </header>
-      <main>{page()}</main>
+      <main>
+        <Outage />
+        {page()}
+      </main>
+      <HoldNotice />
       <Toasts />
     </>
   );

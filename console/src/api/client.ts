@@ -5,10 +5,17 @@ type Query = Record<string, string | number | undefined>;
 const keyItem = "sluice.key";
 const keyErrors = ["MissingAuthenticationToken", "InvalidClientTokenId", "SignatureDoesNotMatch"];
 
+// How long the server may be silent. A cluster holds a change back during a takeover, so a change waits longer.
+const readPatienceMillis = 10_000;
+const changePatienceMillis = 30_000;
+
 // The server has turned down the key, or the lack of one.
 export class KeyError extends Error {}
 
 export class NoSuchQueue extends Error {}
+
+// No answer came, or one that says that the server cannot serve just now. A later try may succeed.
+export class Unavailable extends Error {}
 
 // The key lasts as long as the tab, and its secret is never sent.
 export function storeKey(key: Key | undefined) {
@@ -16,30 +23,63 @@ export function storeKey(key: Key | undefined) {
   else sessionStorage.removeItem(keyItem);
 }
 
-async function readAnswer<Answer>(response: Response): Promise<Answer> {
-  const text = await response.text();
-  if (response.ok) return JSON.parse(text || "{}") as Answer;
-  if (!response.headers.get("content-type")?.includes("json")) throw new Error(text || `HTTP ${response.status}`);
-  const { code = "", message } = JSON.parse(text) as { code?: string; message: string };
-  if (keyErrors.includes(code)) throw new KeyError(message);
-  throw code === "NoSuchQueue" ? new NoSuchQueue(message) : new Error(message);
+interface Call {
+  method: string;
+  target: string;
+  reads: boolean;
+  headers?: Record<string, string>;
+  input?: object;
+  signal?: AbortSignal;
 }
 
-async function request<Answer>(
-  method: string,
-  target: string,
-  headers: Record<string, string>,
-  input?: object,
-  signal?: AbortSignal,
-): Promise<Answer> {
+function refusalIn(response: Response, text: string): Error {
+  const isJson = response.headers.get("content-type")?.includes("json");
+  const plain = { message: text || `HTTP ${response.status}` };
+  const { code, __type, message } = (isJson ? JSON.parse(text) : plain) as Record<string, string | undefined>;
+  const kind = code ?? __type?.split("#").at(-1) ?? "";
+  if (response.status >= 500) return new Unavailable(message);
+  if (keyErrors.includes(kind)) return new KeyError(message);
+  return ["NoSuchQueue", "QueueDoesNotExist"].includes(kind) ? new NoSuchQueue(message) : new Error(message);
+}
+
+// Gives up on silence, but not on a large answer that keeps coming.
+async function exchange(url: URL, init: RequestInit, { reads, signal }: Call): Promise<[Response, string]> {
+  const patience = reads ? readPatienceMillis : changePatienceMillis;
+  const silence = new AbortController();
+  let timer: number | undefined;
+  function waitAfresh() {
+    clearTimeout(timer);
+    timer = setTimeout(() => silence.abort(), patience);
+  }
+
+  try {
+    waitAfresh();
+    const either = signal ? AbortSignal.any([signal, silence.signal]) : silence.signal;
+    const response = await fetch(url, { ...init, signal: either });
+    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    let text = "";
+    for (let part = await reader?.read(); part && !part.done; part = await reader?.read()) {
+      text += part.value;
+      waitAfresh();
+    }
+    return [response, text];
+  } catch {
+    const fault = silence.signal.aborted ? "The server is not answering." : "The server cannot be reached.";
+    throw new Unavailable(reads ? fault : `${fault} The change may or may not take effect.`);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function request<Answer>(call: Call): Promise<Answer> {
+  const { method, target, headers = {}, input } = call;
   const url = new URL(target, location.origin);
   const body = input && JSON.stringify(input);
   const key = JSON.parse(sessionStorage.getItem(keyItem) ?? "null") as Key | null;
   const signed = key ? sign(key, method, url, headers, body ?? "") : headers;
-  const response = await fetch(url, { method, headers: signed, body, signal }).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
-  return readAnswer(response);
+  const [response, text] = await exchange(url, { method, headers: signed, body }, call);
+  if (!response.ok) throw refusalIn(response, text);
+  return JSON.parse(text || "{}") as Answer;
 }
 
 // An admin route with its query. Empty parameters are left out.
@@ -50,15 +90,15 @@ export function route(segments: string[], query: Query = {}): string {
 }
 
 export function get<Answer>(target: string, signal?: AbortSignal): Promise<Answer> {
-  return request("GET", target, {}, undefined, signal);
+  return request({ method: "GET", target, reads: true, signal });
 }
 
 export function change(method: "POST" | "PATCH" | "DELETE", target: string, input?: object): Promise<unknown> {
-  return request(method, target, input ? { "content-type": "application/json" } : {}, input);
+  return request({ method, target, reads: false, headers: input && { "content-type": "application/json" }, input });
 }
 
 // A queue's bare name does for its URL.
-export function sqs<Answer>(action: string, input: object): Promise<Answer> {
+export function sqs<Answer>(action: string, input: object, signal?: AbortSignal): Promise<Answer> {
   const headers = { "content-type": "application/x-amz-json-1.0", "x-amz-target": `AmazonSQS.${action}` };
-  return request("POST", "/", headers, input);
+  return request({ method: "POST", target: "/", reads: /^(Get|List)/.test(action), headers, input, signal });
 }

@@ -1,47 +1,112 @@
 import type { ComponentChildren } from "preact";
-import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useRef, useState } from "preact/hooks";
 
-import type { FormField } from "../api/model";
-import { Problem } from "./notices";
+import { address } from "../location";
+import { type Entry, FormContext, type Values } from "./field";
+import { explain, FieldError } from "./mistakes";
+import { announce, Problem } from "./notices";
+import { Outage } from "./outage";
+import { revealed } from "./text";
 
-export type Values = Record<string, string | undefined>;
+export { AttributeFields, Field, type Values } from "./field";
+export { FieldError } from "./mistakes";
 
 interface FormProps {
   verb: string;
-  onSubmit: (values: Values) => Promise<void>;
+  onSubmit: (values: Values, changed: Values) => Promise<void>; // An edit should send only what the user `changed`.
   onCancel?: () => void;
   destructive?: boolean;
   extra?: ComponentChildren;
   children?: ComponentChildren;
 }
 
-// The server checks the values. Its refusal shows here, and what was typed stays.
+function readFields(event: SubmitEvent, entries: Iterable<Entry>) {
+  const values = Object.fromEntries(new FormData(event.target as HTMLFormElement, event.submitter)) as Values;
+  const [changed, mistakes]: [Values, Values] = [{}, {}];
+  for (const { name, read } of entries) {
+    const field = read();
+    values[name] = field.value;
+    if (field.changed) changed[name] = field.value;
+    if (field.mistake) mistakes[name] = field.mistake;
+  }
+  return { values, changed, mistakes };
+}
+
+// The server checks the values. Its refusal shows beside the field at fault, and what was typed stays. A request cannot
+// be called back, so the form cannot be cancelled while one is under way. If it is left even so, a toast tells the rest.
 export function Form({ verb, onSubmit, onCancel, destructive, extra, children }: FormProps) {
+  const [entries] = useState(new Map<string, Entry>());
+  const [mistakes, setMistakes] = useState<Values>({});
   const [error, setError] = useState<Error>();
-  const [busy, setBusy] = useState(false);
+  const [phase, setPhase] = useState<"idle" | "busy" | "insisting">("idle");
+  const [blocked, block] = useState(false);
+  const life = useRef({ busy: false, left: false }).current;
+
+  useLayoutEffect(
+    () => () => {
+      life.left = true;
+      // An action that succeeds may remove its form just before it ends.
+      setTimeout(() => life.busy && announce(`“${verb}” is still under way`));
+    },
+    [],
+  );
+
+  function blame(found: Values) {
+    setMistakes(found);
+    entries.get(Object.keys(found)[0] ?? "")?.focus();
+  }
+
+  function fail(failure: Error) {
+    const told = explain(failure, [...entries.values()]);
+    if (life.left) announce(`“${verb}” failed. ${told.message}`);
+    else if (told instanceof FieldError) blame({ [told.field]: told.message });
+    else setError(told);
+  }
 
   function submit(event: SubmitEvent) {
     event.preventDefault();
-    if (busy) return;
-    setBusy(true);
+    if (life.busy || blocked) return;
+    const fields = readFields(event, entries.values());
+    const checked = !event.submitter?.hasAttribute("formnovalidate");
     setError(undefined);
-    const values = Object.fromEntries(new FormData(event.target as HTMLFormElement, event.submitter)) as Values;
-    onSubmit(values)
-      .catch(setError)
-      .finally(() => setBusy(false));
+    blame(checked ? fields.mistakes : {});
+    if (checked && (Object.keys(fields.mistakes).length || !(event.target as HTMLFormElement).reportValidity())) return;
+    life.busy = true;
+    setPhase("busy");
+    onSubmit(fields.values, fields.changed)
+      .catch(fail)
+      .finally(() => {
+        life.busy = false;
+        setPhase("idle");
+      });
   }
 
+  const cancel = () => (life.busy ? setPhase("insisting") : onCancel?.());
+
+  function cancelOnEscape(event: KeyboardEvent) {
+    if (event.key !== "Escape" || event.isComposing || !onCancel) return;
+    event.preventDefault();
+    event.stopPropagation();
+    cancel();
+  }
+
+  const forgive = (name: string) => mistakes[name] && setMistakes({ ...mistakes, [name]: undefined });
   return (
-    <form onSubmit={submit}>
-      {children}
+    <form onSubmit={submit} onKeyDown={cancelOnEscape} noValidate data-busy={phase !== "idle"}>
+      <FormContext.Provider value={{ entries, mistakes, forgive, block }}>{children}</FormContext.Provider>
       <Problem error={error} />
+      {phase === "insisting" && (
+        <p class="problem warning" role="alert">
+          This is under way, and can no longer be cancelled. Waiting for the server…
+        </p>
+      )}
       <div class="actions">
         {onCancel && (
-          <button type="button" onClick={onCancel}>
+          <button type="button" onClick={cancel}>
             Cancel
           </button>
         )}
-        <button class={destructive ? "destructive" : "primary"} aria-disabled={busy}>
+        <button class={destructive ? "destructive" : "primary"} aria-disabled={phase !== "idle" || blocked}>
           {verb}
         </button>
         {extra}
@@ -50,85 +115,60 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
   );
 }
 
-interface FieldProps {
-  label: string;
-  name: string;
-  initial?: string;
-  hint?: string;
-  placeholder?: string;
-  required?: boolean;
-  numeric?: boolean;
-  secret?: boolean;
-  multiline?: boolean;
-  choices?: Record<string, string>;
+// Stands in for what the user must see first. Its form cannot be submitted meanwhile.
+export function Pending({ children }: { children: ComponentChildren }) {
+  const { block } = useContext(FormContext);
+  useLayoutEffect(() => {
+    block(true);
+    return () => block(false);
+  }, []);
+  return <p class="muted">{children}</p>;
 }
 
-export function Field({
-  label,
-  name,
-  initial = "",
-  hint,
-  placeholder,
-  required,
-  numeric,
-  secret,
-  multiline,
-  choices,
-}: FieldProps) {
-  const id = useId();
-  const common = { id, name, required, "aria-describedby": hint && `${id}-hint` };
-  const typed = { ...common, defaultValue: initial, placeholder, autocapitalize: "off", spellcheck: false } as const;
-  // Set once: a poll that redraws the page must not undo a choice.
-  const select = useRef<HTMLSelectElement>(null);
-  useLayoutEffect(() => {
-    if (select.current && choices && initial in choices) select.current.value = initial;
-  }, []);
+interface DialogProps extends Omit<FormProps, "onCancel"> {
+  title: string;
+  onClose: () => void;
+}
+
+// A form over the page. The browser holds the focus inside it, and gives it back afterwards.
+export function Dialog({ title, onClose, onSubmit, ...form }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const close = () => dialog.current?.close();
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+
+  // Another address may mean another target, which the user has not agreed to.
+  const [openedAt] = useState(address.value);
+  const moved = address.use() !== openedAt;
+  useLayoutEffect(() => (moved ? close() : undefined), [moved]);
+
+  // For an Escape that the form does not get, as when the focus is on no control.
+  function keepIfBusy(event: Event) {
+    if (dialog.current?.querySelector("form[data-busy=true]")) event.preventDefault();
+  }
+
   return (
-    <div class="field">
-      <label for={id}>{label}</label>
-      {choices ? (
-        <select {...common} ref={select}>
-          {Object.entries(choices).map(([value, text]) => (
-            <option key={value} value={value}>
-              {text}
-            </option>
-          ))}
-        </select>
-      ) : multiline ? (
-        <textarea {...typed} rows={2} />
-      ) : secret ? (
-        <input {...typed} type="password" autocomplete="current-password" />
-      ) : (
-        <input {...typed} inputMode={numeric ? "decimal" : "text"} autocomplete="off" />
-      )}
-      {hint && <small id={`${id}-hint`}>{hint}</small>}
-    </div>
+    <dialog ref={dialog} aria-label={title} onCancel={keepIfBusy} onClose={onClose}>
+      <h2>{revealed(title)}</h2>
+      <Outage />
+      <Form {...form} onSubmit={(values, changed) => onSubmit(values, changed).then(close)} onCancel={close} />
+    </dialog>
   );
 }
 
-interface DialogButtonProps extends Omit<FormProps, "onCancel"> {
+interface DialogButtonProps extends Omit<DialogProps, "onClose"> {
   label: string;
-  title: string;
   primary?: boolean;
 }
 
-// A button that opens a form over the page. The browser holds the focus inside it, and gives it back afterwards.
-export function DialogButton({ label, title, primary, onSubmit, ...form }: DialogButtonProps) {
+// Its children exist only while the dialog is open, so they may poll.
+export function DialogButton({ label, primary, ...dialog }: DialogButtonProps) {
   const [open, setOpen] = useState(false);
-  const dialog = useRef<HTMLDialogElement>(null);
-  const close = () => dialog.current?.close();
-  useLayoutEffect(() => dialog.current?.showModal(), [open]);
   return (
     <>
       <button type="button" class={primary ? "primary" : ""} onClick={() => setOpen(true)}>
         {label}
       </button>
-      {open && (
-        <dialog ref={dialog} aria-label={title} onClose={() => setOpen(false)}>
-          <h2>{title}</h2>
-          <Form {...form} onSubmit={(values) => onSubmit(values).then(close)} onCancel={close} />
-        </dialog>
-      )}
+      {open && <Dialog {...dialog} onClose={() => setOpen(false)} />}
     </>
   );
 }
@@ -157,22 +197,18 @@ const typingPauseMillis = 200;
 export function Search({ label, value, onChange }: Omit<ChoiceProps<string>, "choices">) {
   const timer = useRef<number | undefined>(undefined);
   const input = useRef<HTMLInputElement>(null);
+  const typed = () => input.current?.value.trim() ?? "";
   useLayoutEffect(() => {
-    if (input.current && input.current !== document.activeElement) input.current.value = value;
+    if (typed() === value) return;
+    clearTimeout(timer.current);
+    input.current!.value = value;
   }, [value]);
   useLayoutEffect(() => () => clearTimeout(timer.current), []);
 
   function changeSoon() {
     clearTimeout(timer.current);
-    timer.current = setTimeout(() => onChange(input.current?.value ?? ""), typingPauseMillis);
+    timer.current = setTimeout(() => onChange(typed()), typingPauseMillis);
   }
 
   return <input ref={input} type="search" aria-label={label} placeholder={label} onInput={changeSoon} />;
-}
-
-// A field for each of the server's attributes.
-export function AttributeFields({ fields, values }: { fields: FormField[]; values: Values }) {
-  return fields.map(({ name, label, placeholder, choices, text }) => (
-    <Field key={name} {...{ name, label, placeholder, choices }} initial={values[name]} numeric={!text} />
-  ));
 }

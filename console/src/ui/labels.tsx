@@ -1,4 +1,5 @@
 import type { Queue } from "../api/types";
+import { Exact } from "./text";
 
 export function Badges({ queue }: { queue: Queue }) {
   const texts = [
@@ -14,7 +15,7 @@ export function Badges({ queue }: { queue: Queue }) {
         (text) =>
           text && (
             <bdi key={text} class="badge">
-              {text}
+              <Exact text={text} />
             </bdi>
           ),
       )}
@@ -24,5 +25,11 @@ export function Badges({ queue }: { queue: Queue }) {
 }
 
 export function ChannelName({ channel }: { channel: string }) {
-  return channel ? <bdi>{channel}</bdi> : <i class="muted">no channel</i>;
+  return channel ? (
+    <bdi>
+      <Exact text={channel} />
+    </bdi>
+  ) : (
+    <i class="muted">no channel</i>
+  );
 }

@@ -1,28 +1,33 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect } from "preact/hooks";
 
-const toastMillis = 5000;
+import { Store } from "../store";
+import { revealed } from "./text";
 
-let showToast: (toast: { text: string }) => void;
+const toastMillisMin = 5000;
+const readingMillisPerCharacter = 80;
+
+const toasts = new Store<{ text: string } | undefined>(undefined);
 
 export function announce(text: string) {
-  showToast({ text });
+  toasts.set({ text });
 }
 
 export function Toasts() {
-  const [toast, setToast] = useState<{ text: string }>();
-  showToast = setToast;
+  const toast = toasts.use();
   useEffect(() => {
-    const timer = setTimeout(() => setToast(undefined), toastMillis);
+    if (!toast) return;
+    const millis = Math.max(toastMillisMin, readingMillisPerCharacter * toast.text.length);
+    const timer = setTimeout(() => toasts.value === toast && toasts.set(undefined), millis);
     return () => clearTimeout(timer);
   }, [toast]);
-  return <div role="status">{toast && <p class="toast">{toast.text}</p>}</div>;
+  return <div role="status">{toast && <p class="toast">{revealed(toast.text)}</p>}</div>;
 }
 
 export function Problem({ error }: { error: Error | undefined }) {
   return error ? (
     <p class="problem" role="alert">
-      {error.message}
+      {revealed(error.message)}
     </p>
   ) : null;
 }

@@ -1,5 +1,7 @@
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+import { useParameters } from "../location";
 
 // Each column is its heading and its class: "number" aligns right, and "wide" shows only on a wide screen.
 interface TableProps {
@@ -33,11 +35,19 @@ export function Table({ label, columns, stale, children }: TableProps) {
   );
 }
 
-// The cursors that led to the current page. They start again when `listing` changes.
+// The cursors that led to the current page, kept in the address. They start again when `listing` changes.
 export function usePages(listing: string) {
-  const [trail, setTrail] = useState({ listing, cursors: [] as string[] });
-  const cursors = trail.listing === listing ? trail.cursors : [];
-  return { cursors, after: cursors.at(-1), go: (to: string[]) => setTrail({ listing, cursors: to }) };
+  const [kept, go] = useParameters("after");
+  const trail = JSON.stringify(kept);
+  const last = useRef({ listing, trail });
+  // If both have changed, a link or Back has brought the two together.
+  const outdated = kept.length > 0 && last.current.listing !== listing && last.current.trail === trail;
+  useLayoutEffect(() => {
+    if (outdated) go([]);
+    else last.current = { listing, trail };
+  });
+  const cursors = outdated ? [] : kept;
+  return { cursors, after: cursors.at(-1), go };
 }
 
 export function Pager({ pages, next }: { pages: ReturnType<typeof usePages>; next: string | undefined }) {
