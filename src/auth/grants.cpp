@@ -107,9 +107,12 @@ std::vector<Selector> Grants::channels(Permission permission, std::string_view q
 
 bool Grants::manage_everything() const { return allow(Permission::manage, ""); }
 
-bool Grants::manage_some_queue() const {
-  return std::ranges::any_of(
-      grants_, [](const Grant& grant) { return grant.permission == Permission::manage && grant.on_whole_queues(); });
+std::vector<Selector> Grants::managed_queues() const {
+  std::vector<Selector> found;
+  for (const Grant& grant : grants_) {
+    if (grant.permission == Permission::manage && grant.on_whole_queues()) found.push_back(grant.queues);
+  }
+  return found;
 }
 
 }  // namespace sluice::auth

@@ -45,7 +45,9 @@ class Grants {
 
   [[nodiscard]] bool name_channels() const { return channel_grants_ != 0; }
   [[nodiscard]] bool manage_everything() const;
-  [[nodiscard]] bool manage_some_queue() const;
+
+  // The names and prefixes of the queues that it may manage whole.
+  [[nodiscard]] std::vector<Selector> managed_queues() const;
 
  private:
   struct Grant {

@@ -14,6 +14,7 @@ namespace sluice {
 namespace {
 
 constexpr Millis pause_while_purging{10};
+constexpr FormatLevel count_older_level = 2;
 
 Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<VisibilityChange> leases,
                                   pb::Settle::Action action, pb::Strictness strictness, ChannelSet channels) {
@@ -53,6 +54,23 @@ Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<
     lease.hidden_until = from_millis(result.time());
   }
   co_return settled;
+}
+
+// Every partition has a part of the unnamed channel, which need not rank high there. Returns the whole, or nothing.
+Task<std::vector<pb::Counts>> gather_unnamed(Backend& backend, QueuePtr queue) {
+  std::vector<pb::Command> commands = commands_for(*queue, whole_queue());
+  for (pb::Command& command : commands) {
+    command.mutable_rank_channels()->mutable_selector()->set_kind(Selector::EXACT);
+    command.mutable_rank_channels()->set_limit(1);
+  }
+  const std::vector<pb::Reply> replies = co_await ask_partitions(backend, *queue, std::move(commands));
+  std::vector<pb::Counts> whole;
+  for (const pb::Reply& reply : replies) {
+    if (reply.counts().empty()) continue;
+    whole.resize(1);
+    add_counts(whole.front(), reply.counts(0));
+  }
+  co_return whole;
 }
 
 }  // namespace
@@ -143,6 +161,22 @@ Task<pb::Counts> Broker::count(QueuePtr queue, Selector selector, bool never_fal
   co_return sum;
 }
 
+Task<std::uint64_t> Broker::count_older(QueuePtr queue, Seconds age, Cancellation& cancellation) {
+  require_format_level(catalog().format_level(), count_older_level, "Counting messages by age");
+  std::vector<pb::Command> steps = commands_for(*queue, whole_queue());
+  std::uint64_t older = 0;
+  for (pb::Command& step : steps) {
+    step.mutable_count_older()->set_seconds(static_cast<std::uint32_t>(age.count()));
+    do {
+      if (cancellation.cancelled()) throw Refusal(pb::UNAVAILABLE);
+      const pb::Reply reply = co_await ask_partition(backend_, *queue, step);
+      older += reply.older();
+      step.mutable_count_older()->set_after(reply.peek_after());
+    } while (step.count_older().after() != 0);
+  }
+  co_return older;
+}
+
 Task<std::vector<pb::Counts>> Broker::list_channels(QueuePtr queue, Selector selector, std::string after,
                                                     std::uint32_t limit) {
   std::vector<pb::Command> commands = commands_for(*queue, selector);
@@ -170,12 +204,15 @@ Task<std::vector<pb::Counts>> Broker::rank_channels(QueuePtr queue, pb::RankChan
   std::vector<pb::Command> steps = commands_for(*queue, request.selector());
   for (pb::Command& step : steps) *step.mutable_rank_channels() = request;
   std::vector<pb::Counts> highest;
+  const bool unnamed_is_spread = steps.size() > 1 && request.selector().kind() == Selector::ANY;
+  if (unnamed_is_spread) highest = co_await gather_unnamed(backend_, queue);
   // One step at a time: parallel steps for partitions on the same shard would block it for their total time.
   for (pb::Command& step : steps) {
     do {
       if (cancellation.cancelled()) throw Refusal(pb::UNAVAILABLE);
       pb::Reply reply = co_await ask_partition(backend_, *queue, step);
       for (pb::Counts& counts : *reply.mutable_counts()) {
+        if (unnamed_is_spread && counts.channel().empty()) continue;
         if (highest.size() == request.limit() && !goes_first(counts, highest.back())) break;
         const auto place = std::ranges::upper_bound(highest, counts, goes_first);
         highest.insert(place, std::move(counts));

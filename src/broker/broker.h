@@ -80,11 +80,15 @@ class Broker {
   // InvalidInput in a cluster whose format level is too low.
   Task<QueueHistory> history(QueuePtr queue, Seconds span);
 
+  // The messages that a retention of `age` would delete, counted in short steps. Needs format level 2.
+  Task<std::uint64_t> count_older(QueuePtr queue, Seconds age, Cancellation& cancellation);
+
   // The named channels that hold a message, in byte order.
   Task<std::vector<pb::Counts>> list_channels(QueuePtr queue, Selector selector, std::string after,
                                               std::uint32_t limit);
 
-  // The top channels, including the unnamed one. It visits every match, in short steps so that shards keep serving.
+  // The top channels, including the unnamed one, once. It visits every match, in short steps so that shards keep
+  // serving.
   Task<std::vector<pb::Counts>> rank_channels(QueuePtr queue, pb::RankChannels request, Cancellation& cancellation);
 
   // Reads one partition's messages without changing them. With `room`, it reads only what fits, as receive does.

@@ -42,6 +42,7 @@ struct Sent {
   std::string text_md5;          // Raw.
   Instant expires_at;
   bool at_fault = false;  // With all_or_nothing: the first message that did not fit.
+  bool duplicate = false;
 };
 
 struct Poll {

@@ -115,6 +115,7 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
     const pb::Result& result = scatter.result(replies, asked++);
     sent[at].outcome = result.outcome();
     sent[at].at_fault = result.at_fault();
+    sent[at].duplicate = result.duplicate();
     sent[at].id += message_id(0, result.sequence());
     sent[at].expires_at = from_millis(result.time()) + Seconds{queue->settings().retention_seconds()};
   }

@@ -87,7 +87,10 @@ Task<> ClusterBackend::stop() {
 
 ClusterStatus ClusterBackend::status() const {
   const std::lock_guard lock(view_mutex_);
-  return status_of(*view_);
+  ClusterStatus status = status_of(*view_);
+  const Millis silent_for = cluster_.control.now() - view_asked_at_;
+  status.database = DatabaseStatus{silent_for, silent_for < options_.timing.ownership_lease()};
+  return status;
 }
 
 Task<> ClusterBackend::change_catalog(CatalogEditor edit) {
@@ -131,6 +134,7 @@ void ClusterBackend::announce(const std::shared_ptr<const ClusterView>& view, In
   eligible_ = std::ranges::count(eligible_members(*view), lease_.node()) > 0;
   const std::lock_guard lock(view_mutex_);
   view_ = view;
+  view_asked_at_ = asked_at;
 }
 
 void ClusterBackend::on_shards_changed(NodeId next_owner) {

@@ -91,6 +91,7 @@ class ClusterBackend final : public Backend {
 
   mutable std::mutex view_mutex_;
   std::shared_ptr<const ClusterView> view_ = std::make_shared<const ClusterView>();
+  Instant view_asked_at_;
   std::atomic<bool> eligible_ = false;
   std::atomic<std::uint64_t> published_ = 0;  // Every node has had this version of the catalog.
 };

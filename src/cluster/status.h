@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,11 +20,18 @@ struct NodeStatus {
   FormatLevel format_level = newest_format_level;  // The newest that its build reads.
 };
 
+// As one node finds it.
+struct DatabaseStatus {
+  Millis silent_for{0};   // Since the node sent the last heartbeat that was answered.
+  bool answering = true;  // False once the silence has cost the node its shards.
+};
+
 struct ClusterStatus {
   std::vector<NodeStatus> nodes;  // In order of joining.
   std::vector<ShardId> unowned;   // With no owner, or a silent one.
   std::uint32_t shard_count = 0;
   FormatLevel format_level = newest_format_level;
+  std::optional<DatabaseStatus> database;  // Only from a node.
 };
 
 ClusterStatus status_of(const ClusterView& view);

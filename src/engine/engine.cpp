@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "engine/commands/aging.h"
 #include "engine/commands/inspection.h"
 
 namespace sluice {
@@ -98,6 +99,7 @@ void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& 
     case pb::Command::kSettle: return settle(partition, command.settle(), reply);
     case pb::Command::kPurge: return purge(partition, command.purge(), reply);
     case pb::Command::kCount: return count(partition, state_.moves, command.count(), now_, reply);
+    case pb::Command::kCountOlder: return count_older(partition, command.count_older(), now_, reply);
     case pb::Command::kListChannels: return list_channels(partition, command.list_channels(), now_, reply);
     case pb::Command::kRankChannels: return rank_channels(partition, command.rank_channels(), now_, reply);
     case pb::Command::kPeek: return peek(partition, command.peek(), answer);

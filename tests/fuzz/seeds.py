@@ -107,6 +107,7 @@ COMMANDS = [
     ],
     [
         f"{JOBS} count {{ {PREFIX} }}",
+        f"{JOBS} count_older {{ seconds: 60 after: 1 }}",
         f'{JOBS} list_channels {{ {PREFIX} after: "a" limit: 5 }}',
         f'{JOBS} rank_channels {{ order: AGE limit: 5 from: "a" }}',
         f'{JOBS} peek {{ channel: "a" state: READY after: 1 limit: 5 }}',

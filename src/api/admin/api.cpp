@@ -25,7 +25,6 @@ struct Route {
 };
 
 constexpr auth::Access watching_moves{Permission::inspect, "ListMessageMoveTasks"};
-constexpr auth::Access starting_moves{Permission::manage, "StartMessageMoveTask"};
 constexpr auth::Access cancelling_moves{Permission::manage, "CancelMessageMoveTask"};
 
 constexpr std::array routes{
@@ -38,6 +37,7 @@ constexpr std::array routes{
     Route{"DELETE", "keys/*", "", revoke_key, auth::configuring},
     Route{"GET", "queues", "search order hidden limit after", list_queues, auth::inspecting.on_any_channel()},
     Route{"GET", "queues/*", "", get_queue, auth::inspecting.on_any_channel()},
+    Route{"GET", "queues/*/counts", "channel prefix hidden everywhere olderThan", count_messages, auth::inspecting},
     Route{"GET", "queues/*/channels", "channel prefix order branches limit", rank_channels, auth::inspecting},
     Route{"GET", "queues/*/history", "minutes", get_history, auth::inspecting},
     Route{"GET", "queues/*/rules", "", list_rules, auth::inspecting.on_any_channel()},

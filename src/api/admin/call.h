@@ -26,6 +26,8 @@ constexpr aws::ErrorKind conflict{"", "Conflict", 409};
 
 }  // namespace errors
 
+constexpr auth::Access starting_moves{auth::Permission::manage, "StartMessageMoveTask"};
+
 struct Call : api::Call {
   const Options& server;
   std::vector<std::string> path_arguments;

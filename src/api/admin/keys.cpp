@@ -1,13 +1,16 @@
 // Listing, creating and revoking keys. Only the answer to a creation holds a secret.
 
 #include <algorithm>
+#include <set>
 
+#include <absl/strings/ascii.h>
 #include <boost/json/value_from.hpp>
 
 #include "api/admin/operations.h"
 #include "api/common/audit.h"
 #include "api/common/standing.h"
 #include "auth/key_changes.h"
+#include "base/text.h"
 #include "telemetry/log.h"
 
 namespace sluice::admin {
@@ -54,6 +57,21 @@ struct Namesakes {
   AccessKeyPtr managed;
 };
 
+// The ways in which the ids of managed keys spell this prefix, in upper and lower case, in order.
+std::set<std::string> spellings_of(std::string_view prefix, const Catalog& catalog) {
+  std::set<std::string> spellings{""};
+  for (const char letter : prefix) {
+    std::set<std::string> longer;
+    for (const std::string& start : spellings) {
+      for (const char next : {absl::ascii_toupper(letter), absl::ascii_tolower(letter)}) {
+        if (!catalog.access_keys()->list(start + next, "", 1).empty()) longer.insert(start + next);
+      }
+    }
+    spellings = std::move(longer);
+  }
+  return spellings;
+}
+
 // Has at least the first `count` ids.
 std::map<std::string, Namesakes> find_keys(const Call& call, std::size_t count) {
   const std::string_view prefix = call.text("search");
@@ -61,10 +79,16 @@ std::map<std::string, Namesakes> find_keys(const Call& call, std::size_t count) 
   std::map<std::string, Namesakes> found;
   const std::shared_ptr<const auth::KeySet> configured = call.gate.keys().configured();
   for (const auto& [id, key] : configured->by_id()) {
-    if (id > after && id.starts_with(prefix) && found.size() < count) found[id].configured = key;
+    if (id > after && equal_ignoring_case(std::string_view(id).substr(0, prefix.size()), prefix) &&
+        found.size() < count)
+      found[id].configured = key;
   }
-  const std::vector<AccessKeyPtr> managed = call.broker.catalog().access_keys()->list(prefix, after, count);
-  for (const AccessKeyPtr& key : managed) found[key->id()].managed = key;
+  const Catalog& catalog = call.broker.catalog();
+  for (const std::string& spelling : spellings_of(prefix, catalog)) {
+    const std::vector<AccessKeyPtr> managed = catalog.access_keys()->list(spelling, after, count);
+    for (const AccessKeyPtr& key : managed) found[key->id()].managed = key;
+    count -= managed.size();
+  }
   return found;
 }
 

@@ -30,7 +30,13 @@ Task<json::object> revoke_key(const Call& call);
 // The key that the request's body describes, without a secret. Throws Error.
 pb::AccessKey read_new_key(const Call& call);
 
+// counts.cpp
+Task<json::object> count_messages(const Call& call);
+Task<std::uint64_t> count_held(Broker& broker, QueuePtr queue, Selector selector);  // In any state.
+
 // purge_everywhere.cpp
+// The queues that it would purge. Throws Error unless the caller may purge them all.
+std::vector<QueuePtr> queues_purged_everywhere(const Call& call, const QueuePtr& queue);
 Task<json::object> purge_everywhere(const Call& call, QueuePtr queue);
 
 // queues.cpp

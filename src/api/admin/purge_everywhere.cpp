@@ -13,10 +13,24 @@ constexpr std::size_t queues_purged_max = 1000;
 // the first, or went against that order, by a redrive or round a cycle.
 constexpr int purge_rounds = 2;
 
-std::vector<QueuePtr> permitted_queues_downstream(const Call& call, const QueuePtr& queue, const Selector& selector) {
+Task<> purge_unless_deleted(const Call& call, QueuePtr queue, Selector selector) {
+  try {
+    co_await api::purge(call, std::move(queue), std::move(selector));
+  } catch (const Refusal& refusal) {
+    if (refusal.outcome() != pb::NO_SUCH_QUEUE) throw;
+  }
+}
+
+}  // namespace
+
+std::vector<QueuePtr> queues_purged_everywhere(const Call& call, const QueuePtr& queue) {
+  const Selector selector = call.selector();
+  // A forgotten selector must not empty dead-letter queues that other queues share.
+  if (selector.kind() == Selector::ANY) throw aws::missing_parameter("channel or prefix");
+  call.caller.require(auth::purging, *queue, selector);
   std::vector<QueuePtr> queues = downstream_of(call.broker.catalog(), queue, queues_purged_max);
   for (const QueuePtr& each : queues) {
-    if (call.caller.may(call.access, *each, selector)) continue;
+    if (call.caller.may(auth::purging, *each, selector)) continue;
     // The caller may purge the queue that leads to this one, and so can already see its name there.
     throw Error(aws::errors::access_denied,
                 "The key {} is not authorized to purge the dead-letter queue {}, so nothing was purged.",
@@ -29,34 +43,23 @@ std::vector<QueuePtr> permitted_queues_downstream(const Call& call, const QueueP
   return queues;
 }
 
-Task<> purge_unless_deleted(const Call& call, QueuePtr queue, Selector selector) {
-  try {
-    co_await api::purge(call, std::move(queue), std::move(selector));
-  } catch (const Refusal& refusal) {
-    if (refusal.outcome() != pb::NO_SUCH_QUEUE) throw;
-  }
-}
-
-}  // namespace
-
 Task<json::object> purge_everywhere(const Call& call, QueuePtr queue) {
   const Selector selector = call.selector();
-  // A forgotten selector must not empty dead-letter queues that other queues share.
-  if (selector.kind() == Selector::ANY) throw aws::missing_parameter("channel or prefix");
-  const std::vector<QueuePtr> queues = permitted_queues_downstream(call, queue, selector);
+  const std::vector<QueuePtr> queues = queues_purged_everywhere(call, queue);
 
   // Counting first also finds a shard that is down before anything is deleted.
   json::array purged;
+  std::uint64_t total = 0;
   for (const QueuePtr& each : queues) {
-    const pb::Counts counts = co_await call.broker.count(each, selector);
-    json::object entry{{"queue", public_name(call.broker.catalog(), *each)},
-                       {"messages", counts.ready() + counts.in_flight() + counts.delayed()}};
+    const std::uint64_t messages = co_await count_held(call.broker, each, selector);
+    json::object entry{{"queue", public_name(call.broker.catalog(), *each)}, {"messages", messages}};
     purged.emplace_back(std::move(entry));
+    total += messages;
   }
   for (int round = 0; round < purge_rounds; ++round) {
     for (const QueuePtr& each : queues) co_await purge_unless_deleted(call, each, selector);
   }
-  json::object output{{"purged", std::move(purged)}};
+  json::object output{{"messages", total}, {"purged", std::move(purged)}};
   co_return output;
 }
 

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include <absl/strings/ascii.h>
+
 #include "api/admin/operations.h"
 #include "api/common/audit.h"
 #include "async/await.h"
@@ -89,6 +91,7 @@ class Listing {
  public:
   explicit Listing(const Call& call)
       : call_(call),
+        search_(absl::AsciiStrToLower(std::string(call.text("search")))),
         limit_(call.number("limit", 100, queues_listed_max)),
         with_hidden_(call.choice("hidden", {"false", "true"}) == 1) {
     const int order = call.choice("order", {"name", "backlog", "age"});
@@ -118,9 +121,10 @@ class Listing {
 
  private:
   [[nodiscard]] bool matches_search(const Queue& queue) const {
-    const std::string_view search = call_.text("search");
-    return queue.name().find(search) != std::string::npos ||
-           queue.definition().oci().display_name().find(search) != std::string::npos;
+    const auto has_it = [this](const std::string& name) {
+      return search_.empty() || absl::AsciiStrToLower(name).find(search_) != std::string::npos;
+    };
+    return has_it(queue.name()) || has_it(queue.definition().oci().display_name());
   }
 
   void consider(const QueuePtr& queue, const ChannelSet& visible, std::vector<Listed>& wanted) {
@@ -147,6 +151,7 @@ class Listing {
   }
 
   const Call& call_;
+  std::string search_;
   std::uint32_t limit_;
   bool with_hidden_;
   std::optional<pb::RankChannels::Order> order_;  // If empty, the order is by name.
@@ -166,6 +171,19 @@ json::array name_permitted(const Call& call, const std::vector<QueuePtr>& queues
   return names;
 }
 
+// A queue's policy can allow or deny each action on its own.
+json::object describe_rights(const Call& call, const Queue& queue) {
+  const auth::Caller& caller = call.caller;
+  const QueuePtr dead_letters = call.broker.catalog().find(queue.settings().dead_letter().queue_name());
+  return {{"send", caller.may(auth::sending.on_any_channel(), queue)},
+          {"receive", caller.may(auth::receiving.on_any_channel(), queue)},
+          {"manage", caller.may(auth::configuring, queue)},
+          {"purge", caller.may(auth::purging, queue)},
+          {"redrive", caller.may(starting_moves, queue)},
+          {"delete", caller.may(auth::destroying, queue)},
+          {"viewDeadLetters", dead_letters && caller.visible_channels(*dead_letters).has_value()}};
+}
+
 json::object describe_in_full(const Call& call, const Listed& listed) {
   const Catalog& catalog = call.broker.catalog();
   const Queue& queue = *listed.queue;
@@ -174,9 +192,7 @@ json::object describe_in_full(const Call& call, const Listed& listed) {
   output.emplace("shards", json::array(queue.definition().shards().begin(), queue.definition().shards().end()));
   output.emplace("hiddenQueues", name_permitted(call, catalog.hidden_queues_of(queue.id()), queues_max));
   output.emplace("deadLetterSources", name_permitted(call, sources_of(catalog, queue), sources_listed_max));
-  output.emplace("may", json::object{{"send", call.caller.may(auth::sending.on_any_channel(), queue)},
-                                     {"receive", call.caller.may(auth::receiving.on_any_channel(), queue)},
-                                     {"manage", call.caller.may(auth::configuring, queue)}});
+  output.emplace("may", describe_rights(call, queue));
   return output;
 }
 
@@ -211,8 +227,10 @@ Task<json::object> purge_queue(const Call& call) {
   QueuePtr queue = resolve_queue(call);
   if (call.choice("everywhere", {"false", "true"}) == 1) co_return co_await purge_everywhere(call, std::move(queue));
   Selector selector = call.selector();
+  const std::uint64_t messages = co_await count_held(call.broker, queue, selector);
   co_await api::purge(call, std::move(queue), std::move(selector));
-  co_return json::object();
+  json::object output{{"messages", messages}};
+  co_return output;
 }
 
 }  // namespace sluice::admin

@@ -25,6 +25,15 @@ json::object describe_memory(const MemoryBudget& memory) {
   return {{"boundBytes", memory.bound}, {"residentBytes", resident_bytes()}, {"uses", std::move(uses)}};
 }
 
+// A grant on one name lets its key create nothing while that queue exists.
+json::array creatable_names(const Catalog& catalog, const auth::Key& key) {
+  json::array names;
+  for (const Selector& queues : key.grants.managed_queues()) {
+    if (queues.kind() != Selector::EXACT || !catalog.find(queues.text())) names.emplace_back(to_string(queues));
+  }
+  return names;
+}
+
 }  // namespace
 
 Task<json::object> get_server(const Call& call) {
@@ -34,7 +43,11 @@ Task<json::object> get_server(const Call& call) {
                       {"administrator", call.caller.is_administrator()}};
   if (const auth::Key* key = call.caller.key()) {
     server.emplace("key", key->id);
-    if (!key->grants.manage_some_queue()) server.emplace("mayCreateQueues", false);
+    if (!call.caller.is_administrator()) {
+      json::array names = creatable_names(call.broker.catalog(), *key);
+      server.emplace("mayCreateQueues", !names.empty());
+      server.emplace("creatableNames", std::move(names));
+    }
   }
   co_return server;
 }
@@ -56,6 +69,10 @@ Task<json::object> list_nodes(const Call& call) {
     }
   }
   json::object output{{"nodes", std::move(nodes)}, {"shards", std::move(shards)}};
+  if (const auto& database = status.database) {
+    output.emplace("database",
+                   json::object{{"answering", database->answering}, {"silentMillis", database->silent_for.count()}});
+  }
   output.emplace("memory", describe_memory(call.broker.memory()));
   co_return output;
 }

@@ -136,6 +136,8 @@ Task<json::object> send_message(const Call& call, const json::object& input) {
   throw_unless_ok(sent.front().outcome);
   call.result->reserve(sent_entry_bytes);
   describe_sent(call, fifo, sent.front(), digests);
+  // SQS answers a duplicate as it did the original, so only a caller that asks, such as the console, is told.
+  if (sent.front().duplicate && input.contains("ReportDuplicate")) call.result->add_plain("Duplicate", "true");
   co_return call.new_object();
 }
 

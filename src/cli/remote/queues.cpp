@@ -52,6 +52,16 @@ std::string describe_contents(Session& session, const std::string& queue) {
   return figures ? count_of(messages_in(*figures), "message") : "messages";
 }
 
+std::string describe_selected(Session& session, const Arguments& arguments) {
+  try {
+    const json::value answer =
+        session.admin("GET", queue_path(arguments.queue, "/counts"), with_selector(arguments.channel));
+    return count_of(number_at(list_at(answer, "counts").at(0), "messages"), "message");
+  } catch (const std::runtime_error&) {
+    return "messages";  // Release 1 has no such route. Any other refusal comes again from the purge.
+  }
+}
+
 void report(const Arguments& arguments, std::string_view verb, const std::string& what) {
   arguments.json ? print_json(json::object{{"queue", arguments.queue}}) : print_line(fmt::format("{} {}", verb, what));
 }
@@ -61,11 +71,16 @@ void purge_here(Session& session, const Arguments& arguments) {
   const std::string what =
       whole ? arguments.queue : fmt::format("channel {} of {}", arguments.channel, arguments.queue);
   if (!arguments.yes) {
-    const std::string contents = describe_contents(session, arguments.queue);
-    confirm(fmt::format("delete the {} in {}", whole ? contents : "messages", what));
+    const std::string contents =
+        whole ? describe_contents(session, arguments.queue) : describe_selected(session, arguments);
+    confirm(fmt::format("delete the {} in {}", contents, what));
   }
-  session.admin("DELETE", queue_path(arguments.queue, "/messages"), with_selector(arguments.channel));
+  const json::object answer =
+      session.admin("DELETE", queue_path(arguments.queue, "/messages"), with_selector(arguments.channel));
+  const json::value* messages = answer.if_contains("messages");  // Release 1 does not say.
+  if (messages && arguments.json) return print_json(json::object{{"queue", arguments.queue}, {"messages", *messages}});
   report(arguments, "Purged", what);
+  if (messages) print_note(fmt::format("It held {}.", count_of(number_at(answer, "messages"), "message")));
 }
 
 void purge_everywhere(Session& session, const Arguments& arguments) {

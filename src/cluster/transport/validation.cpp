@@ -115,6 +115,7 @@ bool is_well_formed(const pb::Command& command, const Catalog& catalog) {
     case pb::Command::kPurge: return each(command.purge().selectors(), is_selector);
     case pb::Command::kCount: return is_selector(command.count().selector());
     case pb::Command::kHistory: return is_time(command.history().from());
+    case pb::Command::kCountOlder: return true;
     case pb::Command::kListChannels:
       return is_selector(command.list_channels().selector()) && command.list_channels().limit() <= call_entries_max;
     case pb::Command::kRankChannels:
@@ -139,6 +140,7 @@ bool is_answer_to(const pb::Command& command, const pb::Reply& reply) {
   if (reply.outcome() != pb::OK) return true;
   if (command.has_send()) return reply.results_size() == command.send().entries_size();
   if (command.has_settle()) return reply.results_size() == command.settle().entries_size();
+  if (command.has_count_older()) return reply.peek_after() == 0 || reply.peek_after() > command.count_older().after();
   if (command.has_redrive()) return reply.results_size() == command.redrive().entries_size();
   if (command.has_intervene()) return reply.results_size() == 1;
   if (command.has_history()) return is_time(reply.history_from()) && reply.history_step_seconds() != 0;

@@ -64,6 +64,7 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
   result.set_time(to_millis(now_));
   const std::string& key = entry.deduplication_key();
   if (const auto* original = key.empty() ? nullptr : partition.deduplication.find(key, now_)) {
+    result.set_duplicate(true);
     return result.set_sequence(original->value);
   }
   const Takers takers = takers_of(partition, request, entry);

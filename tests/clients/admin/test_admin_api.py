@@ -4,6 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.admin import Admin, AdminError
+from harness.commands import Sluice
 from harness.oci_sdk import Oci, entry
 from harness.queues import Queue, bodies, redrive_policy, wait_for
 
@@ -34,6 +35,7 @@ def test_queues_are_listed_in_pages_or_by_rank(admin, sqs, name):
     assert listed() == ("ab", f"{name}-b")
     assert listed(after=f"{name}-b") == ("c", None)
     assert listed(order="backlog") == ("bc", None)
+    assert admin.get("/queues", search=name.upper())["total"] == 3
     assert listed(order="age")[0] in ("cb", "bc")  # They may have been sent within a millisecond.
 
 
@@ -142,10 +144,30 @@ def test_pages_of_a_peek_cover_every_partition(admin, make_queue, path):
     assert sorted(seen) == [f"{channel}{number}" for channel in "abcde" for number in range(7)]
 
 
+def test_the_unnamed_channel_is_ranked_once_and_whole(admin, make_queue, path):
+    jobs = make_queue(Partitions=4)
+    for _ in range(20):
+        jobs.send()
+    for channel in "abcdefgh":
+        jobs.channel(channel).send_all(range(10))
+    ranked = admin.get(f"{path}/channels", limit=2)["channels"]
+    assert [(each["channel"], each["ready"]) for each in ranked] == [("", 20), ("a", 10)]
+
+
+def test_paused_false_frees_one_channel_from_a_paused_prefix(admin, server, jobs, name, path):
+    jobs.channel("*").set(Paused="true")
+    for channel in ("sqs", "admin", "command", "other"):
+        jobs.channel(channel).send(channel)
+    jobs.channel("sqs").set(Paused="false")
+    admin.call("PATCH", f"{path}/rules", {"Paused": "false"}, channel="admin")
+    Sluice(server)("rule", name, "command", "--paused", "false")
+    assert sorted(bodies(jobs.receive())) == ["admin", "command", "sqs"]
+
+
 def test_a_purge_takes_only_what_it_names(admin, jobs, path):
     for channel in ("a", "ab", "b"):
         jobs.channel(channel).send(channel)
-    admin.call("DELETE", f"{path}/messages", channel="a")
+    assert admin.call("DELETE", f"{path}/messages", channel="a") == {"messages": 1}
     assert column(admin.get(f"{path}/messages")["messages"], "body") == ["ab", "b"]
     admin.call("DELETE", f"{path}/messages")
     assert jobs.counts() == (0, 0, 0)

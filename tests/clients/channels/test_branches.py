@@ -203,4 +203,5 @@ def test_the_command_line_says_when_a_channels_name_was_meant_as_a_branch(tiers,
 
     assert "A rule on free/a/ binds the branch" in note("rule", name, "free/a", "--weight", "2")
     assert "give 'free/a/*'" in note("purge", name, "--channel", "free/a/", "--yes")
-    assert note("rule", name, "free/a/", "--weight", "2") == note("purge", name, "--channel", "free/b", "--yes") == ""
+    assert note("rule", name, "free/a/", "--weight", "2") == ""
+    assert "branch" not in note("purge", name, "--channel", "free/b", "--yes")

@@ -338,6 +338,11 @@ ADMIN = {
     "DELETE keys/*": [("manage", UNAIMED, NOWHERE, nothing)],
     "GET queues": [("view", UNAIMED, QUEUE_OR_OWN, lambda *_: {"search": NAME, "hidden": "true"})],
     "GET queues/*": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
+    "GET queues/*/counts": [
+        ("view", SELECTORS, OWN, selecting(hidden="true")),
+        ("manage", ["own", "other", "wider"], OWN, selecting(everywhere="true")),
+        ("view", UNAIMED, NOWHERE, selecting(olderThan=60)),
+    ],
     "GET queues/*/channels": [
         ("view", SELECTORS, OWN, selecting()),
         ("view", SELECTORS, OWN, selecting(branches="true")),

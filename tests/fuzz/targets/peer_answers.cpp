@@ -65,6 +65,7 @@ void fuzz_peer_answers(std::string_view input) {
   attempt(broker.receive(queue, {.limit = 2, .wait = Seconds{1}}, none));
   attempt(broker.remove(queue, {receipt, receipt}, pb::ANY_DELIVERY));
   attempt(broker.count(queue, {}));
+  attempt(broker.count_older(queue, Seconds{60}, none));
   attempt(broker.list_channels(queue, {}, "", 2));
   attempt(broker.rank_channels(queue, ranking, none));
   attempt(broker.history(queue, Seconds{60}));
