@@ -16,9 +16,9 @@ export function queueLink(name: string, tab = "", channel = ""): string {
 }
 
 export function useLocation() {
-  const { path, query } = parse(address.use());
+  const { path } = parse(address.use());
   const [, section = "", queue = "", tab = ""] = path.split("/");
-  return { section, queue, tab, channel: query.get("channel") ?? "" };
+  return { section, queue, tab };
 }
 
 // Each value of a parameter of the address. A change is no step in the history, so Back leaves the page.

@@ -43,7 +43,7 @@ function useTheme() {
 function Console() {
   const [server, setServer] = useState<Server>();
   const [signedOut, setSignedOut] = useState(false);
-  const { section, queue, tab, channel } = useLocation();
+  const { section, queue, tab } = useLocation();
   const theme = useTheme();
 
   const connect = () => get<Server>(route(["server"])).then(setServer);
@@ -76,8 +76,8 @@ function Console() {
     if (section === "audit") return <AuditPage queue={queue} />;
     if (section === "nodes") return <NodesPage server={server} />;
     if (section === "keys") return <KeysPage server={server} connect={connect} />;
-    if (queue) return <QueuePage key={queue} server={server} name={queue} tab={tab} channel={channel} />;
-    return <QueuesPage server={server} />;
+    if (queue) return <QueuePage key={queue} server={server} name={queue} tab={tab} />;
+    return <QueuesPage />;
   }
 
   return (

@@ -7,6 +7,7 @@ export interface Server {
   administrator: boolean;
   key?: string;
   mayCreateQueues?: boolean;
+  creatableNames?: string[];
 }
 
 export interface AccessKey {
@@ -67,7 +68,12 @@ export interface QueueInFull extends Queue {
   now: number;
   hiddenQueues: string[];
   deadLetterSources: string[];
-  may: { send: boolean; receive: boolean; manage: boolean };
+  may: Record<"send" | "receive" | "manage" | "purge" | "redrive" | "delete" | "viewDeadLetters", boolean>;
+}
+
+export interface Count {
+  queue: string;
+  messages: number;
 }
 
 export type Attributes = Record<string, string | undefined>;
@@ -115,6 +121,7 @@ export interface Redrive {
 }
 
 export interface Layout {
+  database?: { answering: boolean; silentMillis: number };
   nodes: { address: string; state: string }[];
   shards: { id: number; partitions: number; node?: string }[];
   memory: {

@@ -5,6 +5,7 @@ import { usePoll } from "../api/poll";
 import { encloses } from "../api/selectors";
 import type { QueueInFull, Rule, Selector } from "../api/types";
 import { count } from "../format";
+import { useParameter } from "../location";
 import { Choice, Search } from "../ui/forms";
 import { Empty, Problem, Waiting } from "../ui/notices";
 import { Table } from "../ui/table";
@@ -21,27 +22,29 @@ function selectorFor(prefix: string, grant: string | undefined): Selector {
 }
 
 export function Channels({ queue }: { queue: QueueInFull }) {
-  const [order, setOrder] = useState("backlog");
-  const [prefix, setPrefix] = useState("");
+  const [order, setOrder] = useParameter("order", orders);
+  const [prefix, setPrefix] = useParameter("prefix");
   const [editing, setEditing] = useState<string>();
   const grants = queue.limitedTo?.view;
-  const [chosenGrant, setChosenGrant] = useState("");
+  const [chosenGrant, setChosenGrant] = useParameter("grant");
   const grant = grants?.includes(chosenGrant) ? chosenGrant : grants?.[0];
   const ranking = useRanking({ queue, order, editing }, selectorFor(prefix, grant));
   const rules = usePoll<{ rules: Rule[] }>(route(["queues", queue.name, "rules"]), { everyMillis: 10_000 });
 
-  function onSaved() {
+  function refresh() {
     ranking.refresh();
     rules.refresh();
   }
+  const book = rules.data && { queue, rules: rules.data.rules, refresh };
+  const error = ranking.error ?? rules.error;
 
   function listing() {
-    const channels = ranking.channels?.filter(({ channel }) => !grant || channel.startsWith(prefix));
-    if (!channels) return <Waiting error={ranking.error} />;
-    if (channels.length)
+    if (!ranking.data || !book) return <Waiting error={error} />;
+    const rows = ranking.rows.filter(({ row }) => !grant || row.channel.startsWith(prefix));
+    if (rows.length)
       return (
         <Table label="Channels" columns={columnsFor(order)} stale={ranking.stale}>
-          <Rows view={{ queue, order, editing, setEditing, onSaved }} channels={channels} />
+          <Rows view={{ queue, order, editing, setEditing, book }} rows={rows} />
         </Table>
       );
     if (prefix) return <Empty title="No channel matches" />;
@@ -70,11 +73,11 @@ export function Channels({ queue }: { queue: QueueInFull }) {
           <Search label="Ids that start with" value={prefix} onChange={changeView(setPrefix)} />
           <Choice label="Rank by" choices={orders} value={order} onChange={changeView(setOrder)} />
         </div>
-        <Problem error={ranking.error} />
+        <Problem error={error} />
         {listing()}
-        {ranking.channels?.length === rowsShown && <p class="pager">The highest {rowsShown}</p>}
+        {ranking.rows.length === rowsShown && <p class="pager">The highest {rowsShown}</p>}
       </section>
-      {rules.data && <Rules queue={queue} rules={rules.data.rules} onSaved={onSaved} />}
+      {book && <Rules book={book} editable={queue.may.manage} />}
     </>
   );
 }

@@ -5,8 +5,10 @@ import { grantKinds } from "../api/model";
 import { usePoll } from "../api/poll";
 import type { AccessKey, AccessKeys, Server } from "../api/types";
 import { moment } from "../format";
+import { useParameter } from "../location";
 import { DialogButton, Field, Search, type Values } from "../ui/forms";
 import { announce, Empty, Problem, Waiting } from "../ui/notices";
+import { useSteadyRows } from "../ui/steady";
 import { Pager, Table, usePages } from "../ui/table";
 
 type CreatedKey = AccessKey & { secret: string };
@@ -71,7 +73,7 @@ function Secret({ created, onDismiss }: { created: CreatedKey; onDismiss: () => 
   );
 }
 
-function KeyRow({ entry, onRevoked }: { entry: AccessKey; onRevoked: () => void }) {
+function KeyRow({ entry, gone, onRevoked }: { entry: AccessKey; gone: boolean; onRevoked: () => void }) {
   const grants = Object.entries(entry.grants);
 
   async function revoke() {
@@ -81,7 +83,7 @@ function KeyRow({ entry, onRevoked }: { entry: AccessKey; onRevoked: () => void 
   }
 
   return (
-    <tr>
+    <tr class={gone ? "gone" : ""}>
       <th scope="row">
         {entry.id} {entry.state !== "active" && <span class="badge warning">{entry.state}</span>}
       </th>
@@ -110,12 +112,13 @@ function KeyRow({ entry, onRevoked }: { entry: AccessKey; onRevoked: () => void 
 }
 
 export function KeysPage({ server, connect }: { server: Server; connect: () => Promise<void> }) {
-  const [search, setSearch] = useState("");
+  const [search, setSearch] = useParameter("search");
   const [created, setCreated] = useState<CreatedKey>();
   const pages = usePages(search);
   const target = route(["keys"], { search, limit: pageSize, after: pages.after });
   // An unsigned poll that crossed the creation of the first key would leave this page, and lose the secret.
-  const { data, error, stale, refresh } = usePoll<AccessKeys>(target, { once: !server.key });
+  const { data, error, stale, refresh, target: listed } = usePoll<AccessKeys>(target, { once: !server.key });
+  const rows = useSteadyRows(data?.keys ?? [], ({ source, id }) => `${source} ${id}`, listed);
 
   async function show(key: CreatedKey) {
     setCreated(key);
@@ -128,11 +131,11 @@ export function KeysPage({ server, connect }: { server: Server; connect: () => P
 
   function listing() {
     if (!data) return <Waiting error={error} />;
-    if (data.keys.length) {
+    if (rows.length) {
       return (
         <Table label="Keys" columns={columns} stale={stale}>
-          {data.keys.map((entry) => (
-            <KeyRow key={`${entry.source} ${entry.id}`} entry={entry} onRevoked={refresh} />
+          {rows.map(({ row, key, gone }) => (
+            <KeyRow key={key} entry={row} gone={gone} onRevoked={refresh} />
           ))}
         </Table>
       );

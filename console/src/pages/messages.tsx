@@ -5,16 +5,27 @@ import { usePoll } from "../api/poll";
 import { isWithin } from "../api/selectors";
 import type { Message, QueueInFull } from "../api/types";
 import { counted, duration, moment, size } from "../format";
-import { queueLink } from "../location";
+import { useParameter } from "../location";
 import { Choice, Search } from "../ui/forms";
 import { ChannelName } from "../ui/labels";
+import { MessageBody, TextViewer } from "../ui/message-body";
 import { Empty, Problem, Waiting } from "../ui/notices";
 import { Pager, usePages } from "../ui/table";
+import { Exact } from "../ui/text";
 import { Purge } from "./purge";
 
 const previewCharacters = 200;
 const states = { any: "All", ready: "Ready", inFlight: "In flight", delayed: "Delayed" };
 const stateClasses = { ready: "good", inFlight: "accent", delayed: "warning" };
+
+function AttributeValue({ text }: { text: string }) {
+  if (text.length > previewCharacters) return <TextViewer title="Value" text={text} />;
+  return (
+    <bdi>
+      <Exact text={text} />
+    </bdi>
+  );
+}
 
 function Details({ message }: { message: Message }) {
   const facts = {
@@ -29,19 +40,20 @@ function Details({ message }: { message: Message }) {
   };
   return (
     <div class="details">
-      <h3>Body{message.body === undefined && ", in base64"}</h3>
-      <pre tabIndex={0}>{message.body ?? message.bodyBase64}</pre>
+      <MessageBody message={message} />
       {message.attributes.length > 0 && <h3>Attributes</h3>}
       <dl class="facts">
         {message.attributes.map(({ name, type, value, valueBase64 }) => (
           <div key={name}>
             <dt>
-              <bdi>{name}</bdi>
+              <bdi>
+                <Exact text={name} />
+              </bdi>
             </dt>
             <dd>
-              <bdi>{value ?? valueBase64}</bdi>{" "}
+              <AttributeValue text={value ?? valueBase64 ?? ""} />{" "}
               <bdi class="badge">
-                {type}
+                <Exact text={type} />
                 {value === undefined && ", in base64"}
               </bdi>
             </dd>
@@ -56,7 +68,9 @@ function Details({ message }: { message: Message }) {
               <div key={name}>
                 <dt>{name}</dt>
                 <dd>
-                  <bdi>{value}</bdi>
+                  <bdi>
+                    <Exact text={String(value)} />
+                  </bdi>
                 </dd>
               </div>
             ),
@@ -77,7 +91,9 @@ function MessageItem({ message, now }: { message: Message; now: number }) {
         <span class="clipped">
           <ChannelName channel={message.channel} />
         </span>
-        <code class="clipped">{message.body?.slice(0, previewCharacters) ?? "(binary)"}</code>
+        <code class="clipped">
+          <Exact text={message.body?.slice(0, previewCharacters) ?? "(binary)"} />
+        </code>
         <span class="muted number">{duration(Math.max(now - message.sentAt, 0))} ago</span>
       </summary>
       {open && <Details message={message} />}
@@ -87,19 +103,19 @@ function MessageItem({ message, now }: { message: Message; now: number }) {
 
 interface MessagesProps {
   queue: QueueInFull;
-  channel: string;
   changes: number;
   onChange: () => void;
 }
 
 // It loads only when asked, so that a message stays put while it is read.
-export function Messages({ queue, channel, changes, onChange }: MessagesProps) {
-  const [state, setState] = useState("any");
+export function Messages({ queue, changes, onChange }: MessagesProps) {
+  const [channel, setChannel] = useParameter("channel");
+  const [state, setState] = useParameter("state", states);
   const pages = usePages(`${changes} ${state} ${channel}`);
   const target = route(["queues", queue.name, "messages"], { state, channel, after: pages.after });
   const limit = queue.limitedTo?.receive;
   const permitted = isWithin(limit, channel);
-  const mayPurge = queue.may.manage || (!!queue.limitedTo?.manage && isWithin(queue.limitedTo.manage, channel));
+  const mayPurge = queue.may.purge || (!!queue.limitedTo?.manage && isWithin(queue.limitedTo.manage, channel));
   const { data, error, stale, refresh } = usePoll<{ now: number; messages: Message[]; next?: string }>(target, {
     once: true,
   });
@@ -107,7 +123,6 @@ export function Messages({ queue, channel, changes, onChange }: MessagesProps) {
 
   // A channel's own id can end in * too.
   const mayBePrefix = channel.endsWith("*") && state === "any" && !stale && data?.messages.length === 0;
-  const setChannel = (chosen: string) => location.replace(queueLink(queue.name, "messages", chosen));
   return (
     <section class="card">
       <div class="toolbar">

@@ -1,7 +1,7 @@
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
 import type { Layout, Server } from "../api/types";
-import { counted, size } from "../format";
+import { counted, duration, size } from "../format";
 import { Problem, Waiting } from "../ui/notices";
 
 function NodeCard({ title, state, shards }: { title: string; state: string; shards: Layout["shards"] }) {
@@ -18,6 +18,22 @@ function NodeCard({ title, state, shards }: { title: string; state: string; shar
         ))}
         {!shards.length && <li class="muted">No shards</li>}
       </ul>
+    </section>
+  );
+}
+
+function DatabaseCard({ answering, silentMillis }: NonNullable<Layout["database"]>) {
+  return (
+    <section class="card padded" aria-label="Database">
+      <h2>
+        Database <span class={`badge ${answering ? "good" : "bad"}`}>{answering ? "answering" : "not answering"}</span>
+      </h2>
+      {!answering && (
+        <p class="problem" role="alert">
+          This node has not heard from the database for {duration(silentMillis)}, and serves no queue until it does. The
+          nodes and shards below are as it last saw them.
+        </p>
+      )}
     </section>
   );
 }
@@ -69,9 +85,15 @@ export function NodesPage({ server }: { server: Server }) {
       </div>
       <Problem error={error} />
       {!data && <Waiting error={error} />}
+      {data?.database && <DatabaseCard {...data.database} />}
       {shardsOf().length > 0 && <NodeCard title="Without a node" state="unavailable" shards={shardsOf()} />}
       {data?.nodes.map(({ address, state }) => (
-        <NodeCard key={address} title={address} state={state} shards={shardsOf(address)} />
+        <NodeCard
+          key={address}
+          title={address}
+          state={data.database?.answering === false ? "unknown" : state}
+          shards={shardsOf(address)}
+        />
       ))}
       {data && <MemoryCard memory={data.memory} />}
     </>

@@ -1,13 +1,48 @@
+import { useState } from "preact/hooks";
+
 import { change, route } from "../api/client";
-import type { Queue, Selector } from "../api/types";
+import type { Count, Queue, Selector } from "../api/types";
 import { counted } from "../format";
+import { Counted, CountList, totalOf } from "../ui/counts";
 import { DialogButton, Field, type Values } from "../ui/forms";
 import { announce } from "../ui/notices";
 
 const reaches = { "": "This queue", true: "Also its dead-letter queues and consumer groups" };
 
-export function contentsOf({ figures }: Queue): string {
-  return figures ? counted(figures.ready + figures.inFlight + figures.delayed, "message") : "messages";
+function Consequences({ queue, channel, prefix }: Selector & { queue: Queue }) {
+  const [everywhere, setEverywhere] = useState("");
+  const selected = channel ?? prefix;
+
+  function describe(counts: Count[] | undefined) {
+    const total = counts && totalOf(counts);
+    if (total === 0) {
+      return (
+        <p class="problem warning">There is no message to delete.{selected && " Check the spelling, and the case."}</p>
+      );
+    }
+    const contents = total === undefined ? "all its messages" : `${selected ? "" : "its "}${counted(total, "message")}`;
+    return (
+      <>
+        <p>This deletes {contents}, whether ready, delayed or in flight. It cannot be undone.</p>
+        {counts && everywhere && <CountList counts={counts} />}
+      </>
+    );
+  }
+
+  return (
+    <>
+      {selected && (
+        <Field
+          label="Where"
+          name="everywhere"
+          choices={reaches}
+          hint="A dead-letter queue loses all the channel's messages, whichever queue they came from."
+          onChange={setEverywhere}
+        />
+      )}
+      <Counted target={route(["queues", queue.name, "counts"], { channel, prefix, everywhere })}>{describe}</Counted>
+    </>
+  );
 }
 
 export function Purge({ queue, channel, prefix, onDone }: Selector & { queue: Queue; onDone: () => void }) {
@@ -17,10 +52,12 @@ export function Purge({ queue, channel, prefix, onDone }: Selector & { queue: Qu
 
   async function purge({ everywhere }: Values) {
     const target = route(["queues", queue.name, "messages"], { channel, prefix, everywhere });
-    const { purged } = (await change("DELETE", target)) as { purged?: { messages: number }[] };
-    const total = purged?.reduce((sum, { messages }) => sum + messages, 0) ?? 0;
+    const { messages, purged } = (await change("DELETE", target)) as { messages: number; purged?: Count[] };
+    const where = purged ? ` in ${counted(purged.length, "queue")}` : "";
     announce(
-      `Purged ${subject}${purged ? `: ${counted(total, "message")} in ${counted(purged.length, "queue")}` : ""}`,
+      messages === 0
+        ? `Nothing was purged: ${subject} held no message`
+        : `Purged ${subject}: ${counted(messages, "message")}${where}`,
     );
     onDone();
   }
@@ -33,18 +70,7 @@ export function Purge({ queue, channel, prefix, onDone }: Selector & { queue: Qu
       onSubmit={purge}
       destructive
     >
-      <p>
-        This deletes {selected ? "every such message" : `its ${contentsOf(queue)}`}, whether ready, delayed or in
-        flight. It cannot be undone.
-      </p>
-      {selected && (
-        <Field
-          label="Where"
-          name="everywhere"
-          choices={reaches}
-          hint="A dead-letter queue loses all the channel's messages, whichever queue they came from."
-        />
-      )}
+      <Consequences queue={queue} channel={channel} prefix={prefix} />
     </DialogButton>
   );
 }

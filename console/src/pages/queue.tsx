@@ -63,7 +63,8 @@ function Relatives({ queue }: { queue: QueueInFull }) {
     <p class="relatives muted">
       {deadLetterQueue && !!maxReceiveCount && (
         <>
-          Dead letters go to <Links names={[deadLetterQueue]} /> after {counted(maxReceiveCount, "receive")}.{" "}
+          Dead letters go to {queue.may.viewDeadLetters ? <Links names={[deadLetterQueue]} /> : deadLetterQueue} after{" "}
+          {counted(maxReceiveCount, "receive")}.{" "}
         </>
       )}
       {deadLetterSources.length > 0 && (
@@ -104,17 +105,7 @@ function tabsOf(queue: QueueInFull): [string, string][] {
   return tabs.filter(([, , shown]) => shown).map(([tab, label]) => [tab, label]);
 }
 
-export function QueuePage({
-  server,
-  name,
-  tab,
-  channel,
-}: {
-  server: Server;
-  name: string;
-  tab: string;
-  channel: string;
-}) {
+export function QueuePage({ server, name, tab }: { server: Server; name: string; tab: string }) {
   const { data: queue, error, refresh } = usePoll<QueueInFull>(route(["queues", name]));
   useMemo(() => queue && record([queue], queue.now), [queue]);
   const [changes, setChanges] = useState(0);
@@ -151,8 +142,8 @@ export function QueuePage({
           {name} <Badges queue={queue} />
         </h1>
         <div class="actions">
-          {queue.may.manage && <Purge queue={queue} onDone={onChange} />}
-          {queue.may.manage && queue.deadLetterSources.length > 0 && <StartRedrive queue={queue} onDone={onChange} />}
+          {queue.may.purge && <Purge queue={queue} onDone={onChange} />}
+          {queue.may.redrive && queue.deadLetterSources.length > 0 && <StartRedrive queue={queue} onDone={onChange} />}
           {queue.may.send && queue.kind === "queue" && <Send queue={queue} onDone={onChange} />}
           <Transfer queue={queue} onDone={onChange} />
         </div>
@@ -170,7 +161,7 @@ export function QueuePage({
       </nav>
       {open === "" && <Charts queue={queue} />}
       {open === "" && <Channels key={changes} queue={queue} />}
-      {open === "messages" && <Messages queue={queue} channel={channel} changes={changes} onChange={onChange} />}
+      {open === "messages" && <Messages queue={queue} changes={changes} onChange={onChange} />}
       {open === "redrives" && <Redrives key={changes} queue={queue} />}
       {open === "settings" && <Settings server={server} queue={queue} />}
       {open === "audit" && <AuditTrail key={changes} queue={name} />}

@@ -1,15 +1,16 @@
-import { useMemo, useState } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
 import type { Queue, Queues, Server } from "../api/types";
 import { age, count, perSecond } from "../format";
 import { historyOf, rate, record } from "../history";
-import { queueLink } from "../location";
+import { queueLink, useParameter } from "../location";
 import { Sparkline } from "../ui/charts";
 import { Choice, Search } from "../ui/forms";
 import { Badges } from "../ui/labels";
 import { Empty, Problem, Waiting } from "../ui/notices";
+import { useSteadyRows } from "../ui/steady";
 import { Pager, Table, usePages } from "../ui/table";
 import { CreateQueue } from "./settings";
 
@@ -27,13 +28,13 @@ const columns: [string, string?][] = [
   ["Channels", "number wide"],
 ];
 
-function QueueRow({ queue }: { queue: Queue }) {
+function QueueRow({ queue, gone }: { queue: Queue; gone: boolean }) {
   const { figures } = queue;
   const samples = historyOf(queue);
   // Only a whole queue keeps totals.
   const flow = (total: "sent" | "deleted") => (queue.limitedTo?.view ? "–" : perSecond(rate(samples, total)));
   return (
-    <tr>
+    <tr class={gone ? "gone" : ""}>
       <th scope="row">
         <a href={queueLink(queue.name)}>{queue.name}</a> <Badges queue={queue} />
       </th>
@@ -59,29 +60,29 @@ function QueueRow({ queue }: { queue: Queue }) {
   );
 }
 
-// So that coming back from a queue finds the list as it was left.
-let lastView = { search: "", order: "name" };
-
-export function QueuesPage({ server }: { server: Server }) {
-  const [view, setView] = useState(lastView);
-  lastView = view;
-  const pages = usePages(`${view.order} ${view.search}`);
-  const query = { ...view, hidden: "true", limit: pageSize, after: pages.after };
-  const { data, error, stale } = usePoll<Queues>(route(["queues"], query));
+export function QueuesPage() {
+  // The names under which a key may create a queue change as queues come and go.
+  const { data: server } = usePoll<Server>(route(["server"]), { everyMillis: 10_000 });
+  const [search, setSearch] = useParameter("search");
+  const [order, setOrder] = useParameter("order", orders);
+  const pages = usePages(`${order} ${search}`);
+  const query = { search, order, hidden: "true", limit: pageSize, after: pages.after };
+  const { data, error, stale, target } = usePoll<Queues>(route(["queues"], query));
+  const rows = useSteadyRows(data?.queues ?? [], ({ name }) => name, target);
   useMemo(() => data && record(data.queues, data.now), [data]);
 
   function listing() {
-    if (!data) return <Waiting error={error} />;
-    if (data.queues.length) {
+    if (!data || !server) return <Waiting error={error} />;
+    if (rows.length) {
       return (
         <Table label="Queues" columns={columns} stale={stale}>
-          {data.queues.map((queue) => (
-            <QueueRow key={queue.name} queue={queue} />
+          {rows.map(({ row, key, gone }) => (
+            <QueueRow key={key} queue={row} gone={gone} />
           ))}
         </Table>
       );
     }
-    if (view.search || pages.after) return <Empty title="No queue matches" />;
+    if (search || pages.after) return <Empty title="No queue matches" />;
     if (server.mayCreateQueues === false) return <Empty title="No queues that this key may see" />;
     return <Empty title="No queues yet">Create one here, or point an SQS or OCI client at {location.origin}.</Empty>;
   }
@@ -91,16 +92,16 @@ export function QueuesPage({ server }: { server: Server }) {
       <div class="title">
         <h1>Queues</h1>
         {data && <span class="muted">{count(data.total)}</span>}
-        <div class="actions">{server.mayCreateQueues !== false && <CreateQueue server={server} />}</div>
+        <div class="actions">{server && server.mayCreateQueues !== false && <CreateQueue server={server} />}</div>
       </div>
       <Problem error={error} />
       <section class="card">
         <div class="toolbar">
-          <Search label="Find a queue" value={view.search} onChange={(search) => setView({ ...lastView, search })} />
-          <Choice label="Order" choices={orders} value={view.order} onChange={(order) => setView({ ...view, order })} />
+          <Search label="Find a queue" value={search} onChange={setSearch} />
+          <Choice label="Order" choices={orders} value={order} onChange={setOrder} />
         </div>
         {listing()}
-        {view.order !== "name" && data && data.total > pageSize && <p class="pager">The highest {pageSize}</p>}
+        {order !== "name" && data && data.total > pageSize && <p class="pager">The highest {pageSize}</p>}
         <Pager pages={pages} next={data?.next} />
       </section>
     </>

@@ -1,17 +1,20 @@
 // The rows of a ranking of channels. A branch's row opens to the ranking of its children.
 
 import { Fragment } from "preact";
-import { useRef, useState } from "preact/hooks";
 
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
+import { standingOf } from "../api/rule-tree";
 import { isWithin } from "../api/selectors";
 import type { Channel, QueueInFull, Selector } from "../api/types";
 import { age, count } from "../format";
-import { queueLink } from "../location";
+import { queueLink, useParameters } from "../location";
 import { ChannelName } from "../ui/labels";
 import { Problem } from "../ui/notices";
-import { RuleButton, RuleEditor, RuleSummary } from "./rules";
+import { useSteadyRows } from "../ui/steady";
+import { revealed } from "../ui/text";
+import { type Rulebook, RuleButton, RuleEditor } from "./rule-editor";
+import { RuleSummary } from "./rules";
 
 export const rowsShown = 20;
 
@@ -21,7 +24,7 @@ export interface View {
   order: string;
   editing: string | undefined; // The key of the row whose rule is open.
   setEditing: (key: string | undefined) => void;
-  onSaved: () => void;
+  book: Rulebook;
 }
 
 // A phone has room for one figure beside the backlog: the one that ranks.
@@ -38,16 +41,15 @@ export const columnsFor = (order: string): [string, string?][] => [
   ["Rule", "number"],
 ];
 
-// Only channels have a wait, so that ranking has no branches. A ranking holds still under an open editor.
-export function useRanking({ queue, order, editing }: Omit<View, "setEditing" | "onSaved">, selector: Selector) {
+const keyOf = ({ channel, branchChannels }: Channel) => JSON.stringify([channel, branchChannels !== undefined]);
+
+// Only channels have a wait, so that ranking has no branches. A ranking holds still under an open editor too.
+export function useRanking({ queue, order, editing }: Pick<View, "queue" | "order" | "editing">, selector: Selector) {
   const query = { order, limit: rowsShown, branches: order === "age" ? "" : "true", ...selector };
   const ranking = usePoll<{ total: number; channels: Channel[] }>(route(["queues", queue.name, "channels"], query));
-  const shown = useRef(ranking.data);
-  if (editing === undefined) shown.current = ranking.data;
-  return { ...ranking, channels: shown.current?.channels };
+  const rows = useSteadyRows(ranking.data?.channels ?? [], keyOf, ranking.target, editing !== undefined);
+  return { ...ranking, rows };
 }
-
-const keyOf = ({ channel, branchChannels }: Channel) => JSON.stringify([channel, branchChannels !== undefined]);
 
 function Share({ fraction }: { fraction: number }) {
   return (
@@ -65,21 +67,22 @@ function ChannelLink({ queue, channel }: { queue: QueueInFull; channel: string }
   if (!channel || !readable) return <ChannelName channel={channel} />;
   return (
     <a href={queueLink(queue.name, "messages", channel)}>
-      <bdi>{channel}</bdi>
+      <ChannelName channel={channel} />
     </a>
   );
 }
 
 function Children({ view, branch, depth }: { view: View; branch: string; depth: number }) {
-  const { channels = [], error, refresh } = useRanking(view, { prefix: `${branch}*` });
-  function onSaved() {
-    refresh();
-    view.onSaved();
+  const ranking = useRanking(view, { prefix: `${branch}*` });
+  const { rows, error } = ranking;
+  function refresh() {
+    ranking.refresh();
+    view.book.refresh();
   }
   return (
     <>
-      <Rows view={{ ...view, onSaved }} channels={channels} parent={branch} depth={depth} />
-      {(error ?? channels.length === rowsShown) && (
+      <Rows view={{ ...view, book: { ...view.book, refresh } }} rows={rows} parent={branch} depth={depth} />
+      {(error ?? rows.length === rowsShown) && (
         <tr>
           <td class="muted indented" style={{ "--depth": depth }} colSpan={columnsFor(view.order).length}>
             {error ? <Problem error={error} /> : `The highest ${rowsShown}`}
@@ -92,40 +95,42 @@ function Children({ view, branch, depth }: { view: View; branch: string; depth: 
 
 interface RowsProps {
   view: View;
-  channels: Channel[];
+  rows: ReturnType<typeof useRanking>["rows"];
   parent?: string;
   depth?: number;
 }
 
-export function Rows({ view, channels, parent = "", depth = 0 }: RowsProps) {
-  const { queue, order, editing, setEditing } = view;
-  const [opened, setOpened] = useState<string[]>([]);
+export function Rows({ view, rows, parent = "", depth = 0 }: RowsProps) {
+  const { queue, order, editing, setEditing, book } = view;
+  const [opened, setOpened] = useParameters("open");
 
-  function toggle(key: string) {
+  function toggle(branch: string) {
     setEditing(undefined);
-    setOpened(opened.includes(key) ? opened.filter((other) => other !== key) : [...opened, key]);
+    setOpened(opened.includes(branch) ? opened.filter((other) => other !== branch) : [...opened, branch]);
   }
 
-  return channels.map((figures) => {
+  return rows.map(({ row: figures, key, gone }) => {
     const { channel, rule, branchChannels } = figures;
-    const key = keyOf(figures);
+    const open = branchChannels !== undefined && opened.includes(channel);
+    const { pausedBranch } = standingOf(book.rules, { channel }, queue.channelSeparator);
     // A rule on the name of a branch binds the branch, and not a channel of that name.
     const takesRule = channel !== parent && queue.may.manage;
     return (
       <Fragment key={key}>
-        <tr>
+        <tr class={gone ? "gone" : ""}>
           <th scope="row" class="indented" style={{ "--depth": depth }}>
             {branchChannels === undefined ? (
               <ChannelLink queue={queue} channel={channel} />
             ) : (
               <>
-                <button class="branch" aria-expanded={opened.includes(key)} onClick={() => toggle(key)}>
-                  <bdi>{channel}</bdi>
+                <button class="branch" aria-expanded={open} onClick={() => toggle(channel)}>
+                  <ChannelName channel={channel} />
                 </button>{" "}
                 <small title="Channels in this branch">({count(branchChannels)})</small>
               </>
             )}{" "}
             {rule && <RuleSummary rule={rule} inherited={!!rule.prefix} />}
+            {pausedBranch && <bdi class="badge warning">paused by {revealed(pausedBranch)}</bdi>}
           </th>
           <td class="number">{count(figures.ready)}</td>
           <td class="number wide">{count(figures.inFlight)}</td>
@@ -147,15 +152,13 @@ export function Rows({ view, channels, parent = "", depth = 0 }: RowsProps) {
         </tr>
         {editing === key && (
           <RuleEditor
-            queue={queue.name}
+            book={book}
             selector={{ channel }}
-            rule={rule}
             span={columnsFor(order).length}
-            onSaved={view.onSaved}
             onClose={() => setEditing(undefined)}
           />
         )}
-        {opened.includes(key) && <Children view={view} branch={channel} depth={depth + 1} />}
+        {open && <Children view={view} branch={channel} depth={depth + 1} />}
       </Fragment>
     );
   });

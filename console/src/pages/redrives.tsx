@@ -48,7 +48,7 @@ export function Redrives({ queue }: { queue: QueueInFull }) {
             <span class="muted">
               to {destination ?? "their sources"}, started {moment(startedAt)}
             </span>
-            {status === "running" && queue.may.manage && (
+            {status === "running" && queue.may.redrive && (
               <button class="small" onClick={() => void stop(id)}>
                 Stop
               </button>

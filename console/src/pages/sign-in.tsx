@@ -1,16 +1,22 @@
-import { storeKey } from "../api/client";
-import { Field, Form, type Values } from "../ui/forms";
+import { KeyError, storeKey } from "../api/client";
+import { Field, FieldError, Form, type Values } from "../ui/forms";
 
 export function SignIn({ connect }: { connect: () => Promise<void> }) {
-  async function signIn({ id = "", secret = "" }: Values) {
-    if (!/^[\w.@-]+$/.test(id.trim())) throw new Error("A key's id has only letters, digits and - _ . @");
-    storeKey({ id: id.trim(), secret });
+  async function tryKey(id: string, secret: string) {
+    storeKey({ id, secret });
     try {
       await connect();
     } catch (error) {
       storeKey(undefined);
-      throw error;
+      // A secret may have spaces around it, but they are far more likely to come from a paste.
+      if (!(error instanceof KeyError) || secret === secret.trim()) throw error;
+      await tryKey(id, secret.trim());
     }
+  }
+
+  async function signIn({ id = "", secret = "" }: Values) {
+    if (!/^[\w.@-]+$/.test(id)) throw new FieldError("id", "A key's id has only letters, digits and - _ . @");
+    await tryKey(id, secret);
   }
 
   return (

@@ -11,14 +11,17 @@ export type Values = Record<string, string | undefined>;
 export interface Entry extends Labelled {
   read: () => { value: string; changed: boolean; mistake?: string };
   focus: () => void;
+  settle: () => void; // Its value is saved, so it follows `initial` again.
 }
 
-export const FormContext = createContext({
-  entries: new Map<string, Entry>(),
-  mistakes: {} as Values,
-  forgive: (() => {}) as (name: string) => void,
-  block: (() => {}) as (blocked: boolean) => void,
-});
+interface FormState {
+  entries: Map<string, Entry>;
+  mistakes: Values;
+  forgive: (name: string) => void;
+  block: (blocked: boolean) => void;
+}
+
+export const FormContext = createContext<FormState>({ entries: new Map(), mistakes: {}, forgive() {}, block() {} });
 
 interface FieldProps extends Labelled {
   initial?: string; // The field follows it until the user changes the field.
@@ -65,7 +68,14 @@ export function Field(props: FieldProps) {
   }
 
   useLayoutEffect(() => {
-    form.entries.set(name, { name, label, parameters: props.parameters, read, focus });
+    form.entries.set(name, {
+      name,
+      label,
+      parameters: props.parameters,
+      read,
+      focus,
+      settle: () => (touched.current = false),
+    });
     return () => void form.entries.delete(name);
   });
 

@@ -11,9 +11,20 @@ import { revealed } from "./text";
 export { AttributeFields, Field, type Values } from "./field";
 export { FieldError } from "./mistakes";
 
+interface Question {
+  title: string;
+  verb: string;
+  children: ComponentChildren;
+}
+
+// Asks before a destructive step. Unless the user agrees, it ends the action, and the form stays as it was.
+export type Ask = (question: Question) => Promise<void>;
+
+class Declined extends Error {}
+
 interface FormProps {
   verb: string;
-  onSubmit: (values: Values, changed: Values) => Promise<void>; // An edit should send only what the user `changed`.
+  onSubmit: (values: Values, changed: Values, ask: Ask) => Promise<void>; // An edit sends only what is `changed`.
   onCancel?: () => void;
   destructive?: boolean;
   extra?: ComponentChildren;
@@ -40,11 +51,13 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
   const [error, setError] = useState<Error>();
   const [phase, setPhase] = useState<"idle" | "busy" | "insisting">("idle");
   const [blocked, block] = useState(false);
-  const life = useRef({ busy: false, left: false }).current;
+  const [question, setQuestion] = useState<Question & { agree: () => void }>();
+  const life = useRef({ busy: false, left: false, decline: () => {} }).current;
 
   useLayoutEffect(
     () => () => {
       life.left = true;
+      life.decline();
       // An action that succeeds may remove its form just before it ends.
       setTimeout(() => life.busy && announce(`“${verb}” is still under way`));
     },
@@ -56,11 +69,23 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
     entries.get(Object.keys(found)[0] ?? "")?.focus();
   }
 
+  const ask: Ask = (asked) =>
+    new Promise((agree, reject) => {
+      life.decline = () => reject(new Declined("It needed your word first."));
+      if (life.left) life.decline();
+      else setQuestion({ ...asked, agree });
+    });
+
+  function dismissQuestion() {
+    life.decline();
+    setQuestion(undefined);
+  }
+
   function fail(failure: Error) {
     const told = explain(failure, [...entries.values()]);
     if (life.left) announce(`“${verb}” failed. ${told.message}`);
     else if (told instanceof FieldError) blame({ [told.field]: told.message });
-    else setError(told);
+    else if (!(failure instanceof Declined)) setError(told);
   }
 
   function submit(event: SubmitEvent) {
@@ -73,8 +98,8 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
     if (checked && (Object.keys(fields.mistakes).length || !(event.target as HTMLFormElement).reportValidity())) return;
     life.busy = true;
     setPhase("busy");
-    onSubmit(fields.values, fields.changed)
-      .catch(fail)
+    onSubmit(fields.values, fields.changed, ask)
+      .then(() => entries.forEach(({ settle }) => settle()), fail)
       .finally(() => {
         life.busy = false;
         setPhase("idle");
@@ -92,26 +117,36 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
 
   const forgive = (name: string) => mistakes[name] && setMistakes({ ...mistakes, [name]: undefined });
   return (
-    <form onSubmit={submit} onKeyDown={cancelOnEscape} noValidate data-busy={phase !== "idle"}>
-      <FormContext.Provider value={{ entries, mistakes, forgive, block }}>{children}</FormContext.Provider>
-      <Problem error={error} />
-      {phase === "insisting" && (
-        <p class="problem warning" role="alert">
-          This is under way, and can no longer be cancelled. Waiting for the server…
-        </p>
-      )}
-      <div class="actions">
-        {onCancel && (
-          <button type="button" onClick={cancel}>
-            Cancel
-          </button>
+    <>
+      <form onSubmit={submit} onKeyDown={cancelOnEscape} noValidate data-busy={phase !== "idle"}>
+        <FormContext.Provider value={{ entries, mistakes, forgive, block }}>{children}</FormContext.Provider>
+        <Problem error={error} />
+        {phase === "insisting" && (
+          <p class="problem warning" role="alert">
+            This is under way, and can no longer be cancelled. Waiting for the server…
+          </p>
         )}
-        <button class={destructive ? "destructive" : "primary"} aria-disabled={phase !== "idle" || blocked}>
-          {verb}
-        </button>
-        {extra}
-      </div>
-    </form>
+        <div class="actions">
+          {onCancel && (
+            <button type="button" onClick={cancel}>
+              Cancel
+            </button>
+          )}
+          <button class={destructive ? "destructive" : "primary"} aria-disabled={phase !== "idle" || blocked}>
+            {verb}
+          </button>
+          {extra}
+        </div>
+      </form>
+      {question && (
+        <Dialog
+          {...question}
+          onSubmit={() => Promise.resolve(question.agree())}
+          onClose={dismissQuestion}
+          destructive
+        />
+      )}
+    </>
   );
 }
 
@@ -150,7 +185,7 @@ export function Dialog({ title, onClose, onSubmit, ...form }: DialogProps) {
     <dialog ref={dialog} aria-label={title} onCancel={keepIfBusy} onClose={onClose}>
       <h2>{revealed(title)}</h2>
       <Outage />
-      <Form {...form} onSubmit={(values, changed) => onSubmit(values, changed).then(close)} onCancel={close} />
+      <Form {...form} onSubmit={(...given) => onSubmit(...given).then(close)} onCancel={close} />
     </dialog>
   );
 }
