@@ -60,5 +60,12 @@ def page(browser):
 
 
 @pytest.fixture
+def skip_seconds(page):
+    """Moves the page's clock ahead. It also runs by itself, so a skip only saves waiting."""
+    page.clock.install()
+    return lambda seconds: page.clock.fast_forward(seconds * 1000)
+
+
+@pytest.fixture
 def visit(page, server):
     return lambda place="": page.goto(f"{server.url}/console#/{place}")

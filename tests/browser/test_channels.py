@@ -1,5 +1,6 @@
 import pytest
 from harness.console import complete, follow, press, row_names, submit
+from harness.queues import Queue
 from playwright.sync_api import expect
 
 
@@ -31,6 +32,35 @@ def test_channels_are_ranked_three_ways(page, visit, tenants):
     expect(names.first).to_have_text("busy")
     page.get_by_label("Ids that start with").fill("n")
     expect(names).to_have_text(["noisy"])
+    page.reload()
+    expect(names).to_have_text(["noisy"])
+    expect(page.get_by_role("button", name="Consumers' time")).to_have_attribute("aria-pressed", "true")
+    page.get_by_label("Ids that start with").fill("N")
+    expect(page.get_by_text("No channel matches")).to_be_visible()
+
+
+def test_rows_hold_still_under_the_pointer_while_their_figures_change(page, skip_seconds, visit, tenants):
+    visit("queues/orders")
+    names = row_names(page, "Channels")
+    page.get_by_role("button", name="Set rule on busy").hover()
+    tenants.channel("newcomer").send_all(range(10))
+    tenants.sqs.purge_queue(QueueUrl="orders~noisy")
+    tenants.channel("early").send_all(range(8))
+    skip_seconds(2)
+    expect(page.get_by_role("row", name="early").get_by_role("cell").first).to_have_text("9")
+    expect(names).to_have_text(["noisy", "busy", "early"])
+    expect(page.get_by_text("Rows hold still")).to_be_visible()
+    page.mouse.move(0, 0)
+    expect(names).to_have_text(["newcomer", "early", "busy"])
+
+
+def test_a_partitioned_queue_lists_no_channel_once(page, visit, sqs):
+    jobs = Queue.create(sqs, "jobs", Partitions=4)
+    for _ in range(12):
+        jobs.send()
+    visit("queues/jobs")
+    expect(row_names(page, "Channels")).to_have_text(["no channel"])
+    expect(page.get_by_role("row", name="no channel").get_by_role("cell").first).to_have_text("12")
 
 
 def test_the_noisy_tenant_is_capped_by_keyboard_alone(page, visit, tenants):

@@ -1,5 +1,5 @@
 from harness.admin import Admin
-from harness.console import complete, follow, press, row_names, submit
+from harness.console import complete, expect_mistake, follow, press, row_names, submit
 from harness.guarded import SECRET
 from harness.managed_keys import key_flags, master_key_flags, queue_as
 from harness.queues import Queue, refused
@@ -21,8 +21,10 @@ def test_a_key_is_created_and_revoked(page, tmp_path):
         press(page, "Create key")
         dialog = page.get_by_role("dialog")
         submit(dialog, "Create", {"Id": "shop", "Send": "orders\n eu-* \n", "Expires": "<b>soon</b>"})
-        expect(dialog.get_by_role("alert")).to_contain_text("expires: give a duration")
-        submit(dialog, "Create", {"Expires": "90d", "View": "jobs~acme/*"})
+        expect_mistake(dialog, "Expires", "Give a duration")
+        submit(dialog, "Create", {"Expires": "90d", "View": "two words"})
+        expect_mistake(dialog, "View", "two words: give a queue's name")
+        submit(dialog, "Create", {"View": "jobs~acme/*"})
         orders = queue_as(server, ("shop", shown_secret(page)), "orders")
         orders.send()
         expect(row_names(page, "Keys")).to_have_text(["shop", "test"])
@@ -31,7 +33,10 @@ def test_a_key_is_created_and_revoked(page, tmp_path):
         press(page, "Done")
         expect(page.get_by_role("region", name="New key")).to_have_count(0)
 
+        page.get_by_label("Find a key").fill("SH")
+        expect(row_names(page, "Keys")).to_have_text(["shop"])
         complete(page, "Revoke", "Revoke")
+        page.get_by_label("Find a key").fill("Te")
         expect(row_names(page, "Keys")).to_have_text(["test"])
         with refused("InvalidClientTokenId", status=403):
             orders.send()

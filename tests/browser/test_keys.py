@@ -1,7 +1,9 @@
+import json
+
 import pytest
-from harness.console import complete, follow, press, previews, row_names, submit
+from harness.console import complete, expect_mistake, follow, press, previews, row_names, submit
 from harness.guarded import KEYS, SECRET, GuardedServer, key_entry
-from harness.queues import Queue
+from harness.queues import Queue, redrive_policy
 from harness.sdk import sqs_as
 from harness.server import Server
 from playwright.sync_api import expect
@@ -37,6 +39,40 @@ def test_it_signs_where_the_browser_has_no_web_crypto(page, tmp_path):
         expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
         assert page.evaluate("sessionStorage.length + localStorage.length") == 0
     assert not [request for request in sent if SECRET in request]
+
+
+def test_a_queue_is_created_used_and_deleted_over_tls(page, visit):
+    visit()
+    assert page.url.startswith("https://")
+    sign_in(page, " manager ", f"{SECRET} ")
+    press(page, "Create queue")
+    submit(page, "Create", {"Name": "theirs-jobs"})
+    expect_mistake(page, "Name", "This key may create only ours-*.")
+    submit(page, "Create", {"Name": "ours-jobs"})
+    complete(page, "Send", "Send", {"Body": "sealed"})
+    follow(page, "Messages")
+    expect(previews(page)).to_have_text(["sealed"])
+    follow(page, "Settings")
+    complete(page, "Delete queue", "Delete", {"Type its name to confirm": "ours-jobs "})
+    expect(page.get_by_text("No queues yet")).to_be_visible()
+
+
+def test_only_what_the_key_may_do_is_offered(page, visit, server):
+    server.write_keys({"test": KEYS["test"], "owner": {"manage": ["jobs"]}})
+    server.reload()
+    denial = {"Effect": "Deny", "Principal": {"AWS": "owner"}, "Action": ["sqs:PurgeQueue", "sqs:DeleteQueue"]}
+    dead = Queue.create(sqs_as(server), "dead")
+    Queue.create(sqs_as(server), "jobs", RedrivePolicy=redrive_policy(dead), Policy=json.dumps({"Statement": denial}))
+    visit("keys")
+    sign_in(page, "owner")
+    expect(page.get_by_text("This page is for administrators")).to_be_visible()
+    follow(page, "Queues")
+    expect(row_names(page, "Queues")).to_have_text(["jobs"])
+    expect(page.get_by_role("button", name="Create queue")).to_have_count(0)  # Its one name is taken.
+    visit("queues/jobs/settings")
+    expect(page.get_by_role("main").get_by_role("button")).to_have_text(["Send", "Save settings"])
+    expect(page.get_by_text("Dead letters go to dead")).to_be_visible()
+    expect(page.get_by_role("link", name="dead")).to_have_count(0)
 
 
 def test_a_key_sees_only_what_its_grants_allow_until_it_is_withdrawn(page, visit, server):

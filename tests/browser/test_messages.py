@@ -28,10 +28,13 @@ def test_messages_are_browsed_without_being_changed(page, visit, orders):
     visit("queues/orders/messages")
     expect(previews(page)).to_have_count(20)
     press(page, "Next")
+    page.reload()
     expect(previews(page)).to_have_text(["18", "19", "20", "21"])
     for state, body in {"In flight": "taken", "Delayed": "later"}.items():
         press(page, state)
         expect(previews(page)).to_have_text([body])
+    page.reload()
+    expect(previews(page)).to_have_text(["later"])
     assert orders.counts() == (22, 1, 1)
     assert orders.receive_one()["Attributes"]["ApproximateReceiveCount"] == "1"
 
@@ -57,7 +60,7 @@ def test_a_prefix_is_purged_but_never_in_place_of_a_channel_of_that_name(page, v
     expect(page.get_by_text("Name one channel")).to_be_visible()
     assert orders.counts() == (2, 0, 0)
     complete(page, "Purge channels", "Purge")
-    expect(page.get_by_role("status")).to_have_text("Purged channels acme/*")
+    expect(page.get_by_role("status")).to_have_text("Purged channels acme/*: 1 message")
     assert bodies(orders.receive()) == ["globex"]
 
 
@@ -69,6 +72,7 @@ def test_a_channel_is_purged_everywhere(page, visit, sqs, orders):
     visit("queues/orders/messages?channel=acme")
     press(page, "Purge channel")
     page.get_by_label("Where").select_option(label="Also its dead-letter queues and consumer groups")
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_have_text(["orders: 1 message", "dead: 1 message"])
     submit(page.get_by_role("dialog"), "Purge")
     expect(page.get_by_role("status")).to_have_text("Purged channel acme: 2 messages in 2 queues")
     assert (bodies(orders.receive()), bodies(dead.receive())) == ([], ["globex"])

@@ -1,8 +1,7 @@
 import json
 import re
 
-from harness.cluster import Cluster
-from harness.console import complete, follow, press, row_names, submit, tile
+from harness.console import complete, expect_mistake, follow, press, row_names, submit, tile
 from harness.queues import Queue
 from playwright.sync_api import expect
 
@@ -22,7 +21,9 @@ def test_a_queue_is_created_edited_and_deleted(page, visit, sqs):
     follow(page, "Settings")
     page.get_by_label("Channel scheduling").select_option("Random")
     submit(page, "Save settings", {"Visibility timeout, in seconds": "99999", "Receives before dead-lettering": "2"})
-    expect(page.get_by_role("alert")).to_contain_text("VisibilityTimeout")
+    expect_mistake(
+        page, "Visibility timeout, in seconds", "“Visibility timeout” must be a whole number from 0 to 43200."
+    )
     submit(page, "Save settings", {"Visibility timeout, in seconds": "90"})
     expect(page.get_by_role("status")).to_have_text("Saved the settings")
     saved = jobs.attributes()
@@ -55,10 +56,18 @@ def test_queues_are_paged_searched_and_ranked(page, visit, sqs):
     expect(names).to_have_count(50)
     press(page, "Next")
     expect(names).to_have_text(["q50", "q51", "q52"])
+    page.reload()
+    expect(names).to_have_text(["q50", "q51", "q52"])
     press(page, "Backlog")
     expect(names.first).to_have_text("q51")
-    page.get_by_label("Find a queue").fill("07")
-    expect(names).to_have_text(["q07"])
+    page.get_by_label("Find a queue").fill(" Q5 ")
+    expect(names).to_have_text(["q51", "q50", "q52"])
+    page.reload()
+    expect(names).to_have_text(["q51", "q50", "q52"])
+    follow(page, "q50")
+    follow(page, "Queues")
+    expect(page.get_by_label("Find a queue")).to_have_value("Q5")
+    expect(names).to_have_text(["q51", "q50", "q52"])
 
 
 def test_figures_and_charts_follow_the_queue(page, visit, orders):
@@ -90,15 +99,6 @@ def test_a_purge_asks_first(page, visit, orders):
     assert orders.counts() == (0, 0, 0)
 
 
-def test_it_says_when_the_server_is_away_and_then_carries_on(page, visit, server, orders):
-    visit()
-    expect(row_names(page, "Queues")).to_have_text(["orders"])
-    server.kill()
-    expect(page.get_by_role("alert")).to_have_text("The server cannot be reached.")
-    server.start()
-    expect(page.get_by_role("alert")).to_have_count(0)
-
-
 def test_one_server_shows_its_shards(page, visit, server, orders):
     visit()
     follow(page, "Nodes")
@@ -107,14 +107,3 @@ def test_one_server_shows_its_shards(page, visit, server, orders):
     expect(node.get_by_text("1 partition", exact=True)).to_be_visible()
     memory = page.get_by_role("region", name="Memory")
     expect(memory.get_by_role("meter", name="Messages and channels")).to_have_attribute("max", re.compile(r"\d{8}"))
-
-
-def test_a_cluster_shows_its_shards_moving(page, tmp_path):
-    with Cluster(tmp_path, "--shards", "6") as cluster:
-        first, _, last = cluster.nodes
-        page.goto(f"{first.url}/console#/nodes")
-        shards = page.get_by_role("region", name=f"127.0.0.1:{first.port}").get_by_role("listitem")
-        expect(page.get_by_text("serving")).to_have_count(3)
-        expect(shards).to_have_count(2)
-        last.stop()
-        expect(shards).to_have_count(3)

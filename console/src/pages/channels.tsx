@@ -1,5 +1,3 @@
-import { useState } from "preact/hooks";
-
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
 import { encloses } from "../api/selectors";
@@ -10,6 +8,7 @@ import { Choice, Search } from "../ui/forms";
 import { Empty, Problem, Waiting } from "../ui/notices";
 import { Table } from "../ui/table";
 import { columnsFor, Rows, rowsShown, useRanking } from "./ranking";
+import { useEditing } from "./rule-editor";
 import { Rules } from "./rules";
 
 const orders = { backlog: "Backlog", age: "Wait", share: "Consumers' time" };
@@ -24,7 +23,7 @@ function selectorFor(prefix: string, grant: string | undefined): Selector {
 export function Channels({ queue }: { queue: QueueInFull }) {
   const [order, setOrder] = useParameter("order", orders);
   const [prefix, setPrefix] = useParameter("prefix");
-  const [editing, setEditing] = useState<string>();
+  const [editing, setEditing] = useEditing();
   const grants = queue.limitedTo?.view;
   const [chosenGrant, setChosenGrant] = useParameter("grant");
   const grant = grants?.includes(chosenGrant) ? chosenGrant : grants?.[0];
@@ -51,13 +50,6 @@ export function Channels({ queue }: { queue: QueueInFull }) {
     return <Empty title="No channels">A channel appears with its first message, and vanishes with its last.</Empty>;
   }
 
-  function changeView(set: (value: string) => void) {
-    return (value: string) => {
-      setEditing(undefined);
-      set(value);
-    };
-  }
-
   return (
     <>
       <section class="card">
@@ -70,8 +62,8 @@ export function Channels({ queue }: { queue: QueueInFull }) {
               ))}
             </select>
           )}
-          <Search label="Ids that start with" value={prefix} onChange={changeView(setPrefix)} />
-          <Choice label="Rank by" choices={orders} value={order} onChange={changeView(setOrder)} />
+          <Search label="Ids that start with" value={prefix} onChange={setPrefix} />
+          <Choice label="Rank by" choices={orders} value={order} onChange={setOrder} />
         </div>
         <Problem error={error} />
         {listing()}

@@ -105,7 +105,6 @@ export function Rows({ view, rows, parent = "", depth = 0 }: RowsProps) {
   const [opened, setOpened] = useParameters("open");
 
   function toggle(branch: string) {
-    setEditing(undefined);
     setOpened(opened.includes(branch) ? opened.filter((other) => other !== branch) : [...opened, branch]);
   }
 

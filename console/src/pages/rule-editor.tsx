@@ -6,6 +6,7 @@ import { change, get, route } from "../api/client";
 import { ruleAttributes } from "../api/model";
 import { isPaused, nameOf, patchFor, type Standing, standingOf } from "../api/rule-tree";
 import type { Attributes, Queue, Rule, Selector } from "../api/types";
+import { address } from "../location";
 import { AttributeFields, DialogButton, Field, Form, type Values } from "../ui/forms";
 import { announce } from "../ui/notices";
 import { revealed } from "../ui/text";
@@ -54,6 +55,13 @@ function RuleFields({ standing: { own, inherited, pausedBranch } }: { standing: 
       )}
     </>
   );
+}
+
+// The key of the row whose editor is open. Another view may not have that row, so the editor closes.
+export function useEditing() {
+  const [editing, setEditing] = useState<string>();
+  useLayoutEffect(() => setEditing(undefined), [address.use()]);
+  return [editing, setEditing] as const;
 }
 
 interface RuleButtonProps {

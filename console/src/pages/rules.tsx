@@ -1,5 +1,4 @@
 import { Fragment } from "preact";
-import { useState } from "preact/hooks";
 
 import { ruleAttributes } from "../api/model";
 import { isPaused, nameOf } from "../api/rule-tree";
@@ -12,7 +11,7 @@ import { Empty } from "../ui/notices";
 import { useSteadyRows } from "../ui/steady";
 import { Table } from "../ui/table";
 import { revealed } from "../ui/text";
-import { AddRule, type Rulebook, RuleButton, RuleEditor } from "./rule-editor";
+import { AddRule, type Rulebook, RuleButton, RuleEditor, useEditing } from "./rule-editor";
 
 const rulesShown = 50;
 
@@ -34,7 +33,7 @@ export function RuleSummary({ rule, inherited }: { rule: Rule; inherited?: boole
 
 export function Rules({ book, editable }: { book: Rulebook; editable: boolean }) {
   const { rules } = book;
-  const [editing, setEditing] = useState<string>();
+  const [editing, setEditing] = useEditing();
   const [search, setSearch] = useParameter("rule");
   const matching = rules.filter((rule) => nameOf(rule).toLowerCase().includes(search.toLowerCase()));
   const rows = useSteadyRows(matching.slice(0, rulesShown), keyOf, search, editing !== undefined);
@@ -68,11 +67,6 @@ export function Rules({ book, editable }: { book: Rulebook; editable: boolean })
     );
   }
 
-  function find(text: string) {
-    setEditing(undefined);
-    setSearch(text);
-  }
-
   function listing() {
     if (rows.length) {
       return (
@@ -89,7 +83,7 @@ export function Rules({ book, editable }: { book: Rulebook; editable: boolean })
     <section class="card">
       <div class="toolbar">
         <h2>Rules</h2>
-        {(rules.length > 1 || search) && <Search label="Find a rule" value={search} onChange={find} />}
+        {(rules.length > 1 || search) && <Search label="Find a rule" value={search} onChange={setSearch} />}
         {editable && <AddRule book={book} />}
       </div>
       {listing()}

@@ -11,7 +11,7 @@ export type Values = Record<string, string | undefined>;
 export interface Entry extends Labelled {
   read: () => { value: string; changed: boolean; mistake?: string };
   focus: () => void;
-  settle: () => void; // Its value is saved, so it follows `initial` again.
+  settle: (saved?: string) => void; // If it still holds that, it follows `initial` again.
 }
 
 interface FormState {
@@ -62,6 +62,10 @@ export function Field(props: FieldProps) {
     return { value, changed: touched.current && value !== initial, mistake: mistakeIn(value, props) };
   }
 
+  function settle(saved?: string) {
+    if (control.current && read().value === saved) touched.current = false;
+  }
+
   function focus() {
     control.current!.closest("details")?.setAttribute("open", "");
     control.current!.focus();
@@ -74,7 +78,7 @@ export function Field(props: FieldProps) {
       parameters: props.parameters,
       read,
       focus,
-      settle: () => (touched.current = false),
+      settle,
     });
     return () => void form.entries.delete(name);
   });

@@ -71,7 +71,7 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
 
   const ask: Ask = (asked) =>
     new Promise((agree, reject) => {
-      life.decline = () => reject(new Declined("It needed your word first."));
+      life.decline = () => reject(new Declined());
       if (life.left) life.decline();
       else setQuestion({ ...asked, agree });
     });
@@ -83,7 +83,7 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
 
   function fail(failure: Error) {
     const told = explain(failure, [...entries.values()]);
-    if (life.left) announce(`“${verb}” failed. ${told.message}`);
+    if (life.left) announce(`“${verb}” ${failure instanceof Declined ? "was cancelled" : `failed. ${told.message}`}`);
     else if (told instanceof FieldError) blame({ [told.field]: told.message });
     else if (!(failure instanceof Declined)) setError(told);
   }
@@ -99,7 +99,7 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
     life.busy = true;
     setPhase("busy");
     onSubmit(fields.values, fields.changed, ask)
-      .then(() => entries.forEach(({ settle }) => settle()), fail)
+      .then(() => entries.forEach(({ name, settle }) => settle(fields.values[name])), fail)
       .finally(() => {
         life.busy = false;
         setPhase("idle");

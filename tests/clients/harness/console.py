@@ -1,5 +1,7 @@
 """Finds the console's parts as a person would, by their roles and labels."""
 
+import re
+
 from playwright.sync_api import expect
 
 
@@ -22,6 +24,13 @@ def complete(page, opener, verb, fields=None):
     press(page, opener)
     submit(page.get_by_role("dialog"), verb, fields)
     expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+def expect_mistake(scope, label, text):
+    """The text is shown beside that field."""
+    field = scope.get_by_label(label, exact=True)
+    expect(field).to_have_attribute("aria-invalid", "true")
+    expect(field).to_have_accessible_description(re.compile(re.escape(text).replace("/", r"\/")))
 
 
 def row_names(page, table):
