@@ -23,7 +23,7 @@ def test_a_key_is_created_and_revoked(page, tmp_path):
         submit(dialog, "Create", {"Id": "shop", "Send": "orders\n eu-* \n", "Expires": "<b>soon</b>"})
         expect_mistake(dialog, "Expires", "Give a duration")
         submit(dialog, "Create", {"Expires": "90d", "View": "two words"})
-        expect_mistake(dialog, "View", "two words: give a queue's name")
+        expect_mistake(dialog, "View", "two words: Give a queue's name")
         submit(dialog, "Create", {"View": "jobs~acme/*"})
         orders = queue_as(server, ("shop", shown_secret(page)), "orders")
         orders.send()

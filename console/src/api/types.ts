@@ -68,7 +68,8 @@ export interface QueueInFull extends Queue {
   now: number;
   hiddenQueues: string[];
   deadLetterSources: string[];
-  may: Record<"send" | "receive" | "manage" | "purge" | "redrive" | "delete" | "viewDeadLetters", boolean>;
+  may: { send: boolean; receive: boolean; manage: boolean };
+  mayAlso?: { purge: boolean; redrive: boolean; delete: boolean; viewDeadLetters: boolean };
 }
 
 export interface Count {

@@ -2,6 +2,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 
 import { route } from "../api/client";
 import { usePoll } from "../api/poll";
+import { may } from "../api/rights";
 import { isWithin } from "../api/selectors";
 import type { Message, QueueInFull } from "../api/types";
 import { counted, duration, moment, size } from "../format";
@@ -115,7 +116,7 @@ export function Messages({ queue, changes, onChange }: MessagesProps) {
   const target = route(["queues", queue.name, "messages"], { state, channel, after: pages.after });
   const limit = queue.limitedTo?.receive;
   const permitted = isWithin(limit, channel);
-  const mayPurge = queue.may.purge || (!!queue.limitedTo?.manage && isWithin(queue.limitedTo.manage, channel));
+  const mayPurge = may(queue, "purge") || (!!queue.limitedTo?.manage && isWithin(queue.limitedTo.manage, channel));
   const { data, error, stale, refresh } = usePoll<{ now: number; messages: Message[]; next?: string }>(target, {
     once: true,
   });

@@ -52,13 +52,11 @@ export function Purge({ queue, channel, prefix, onDone }: Selector & { queue: Qu
 
   async function purge({ everywhere }: Values) {
     const target = route(["queues", queue.name, "messages"], { channel, prefix, everywhere });
-    const { messages, purged } = (await change("DELETE", target)) as { messages: number; purged?: Count[] };
+    // A node of release 1 gives no count.
+    const { messages, purged } = (await change("DELETE", target)) as { messages?: number; purged?: Count[] };
     const where = purged ? ` in ${counted(purged.length, "queue")}` : "";
-    announce(
-      messages === 0
-        ? `Nothing was purged: ${subject} held no message`
-        : `Purged ${subject}: ${counted(messages, "message")}${where}`,
-    );
+    if (messages === 0) announce(`Nothing was purged: ${subject} held no message`);
+    else announce(`Purged ${subject}${messages ? `: ${counted(messages, "message")}${where}` : ""}`);
     onDone();
   }
 

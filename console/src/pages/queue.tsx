@@ -4,6 +4,7 @@ import { useMemo, useState } from "preact/hooks";
 import { NoSuchQueue, route } from "../api/client";
 import { counters } from "../api/model";
 import { usePoll } from "../api/poll";
+import { may } from "../api/rights";
 import type { Figures, QueueInFull, Server } from "../api/types";
 import { age, count, counted, size } from "../format";
 import { record } from "../history";
@@ -63,8 +64,8 @@ function Relatives({ queue }: { queue: QueueInFull }) {
     <p class="relatives muted">
       {deadLetterQueue && !!maxReceiveCount && (
         <>
-          Dead letters go to {queue.may.viewDeadLetters ? <Links names={[deadLetterQueue]} /> : deadLetterQueue} after{" "}
-          {counted(maxReceiveCount, "receive")}.{" "}
+          Dead letters go to {may(queue, "viewDeadLetters") ? <Links names={[deadLetterQueue]} /> : deadLetterQueue}{" "}
+          after {counted(maxReceiveCount, "receive")}.{" "}
         </>
       )}
       {deadLetterSources.length > 0 && (
@@ -142,8 +143,10 @@ export function QueuePage({ server, name, tab }: { server: Server; name: string;
           {name} <Badges queue={queue} />
         </h1>
         <div class="actions">
-          {queue.may.purge && <Purge queue={queue} onDone={onChange} />}
-          {queue.may.redrive && queue.deadLetterSources.length > 0 && <StartRedrive queue={queue} onDone={onChange} />}
+          {may(queue, "purge") && <Purge queue={queue} onDone={onChange} />}
+          {may(queue, "redrive") && queue.deadLetterSources.length > 0 && (
+            <StartRedrive queue={queue} onDone={onChange} />
+          )}
           {queue.may.send && queue.kind === "queue" && <Send queue={queue} onDone={onChange} />}
           <Transfer queue={queue} onDone={onChange} />
         </div>

@@ -1,5 +1,6 @@
 import { change, route } from "../api/client";
 import { usePoll } from "../api/poll";
+import { may } from "../api/rights";
 import type { QueueInFull, Redrive } from "../api/types";
 import { count, counted, moment } from "../format";
 import { queueLink } from "../location";
@@ -48,7 +49,7 @@ export function Redrives({ queue }: { queue: QueueInFull }) {
             <span class="muted">
               to {destination ?? "their sources"}, started {moment(startedAt)}
             </span>
-            {status === "running" && queue.may.redrive && (
+            {status === "running" && may(queue, "redrive") && (
               <button class="small" onClick={() => void stop(id)}>
                 Stop
               </button>

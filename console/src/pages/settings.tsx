@@ -3,6 +3,7 @@
 import { get, NoSuchQueue, route, sqs } from "../api/client";
 import { settings } from "../api/model";
 import { usePoll } from "../api/poll";
+import { may } from "../api/rights";
 import { encloses } from "../api/selectors";
 import type { Attributes, Count, QueueInFull, Server } from "../api/types";
 import { counted } from "../format";
@@ -232,7 +233,7 @@ export function Settings({ server, queue }: { server: Server; queue: QueueInFull
           fields
         )}
       </section>
-      {queue.may.delete && <DeleteQueue queue={queue} />}
+      {may(queue, "delete") && <DeleteQueue queue={queue} />}
     </>
   );
 }

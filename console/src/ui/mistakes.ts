@@ -22,7 +22,7 @@ export interface Labelled {
 const shapes = [
   /^Invalid value .*for the parameter (?<parameter>\w+): (?<reason>.*)$/s,
   /^Value .* for parameter (?<parameter>\w+) is invalid\. Reason: (?<reason>.*)$/s,
-  /^grants: (?<parameter>\w+) (?<reason>.*: .*)$/s,
+  /^grants: (?<parameter>\w+) (?<value>.*?): (?<reason>.*)$/s,
   /^(?<parameter>\w+): (?<reason>.*)$/s,
   /^(?:The queue's attributes would conflict|One or more parameters are invalid\. Reason): (?<reason>.*)$/s,
 ];
@@ -46,7 +46,7 @@ export function explain(error: Error, fields: Labelled[]): Error {
   if (error instanceof FieldError) return error;
   const find = (term = "", among = fields) => among.find(({ name, parameters = [name] }) => parameters.includes(term));
   const { message } = error;
-  const { parameter, reason = message } = shapes.map((shape) => shape.exec(message)).find(Boolean)?.groups ?? {};
+  const { parameter, value, reason = message } = shapes.map((shape) => shape.exec(message)).find(Boolean)?.groups ?? {};
   const phrased = phrases.find(([phrase]) => reason.includes(phrase))?.[1];
   const field = find(/^(?:The )?([A-Za-z]+[A-Z]\w+)/.exec(reason)?.[1]) ?? find(parameter ?? phrased);
 
@@ -57,5 +57,5 @@ export function explain(error: Error, fields: Labelled[]): Error {
     })
     .replace(/^it\b/i, (it) => (field ? `“${subjectOf(field)}”` : it))
     .replace(/^[a-z]+ /, (word) => word.charAt(0).toUpperCase() + word.slice(1));
-  return field ? new FieldError(field.name, reworded) : new Error(reworded);
+  return field ? new FieldError(field.name, value ? `${value}: ${reworded}` : reworded) : new Error(reworded);
 }

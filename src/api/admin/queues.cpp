@@ -175,10 +175,7 @@ json::array name_permitted(const Call& call, const std::vector<QueuePtr>& queues
 json::object describe_rights(const Call& call, const Queue& queue) {
   const auth::Caller& caller = call.caller;
   const QueuePtr dead_letters = call.broker.catalog().find(queue.settings().dead_letter().queue_name());
-  return {{"send", caller.may(auth::sending.on_any_channel(), queue)},
-          {"receive", caller.may(auth::receiving.on_any_channel(), queue)},
-          {"manage", caller.may(auth::configuring, queue)},
-          {"purge", caller.may(auth::purging, queue)},
+  return {{"purge", caller.may(auth::purging, queue)},
           {"redrive", caller.may(starting_moves, queue)},
           {"delete", caller.may(auth::destroying, queue)},
           {"viewDeadLetters", dead_letters && caller.visible_channels(*dead_letters).has_value()}};
@@ -192,7 +189,10 @@ json::object describe_in_full(const Call& call, const Listed& listed) {
   output.emplace("shards", json::array(queue.definition().shards().begin(), queue.definition().shards().end()));
   output.emplace("hiddenQueues", name_permitted(call, catalog.hidden_queues_of(queue.id()), queues_max));
   output.emplace("deadLetterSources", name_permitted(call, sources_of(catalog, queue), sources_listed_max));
-  output.emplace("may", describe_rights(call, queue));
+  output.emplace("may", json::object{{"send", call.caller.may(auth::sending.on_any_channel(), queue)},
+                                     {"receive", call.caller.may(auth::receiving.on_any_channel(), queue)},
+                                     {"manage", call.caller.may(auth::configuring, queue)}});
+  output.emplace("mayAlso", describe_rights(call, queue));
   return output;
 }
 

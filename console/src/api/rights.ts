@@ -1,0 +1,6 @@
+import type { QueueInFull } from "./types";
+
+// During a rolling upgrade a node of release 1 may answer, and it tells only whether the key manages the queue.
+export function may(queue: QueueInFull, deed: keyof NonNullable<QueueInFull["mayAlso"]>): boolean {
+  return queue.mayAlso?.[deed] ?? queue.may.manage;
+}
