@@ -67,4 +67,4 @@ def test_a_queue_is_not_redriven_to_itself(page, visit, sqs, orders):
     visit("queues/dead")
     press(page, "Redrive")
     submit(page.get_by_role("dialog"), "Start redrive", {"To queue": "dead"})
-    expect_mistake(page, "To queue", "“To queue” must be another queue.")
+    expect_mistake(page, "To queue", "A queue cannot be redriven to itself.")
