@@ -70,7 +70,7 @@ def test_only_what_the_key_may_do_is_offered(page, visit, server):
     expect(row_names(page, "Queues").get_by_role("link")).to_have_text(["jobs"])
     expect(page.get_by_role("button", name="Create queue")).to_have_count(0)  # Its one name is taken.
     visit("queues/jobs/settings")
-    expect(page.get_by_role("main").get_by_role("button")).to_have_text(["Send", "Save settings"])
+    expect(page.get_by_role("main").get_by_role("button")).to_have_text(["Send", "Export", "Import", "Save settings"])
     expect(page.get_by_text("Dead letters go to dead")).to_be_visible()
     expect(page.get_by_role("link", name="dead")).to_have_count(0)
 
