@@ -102,7 +102,7 @@ def test_an_action_under_way_is_waited_for_or_reported(page, visit, orders):
     press(dialog, "Cancel")
     for _ in range(2):  # A browser lets a page refuse only the first.
         page.keyboard.press("Escape")
-    expect(dialog).to_contain_text("under way, and can no longer be cancelled")
+    expect(dialog).to_contain_text("under way, and closing would not undo it")
     held.pop().continue_()
     expect(page.get_by_role("status")).to_have_text("Purged orders: 1 message")
 

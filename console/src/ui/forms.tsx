@@ -123,7 +123,7 @@ export function Form({ verb, onSubmit, onCancel, destructive, extra, children }:
         <Problem error={error} />
         {phase === "insisting" && (
           <p class="problem warning" role="alert">
-            This is under way, and can no longer be cancelled. Waiting for the server…
+            This is under way, and closing would not undo it. Waiting for it to end…
           </p>
         )}
         <div class="actions">
