@@ -89,7 +89,10 @@ function Console() {
         </a>
         <nav aria-label="Sections">
           {server && (
-            <a href={queueList.current} aria-current={section !== "audit" && !administratorSections.has(section) && "page"}>
+            <a
+              href={queueList.current}
+              aria-current={section !== "audit" && !administratorSections.has(section) && "page"}
+            >
               Queues
             </a>
           )}
