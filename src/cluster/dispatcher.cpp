@@ -6,7 +6,8 @@ namespace {
 // Repeating a Receive can orphan the first one's leases, as a client's retry would. They end at the visibility timeout.
 bool is_repeatable(const pb::Command& command) {
   return command.has_receive() || command.has_watch() || command.has_count() || command.has_count_older() ||
-         command.has_list_channels() || command.has_rank_channels() || command.has_peek() || command.has_history();
+         command.has_list_channels() || command.has_rank_channels() || command.has_peek() || command.has_history() ||
+         command.has_explain();
 }
 
 void set_wait(pb::Command& command, Millis wait) {

@@ -57,7 +57,7 @@ def test_a_prefix_is_purged_but_never_in_place_of_a_channel_of_that_name(page, v
     page.get_by_label("Channel id").fill("acme/*")
     expect(previews(page)).to_have_text(["acme/*"])
     complete(page, "Purge channel", "Purge")
-    expect(page.get_by_text("Name one channel")).to_be_visible()
+    expect(previews(page)).to_have_text(["acme/1"])
     assert orders.counts() == (2, 0, 0)
     complete(page, "Purge channels", "Purge")
     expect(page.get_by_role("status")).to_have_text("Purged channels acme/*: 1 message")

@@ -1,6 +1,6 @@
 import { encode, type Key, sign } from "./signature";
 
-type Query = Record<string, string | number | undefined>;
+export type Query = Record<string, string | number | undefined>;
 
 const keyItem = "sluice.key";
 const keyErrors = ["MissingAuthenticationToken", "InvalidClientTokenId", "SignatureDoesNotMatch"];
@@ -85,7 +85,7 @@ async function request<Answer>(call: Call): Promise<Answer> {
 // An admin route with its query. Empty parameters are left out.
 export function route(segments: string[], query: Query = {}): string {
   const given = Object.keys(query).filter((name) => query[name]);
-  const search = given.sort().map((name) => `${name}=${encode(String(query[name]))}`);
+  const search = given.sort().map((name) => `${encode(name)}=${encode(String(query[name]))}`);
   return `/admin/v1/${segments.map(encode).join("/")}${search.length ? "?" : ""}${search.join("&")}`;
 }
 

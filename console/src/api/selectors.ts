@@ -1,3 +1,9 @@
+import type { Selector } from "./types";
+
+export function parseSelector(text: string): Selector {
+  return text.endsWith("*") ? { prefix: text } : { channel: text || undefined };
+}
+
 // Whether a selector, which is a channel's id or a prefix and *, matches a channel or all that start with a prefix.
 export function encloses(selector: string, text: string): boolean {
   return selector.endsWith("*") ? text.startsWith(selector.slice(0, -1)) : text === selector;

@@ -96,8 +96,22 @@ export interface Channel extends Stock {
   rule?: Rule;
 }
 
+export interface Wait {
+  reason: string;
+  text: string;
+  rule?: string;
+  messages?: number; // In a summary, which describes one example.
+  channels?: number;
+  channel?: string;
+  id?: string;
+}
+
 export interface Message {
   id: string;
+  ociId: number;
+  queue?: string; // A node of release 1 gives neither this nor the next two.
+  position?: string;
+  waits?: Wait[];
   channel: string;
   state: "ready" | "delayed" | "inFlight";
   receives: number;
@@ -106,9 +120,23 @@ export interface Message {
   expiresAt: number;
   hiddenUntil?: number;
   deadLetterOf?: string;
+  deadLetterOfDeleted?: boolean;
+  deadLetteredAt?: number;
+  deadLetteredAfterReceives?: number;
   body?: string;
   bodyBase64?: string;
   attributes: { name: string; type: string; value?: string; valueBase64?: string }[];
+}
+
+export interface MessagePage {
+  now: number;
+  messages: Message[];
+  next?: string;
+  searched?: number;
+  unreadable?: number;
+  toSearch?: number;
+  elsewhere?: string[];
+  forbidden?: string[];
 }
 
 export interface Redrive {
@@ -117,6 +145,7 @@ export interface Redrive {
   startedAt: number;
   moved: number;
   toMove: number;
+  channels?: string;
   destination?: string;
   failure?: string;
 }

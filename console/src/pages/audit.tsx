@@ -3,7 +3,9 @@ import { usePoll } from "../api/poll";
 import { count, counted, moment } from "../format";
 import { queueLink } from "../location";
 import { Empty, Problem, Waiting } from "../ui/notices";
+import { useSteadyRows } from "../ui/steady";
 import { Pager, usePages } from "../ui/table";
+import { Exact } from "../ui/text";
 
 interface Change {
   name: string;
@@ -60,7 +62,9 @@ function Value({ text }: { text: string | undefined }) {
     <span class="muted">unset</span>
   ) : (
     <code>
-      <bdi>{text || '""'}</bdi>
+      <bdi>
+        <Exact text={text || '""'} />
+      </bdi>
     </code>
   );
 }
@@ -79,7 +83,10 @@ function ChangeLine({ change: { name, from, to }, created }: { change: Change; c
   if ((from ?? "").length + (to ?? "").length <= inlineCharactersMax) {
     return (
       <li>
-        <bdi>{name}</bdi> {values}
+        <bdi>
+          <Exact text={name} />
+        </bdi>{" "}
+        {values}
       </li>
     );
   }
@@ -87,7 +94,9 @@ function ChangeLine({ change: { name, from, to }, created }: { change: Change; c
     <li>
       <details>
         <summary>
-          <bdi>{name}</bdi>
+          <bdi>
+            <Exact text={name} />
+          </bdi>
         </summary>
         {values}
       </details>
@@ -115,7 +124,10 @@ function Target({ entry }: { entry: Entry }) {
           text && (
             <span key={label}>
               {" "}
-              <span class="muted">{label}</span> <bdi>{text}</bdi>
+              <span class="muted">{label}</span>{" "}
+              <bdi>
+                <Exact text={text} />
+              </bdi>
             </span>
           ),
       )}
@@ -169,6 +181,7 @@ export function AuditTrail({ queue = "" }: { queue?: string }) {
     seen.set(name, (seen.get(name) ?? 0) + 1);
     return `${name} ${seen.get(name)}`;
   }
+  const rows = useSteadyRows(data?.entries ?? [], keyOf, stale ? "" : target);
   return (
     <>
       <Problem error={error} />
@@ -178,9 +191,9 @@ export function AuditTrail({ queue = "" }: { queue?: string }) {
           {data?.entries.length === 0 && (
             <Empty title="Nothing is recorded">Changes, purges, redrives and deletions of queues appear here.</Empty>
           )}
-          <ol class="audit" aria-label="Audit trail" aria-busy={stale}>
-            {data?.entries.map((entry) => (
-              <EntryItem key={keyOf(entry)} entry={entry} />
+          <ol class="audit steady" aria-label="Audit trail" aria-busy={stale}>
+            {rows.map(({ row, key }) => (
+              <EntryItem key={key} entry={row} />
             ))}
           </ol>
           <Pager pages={pages} next={data?.next} />

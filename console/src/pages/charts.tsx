@@ -1,11 +1,10 @@
-import { useState } from "preact/hooks";
-
 import { route } from "../api/client";
 import { counters } from "../api/model";
 import { usePoll } from "../api/poll";
 import type { Figures, QueueInFull } from "../api/types";
 import { compact, duration, moment } from "../format";
 import { historyOf, joined, rate, type Sample, type ServerHistory } from "../history";
+import { useParameter } from "../location";
 import { Chart, type Line } from "../ui/charts";
 import { Choice } from "../ui/forms";
 
@@ -38,7 +37,7 @@ function Plots({ samples, stepMillis, whole }: { samples: Sample[]; stepMillis?:
 }
 
 function WholeQueueCharts({ queue }: { queue: QueueInFull }) {
-  const [minutes, setMinutes] = useState("15");
+  const [minutes, setMinutes] = useParameter("minutes", spans);
   const target = route(["queues", queue.name, "history"], { minutes });
   const { data, error, stale } = usePoll<ServerHistory>(target, { everyMillis: pollMillis });
   const samples = data ? joined(data, historyOf(queue)) : historyOf(queue);

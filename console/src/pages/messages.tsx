@@ -1,104 +1,64 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 
-import { route } from "../api/client";
+import { type Query, route } from "../api/client";
 import { usePoll } from "../api/poll";
-import { may } from "../api/rights";
+import { mayPurge } from "../api/rights";
 import { isWithin } from "../api/selectors";
-import type { Message, QueueInFull } from "../api/types";
-import { counted, duration, moment, size } from "../format";
+import { useTypedSelector } from "../api/typed-selector";
+import type { MessagePage, QueueInFull } from "../api/types";
 import { useParameter } from "../location";
 import { Choice, Search } from "../ui/forms";
-import { ChannelName } from "../ui/labels";
-import { MessageBody, TextViewer } from "../ui/message-body";
 import { Empty, Problem, Waiting } from "../ui/notices";
 import { Pager, usePages } from "../ui/table";
-import { Exact } from "../ui/text";
+import { FindBar, Finds, messageLink, useCriteria } from "./find";
+import { MessageItem, states } from "./message";
+import type { Moved, OnActed } from "./message-actions";
 import { Purge } from "./purge";
 
-const previewCharacters = 200;
-const states = { any: "All", ready: "Ready", inFlight: "In flight", delayed: "Delayed" };
-const stateClasses = { ready: "good", inFlight: "accent", delayed: "warning" };
-
-function AttributeValue({ text }: { text: string }) {
-  if (text.length > previewCharacters) return <TextViewer title="Value" text={text} />;
-  return (
-    <bdi>
-      <Exact text={text} />
-    </bdi>
-  );
+interface ListingProps {
+  queue: string;
+  query: Query;
+  changes: number;
+  refreshes: number;
+  onActed: OnActed;
 }
 
-function Details({ message }: { message: Message }) {
-  const facts = {
-    Id: message.id,
-    Channel: message.channel,
-    "Dead letter of": message.deadLetterOf,
-    Sent: moment(message.sentAt),
-    "Hidden until": message.hiddenUntil && moment(message.hiddenUntil),
-    Expires: moment(message.expiresAt),
-    Received: counted(message.receives, "time"),
-    Size: size(message.bytes),
-  };
+// It loads only when asked, so that a message stays put while it is read.
+function Listing({ queue, query, changes, refreshes, onActed }: ListingProps) {
+  const pages = usePages(`${changes} ${JSON.stringify(query)}`);
+  const target = route(["queues", queue, "messages"], { ...query, after: pages.after });
+  const { data, error, stale, refresh } = usePoll<MessagePage>(target, { once: true });
+  useLayoutEffect(() => (data || error ? refresh() : undefined), [changes, refreshes]);
   return (
-    <div class="details">
-      <MessageBody message={message} />
-      {message.attributes.length > 0 && <h3>Attributes</h3>}
-      <dl class="facts">
-        {message.attributes.map(({ name, type, value, valueBase64 }) => (
-          <div key={name}>
-            <dt>
-              <bdi>
-                <Exact text={name} />
-              </bdi>
-            </dt>
-            <dd>
-              <AttributeValue text={value ?? valueBase64 ?? ""} />{" "}
-              <bdi class="badge">
-                <Exact text={type} />
-                {value === undefined && ", in base64"}
-              </bdi>
-            </dd>
-          </div>
+    <>
+      <Problem error={error} />
+      {!data && <Waiting error={error} />}
+      {data?.messages.length === 0 && (
+        <Empty title="No messages">Looking at messages here never receives or changes them.</Empty>
+      )}
+      <div aria-busy={stale}>
+        {data?.messages.map((message) => (
+          <MessageItem key={message.id} {...{ message, queue, onActed }} now={data.now} />
         ))}
-      </dl>
-      <h3>Delivery</h3>
-      <dl class="facts">
-        {Object.entries(facts).map(
-          ([name, value]) =>
-            !!value && (
-              <div key={name}>
-                <dt>{name}</dt>
-                <dd>
-                  <bdi>
-                    <Exact text={String(value)} />
-                  </bdi>
-                </dd>
-              </div>
-            ),
-        )}
-      </dl>
-    </div>
+      </div>
+      <Pager pages={pages} next={data?.next} />
+    </>
   );
 }
 
-function MessageItem({ message, now }: { message: Message; now: number }) {
-  const [open, setOpen] = useState(false);
+// It stays, unlike a toast, since the new id is worth copying.
+function MovedNotice({ destination, newId }: Moved) {
   return (
-    <details class="message" onToggle={(event) => setOpen(event.currentTarget.open)}>
-      <summary>
-        <span>
-          <span class={`badge ${stateClasses[message.state]}`}>{states[message.state]}</span>
-        </span>
-        <span class="clipped">
-          <ChannelName channel={message.channel} />
-        </span>
-        <code class="clipped">
-          <Exact text={message.body?.slice(0, previewCharacters) ?? "(binary)"} />
-        </code>
-        <span class="muted number">{duration(Math.max(now - message.sentAt, 0))} ago</span>
-      </summary>
-      {open && <Details message={message} />}
-    </details>
+    <p class="moved" role="status">
+      Moved to {destination}
+      {newId ? (
+        <>
+          , where its id is <a href={messageLink(destination, newId)}>{newId}</a>
+        </>
+      ) : (
+        ". That queue is slow to answer, so the new id is not known."
+      )}
+    </p>
   );
 }
 
@@ -108,44 +68,44 @@ interface MessagesProps {
   onChange: () => void;
 }
 
-// It loads only when asked, so that a message stays put while it is read.
 export function Messages({ queue, changes, onChange }: MessagesProps) {
   const [channel, setChannel] = useParameter("channel");
   const [state, setState] = useParameter("state", states);
-  const pages = usePages(`${changes} ${state} ${channel}`);
-  const target = route(["queues", queue.name, "messages"], { state, channel, after: pages.after });
-  const limit = queue.limitedTo?.receive;
-  const permitted = isWithin(limit, channel);
-  const mayPurge = may(queue, "purge") || (!!queue.limitedTo?.manage && isWithin(queue.limitedTo.manage, channel));
-  const { data, error, stale, refresh } = usePoll<{ now: number; messages: Message[]; next?: string }>(target, {
-    once: true,
-  });
-  useLayoutEffect(() => (data ? refresh() : undefined), [changes]);
+  const [everywhere] = useParameter("everywhere");
+  const criteria = useCriteria();
+  const [refreshes, setRefreshes] = useState(0);
+  const selector = useTypedSelector(queue.name, channel, changes + refreshes);
+  const [moved, setMoved] = useState<Moved>();
+  const refresh = () => setRefreshes((last) => last + 1);
 
-  // A channel's own id can end in * too.
-  const mayBePrefix = channel.endsWith("*") && state === "any" && !stale && data?.messages.length === 0;
+  function onActed(outcome?: Moved) {
+    setMoved(outcome);
+    refresh();
+  }
+
+  function contents() {
+    const limit = queue.limitedTo?.receive;
+    if (!isWithin(limit, channel))
+      return <Empty title="Name a channel">This key may read only those within {limit?.join(", ")}.</Empty>;
+    if (!selector) return <Waiting error={undefined} />;
+    const query = { ...selector, state, explain: "true" };
+    const shared = { queue: queue.name, onActed };
+    if (!Object.keys(criteria).length) return <Listing {...shared} {...{ query, changes, refreshes }} />;
+    const sought = { ...query, ...criteria, everywhere };
+    return <Finds key={JSON.stringify([sought, changes, refreshes])} {...shared} query={sought} />;
+  }
+
   return (
     <section class="card">
       <div class="toolbar">
         <Search label="Channel id" value={channel} onChange={setChannel} />
         <Choice label="State" choices={states} value={state} onChange={setState} />
-        {channel && mayPurge && !mayBePrefix && <Purge queue={queue} channel={channel} onDone={onChange} />}
-        {mayPurge && mayBePrefix && <Purge queue={queue} prefix={channel} onDone={onChange} />}
+        {channel && selector && mayPurge(queue, channel) && <Purge queue={queue} {...selector} onDone={onChange} />}
         <button onClick={refresh}>Refresh</button>
       </div>
-      {!permitted && <Empty title="Name a channel">This key may read only those within {limit?.join(", ")}.</Empty>}
-      {permitted && <Problem error={error} />}
-      {permitted && !data && <Waiting error={error} />}
-      {mayBePrefix && <Empty title="Name one channel">Overview lists the channels with this prefix.</Empty>}
-      {!mayBePrefix && data?.messages.length === 0 && (
-        <Empty title="No messages">Looking at messages here never receives or changes them.</Empty>
-      )}
-      <div aria-busy={stale}>
-        {data?.messages.map((message) => (
-          <MessageItem key={message.id} message={message} now={data.now} />
-        ))}
-      </div>
-      <Pager pages={pages} next={data?.next} />
+      <FindBar onFind={refresh} />
+      {moved && <MovedNotice {...moved} />}
+      {contents()}
     </section>
   );
 }

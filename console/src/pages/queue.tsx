@@ -19,6 +19,7 @@ import { Purge } from "./purge";
 import { Redrives, StartRedrive } from "./redrives";
 import { Send } from "./send";
 import { Settings } from "./settings";
+import { Waits } from "./waits";
 import { Transfer } from "./transfer";
 
 const gauges = counters.filter(({ total }) => !total);
@@ -99,6 +100,7 @@ function tabsOf(queue: QueueInFull): [string, string][] {
   const tabs: [string, string, boolean][] = [
     ["", "Overview", true],
     ["messages", "Messages", queue.may.receive],
+    ["waiting", "Waiting", true],
     ["redrives", "Redrives", queue.deadLetterSources.length > 0 && !queue.limitedTo?.view],
     ["settings", "Settings", queue.kind === "queue"],
     ["audit", "Audit", true],
@@ -165,6 +167,7 @@ export function QueuePage({ server, name, tab }: { server: Server; name: string;
       {open === "" && <Charts queue={queue} />}
       {open === "" && <Channels key={changes} queue={queue} />}
       {open === "messages" && <Messages queue={queue} changes={changes} onChange={onChange} />}
+      {open === "waiting" && <Waits key={changes} queue={queue} />}
       {open === "redrives" && <Redrives key={changes} queue={queue} />}
       {open === "settings" && <Settings server={server} queue={queue} />}
       {open === "audit" && <AuditTrail key={changes} queue={name} />}

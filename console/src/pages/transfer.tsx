@@ -3,7 +3,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 
 import { change, get, route } from "../api/client";
-import type { Message, QueueInFull } from "../api/types";
+import type { Message, MessagePage, QueueInFull } from "../api/types";
 import { counted, size } from "../format";
 import { DialogButton, Field, type Values } from "../ui/forms";
 import { announce } from "../ui/notices";
@@ -81,7 +81,7 @@ function Export({ queue }: { queue: QueueInFull }) {
     do {
       report(`Read ${counted(written, "message")}`);
       const target = route(["queues", queue.name, "messages"], { ...only, limit: 100, after });
-      const page = await get<{ messages: Message[]; next?: string; unreadable?: number }>(target);
+      const page = await get<MessagePage>(target);
       file = new Blob([file, ...page.messages.map(exportedLine)], { type: "application/jsonl" });
       if (file.size > exportBytesMax) throw new Error(`It is over ${size(exportBytesMax)}. Use sluice export.`);
       written += page.messages.length;

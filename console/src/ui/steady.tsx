@@ -8,7 +8,7 @@ const aiming = new Store(false);
 const heldBack = new Reports<true>();
 
 addEventListener("pointermove", ({ target, pointerType }) => {
-  aiming.set(pointerType !== "touch" && target instanceof Element && !!target.closest("table[aria-label]"));
+  aiming.set(pointerType !== "touch" && target instanceof Element && !!target.closest("table[aria-label], .steady"));
 });
 document.documentElement.addEventListener("pointerleave", () => aiming.set(false));
 
