@@ -73,7 +73,7 @@ function FindForm(props: { by: string; text: string; onFind: (by: string, text: 
         type="search"
         aria-label="What to find"
         placeholder={examples[by]}
-        pattern={by === "attribute" ? "[^=]+=.+" : undefined}
+        pattern={by === "attribute" ? "[^=]+=.+" : ".*"}
         title={examples[by]}
         value={text}
         onInput={(event) => type(event.currentTarget.value)}

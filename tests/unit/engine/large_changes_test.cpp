@@ -206,7 +206,8 @@ class TwinEngines {
       const pb::Counts counts = rig.count(crowded);
       const Partition& partition = *rig.engine().state().find(partition_id(crowded, 0));
       return std::tuple(counts.ready(), counts.in_flight(), counts.bytes(), counts.channels(),
-                        counts.oldest_ready_sent_at(), partition.scheduler.ready_channels(), rig.memory().index.used());
+                        counts.oldest_ready_sent_at(), partition.scheduler.ready_channels(),
+                        partition.index_charge->bytes());
     };
     EXPECT_EQ(figures(slow_), figures(quick_));
   }
