@@ -66,7 +66,7 @@ def verify_dead_letters(admin):
     assert (letter["body"], letter["deadLetterOf"], letter["deadLetteredAfterReceives"]) == ("stays", "failed", 1)
     [returned] = admin.get("/queues/failed/messages")["messages"]
     assert (returned["body"], returned["state"]) == ("returns", "ready")
-    assert admin.get("/queues/failed-dead/redrives")["redrives"][0]["channels"] == "ret*"
+    assert admin.get("/audit", queue="failed-dead")["entries"][0]["prefix"] == "ret*"
 
 
 def send_order(sqs, body):
