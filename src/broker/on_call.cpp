@@ -51,7 +51,9 @@ Task<Waits> Broker::explain(QueuePtr queue, Selector selector, Cancellation& can
       request.set_from(reply.next_channel());
     } while (!request.from().empty());
   }
-  const auto order = [](const pb::Wait* wait) { return std::tuple(-static_cast<std::int64_t>(wait->messages()), wait->reason(), wait->channel()); };
+  const auto order = [](const pb::Wait* wait) {
+    return std::tuple(-static_cast<std::int64_t>(wait->messages()), wait->reason(), wait->channel());
+  };
   std::sort(summary.pointer_begin(), summary.pointer_end(),
             [&](const pb::Wait* left, const pb::Wait* right) { return order(left) < order(right); });
   co_return summary;

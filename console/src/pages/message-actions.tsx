@@ -35,8 +35,9 @@ export function MessageActions({ message, queueName, onActed }: ActionsProps) {
   }
 
   async function release() {
-    const { released } = (await change("POST", target(["release"]))) as { released: number };
-    announce(released ? `Released message ${id}` : "The message was ready already");
+    const { released, spent } = (await change("POST", target(["release"]))) as { released: number; spent?: boolean };
+    const fate = spent ? ". It has no receives left, so it goes to the dead-letter queue." : "";
+    announce((released ? `Released message ${id}` : "The message was ready already") + fate);
     onActed();
   }
 

@@ -39,8 +39,8 @@ function Reason({ queue, wait, gone }: { queue: QueueInFull; wait: Wait; gone: b
         <strong>{counted(messages, "message")}</strong>
         {channel !== undefined && (
           <span class="muted">
+            {!channels && messages > 1 && "such as one "}
             in {channels > 1 && `${counted(channels, "channel")}, such as `}
-            {!channels && messages > 1 && "all, such as one in "}
             {queue.may.receive ? <a href={link}>{name}</a> : name}
           </span>
         )}

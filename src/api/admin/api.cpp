@@ -24,6 +24,7 @@ struct Route {
   auth::Access access;
 };
 
+constexpr auth::Access inspecting_all{Permission::inspect, auth::inspecting.action};
 constexpr auth::Access watching_moves{Permission::inspect, "ListMessageMoveTasks"};
 constexpr auth::Access cancelling_moves{Permission::manage, "CancelMessageMoveTask"};
 
@@ -39,7 +40,7 @@ constexpr std::array routes{
     Route{"GET", "queues/*", "", get_queue, auth::inspecting.on_any_channel()},
     Route{"GET", "queues/*/counts", "channel prefix hidden everywhere olderThan", count_messages, auth::inspecting},
     Route{"GET", "queues/*/channels", "channel prefix order branches limit", rank_channels, auth::inspecting},
-    Route{"GET", "queues/*/history", "minutes", get_history, auth::inspecting},
+    Route{"GET", "queues/*/history", "minutes", get_history, inspecting_all},
     Route{"GET", "queues/*/rules", "", list_rules, auth::inspecting.on_any_channel()},
     Route{"PATCH", "queues/*/rules", "channel prefix", change_rule, auth::configuring},
     Route{"GET", "queues/*/messages", "channel prefix state id contains attribute.NAME everywhere explain limit after",

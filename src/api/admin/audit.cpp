@@ -31,10 +31,12 @@ bool may_read_entry(const Call& call, const pb::AuditEntry& entry) {
   return may_by_name(call, auth::inspecting, entry.queue(), entry.selector());
 }
 
-// A queue's name also selects the hidden queues under it.
+// A queue's name also selects the hidden queues under it, and the redrives into it.
 bool is_about(const pb::AuditEntry& entry, std::string_view queue) {
-  const std::string& name = entry.queue();
-  return queue.empty() || (name.starts_with(queue) && (name.size() == queue.size() || name[queue.size()] == ':'));
+  const auto is_named = [queue](const std::string& name) {
+    return name.starts_with(queue) && (name.size() == queue.size() || name[queue.size()] == ':');
+  };
+  return queue.empty() || is_named(entry.queue()) || is_named(entry.destination());
 }
 
 json::array describe_audited_changes(const pb::AuditEntry& entry) {

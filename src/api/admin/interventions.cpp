@@ -1,5 +1,7 @@
 // Removing, releasing or redriving one message, and releasing whole channels.
 
+#include <algorithm>
+
 #include "api/admin/operations.h"
 #include "api/admin/search.h"
 #include "api/common/audit.h"
@@ -65,6 +67,9 @@ Task<json::object> release_message(const Call& call) {
   if (*released) co_await record(call, found, {.action = pb::AuditEntry::RELEASE});
   json::object output = describe_acted_on(call, found);
   output.emplace("released", *released ? 1 : 0);
+  const auto is_spent = [](const pb::Wait& wait) { return wait.reason() == pb::Wait::SPENT; };
+  const std::optional<Delivery> now = co_await look_at(call.broker, found.queue, found.place);
+  if (now && std::ranges::any_of(now->waits, is_spent)) output.emplace("spent", true);
   co_return output;
 }
 

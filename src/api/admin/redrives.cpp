@@ -81,8 +81,7 @@ Task<json::object> start_redrive(const Call& call) {
   if (start == MoveTasks::Start::too_many_active) {
     throw Error(errors::conflict, "At most {} redrives may run at once.", move_tasks_active_max);
   }
-  co_await api::audit(call, *source, task.selector(),
-                      {.action = pb::AuditEntry::REDRIVE, .destination = task.destination()});
+  co_await api::audit_move_task(call, *source, task.id());
   co_return describe_latest(call, *source, task.id());
 }
 

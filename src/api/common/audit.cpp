@@ -1,5 +1,6 @@
 #include "api/common/audit.h"
 
+#include <algorithm>
 #include <string>
 #include <utility>
 
@@ -45,6 +46,14 @@ Task<> change_catalog(const Call& call, CatalogEditor edit) {
 
 Task<> audit(const Call& call, const Queue& queue, const Selector& channels, const Deed& deed) {
   return call.broker.record_deed(describe_deed(call, queue, channels, deed));
+}
+
+Task<> audit_move_task(const Call& call, const Queue& source, std::string_view task_id) {
+  const std::vector<pb::MoveTask> tasks = call.move_tasks.list(source.id());
+  const auto task = std::ranges::find(tasks, task_id, &pb::MoveTask::id);
+  if (task == tasks.end() || task->to_move() == 0) co_return;
+  const Deed deed{.action = pb::AuditEntry::REDRIVE, .messages = task->to_move(), .destination = task->destination()};
+  co_await audit(call, source, task->selector(), deed);
 }
 
 Task<> purge(const Call& call, QueuePtr queue, Selector channels) {

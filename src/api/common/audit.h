@@ -28,6 +28,9 @@ struct Deed {
 // sees the entry, so for one message give its channel's exact selector.
 Task<> audit(const Call& call, const Queue& queue, const Selector& channels, const Deed& deed);
 
+// Records a move task that has just started, with the number that it is to move, unless that is none.
+Task<> audit_move_task(const Call& call, const Queue& source, std::string_view task_id);
+
 // Purges, and records that unless there was nothing to purge.
 Task<> purge(const Call& call, QueuePtr queue, Selector channels);
 

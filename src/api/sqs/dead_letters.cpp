@@ -89,8 +89,7 @@ Task<json::object> start_message_move_task(const Call& call, const json::object&
   if (start == MoveTasks::Start::too_many_active) {
     throw Error(errors::over_limit, "At most {} move tasks may be active at once.", move_tasks_active_max);
   }
-  co_await api::audit(call, *source, whole_queue(),
-                      {.action = pb::AuditEntry::REDRIVE, .destination = task.destination()});
+  co_await api::audit_move_task(call, *source, task.id());
   json::object output = call.new_object();
   output.emplace("TaskHandle", task_handle(call, *source, task));
   co_return output;

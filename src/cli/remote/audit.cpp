@@ -15,15 +15,22 @@ namespace {
 
 constexpr std::uint32_t audit_entries_per_page = 1000;
 
-// A policy would fill the screen. --json has it whole.
+// A policy would fill the screen, so a long value is cut to the part where the two begin to differ. --json has it
+// whole.
 std::string brief_audited_value(const json::value& change, std::string_view member) {
   constexpr std::size_t bytes_shown_max = 60;
   if (!change.as_object().contains(member)) return "unset";
   const std::string value = text_at(change, member);
   if (value.size() <= bytes_shown_max) return value.empty() ? "\"\"" : value;
-  std::size_t length = bytes_shown_max;
-  while (length > 0 && is_continuation_byte(value[length])) --length;
-  return value.substr(0, length) + "...";
+  const std::string other = text_at(change, member == "to" ? "from" : "to");
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(value, other).in1 - value.begin());
+  const auto character_at = [&](std::size_t at) {
+    while (at > 0 && at < value.size() && is_continuation_byte(value[at])) --at;
+    return at;
+  };
+  const std::size_t start = character_at(same - std::min(same, bytes_shown_max / 2));
+  const std::size_t end = character_at(start + bytes_shown_max);
+  return (start == 0 ? "" : "...") + value.substr(start, end - start) + (end < value.size() ? "..." : "");
 }
 
 std::string audited_details(const json::value& entry) {
@@ -68,6 +75,7 @@ void show_audit_trail(Session& session, const Arguments& arguments) {
   Table table({"TIME", "KEY", "ADDRESS", "API", "ACTION", "ON", "DETAILS"});
   // A script that asks for no limit gets everything.
   std::uint32_t left = arguments.limit != 0 ? arguments.limit : arguments.json ? UINT32_MAX : 50;
+  const std::uint32_t wanted = left;
   do {
     query["limit"] = fmt::to_string(std::min(left, audit_entries_per_page));
     const json::value page = session.admin("GET", "audit", query);
@@ -79,6 +87,7 @@ void show_audit_trail(Session& session, const Arguments& arguments) {
   } while (left != 0 && !query["after"].empty());
   if (arguments.json) return;
   table.print();
+  if (left == wanted && !arguments.queue.empty()) print_note("Nothing is recorded under that name.");
   if (!query["after"].empty()) print_note("There are older entries. Raise --limit to see them.");
 }
 

@@ -262,7 +262,9 @@ void add_transfer_commands(CLI::App& app) {
 
   const Command in = on_queue(add_command(app, "import", "Store exported messages, from standard input",
                                           import_messages, "orders < orders.jsonl"));
-  in.flags.add_option("-f,--file", in.arguments.file, "Read this file instead")->type_name("FILE");
+  in.flags.add_option("-f,--file", in.arguments.file, "Read this file instead")
+      ->check(check_not_empty)
+      ->type_name("FILE");
   in.flags.add_option("--from-line", in.arguments.from_line, "Resume at this line")
       ->check(CLI::Range(std::int64_t{1}, INT64_MAX).description(""));
 

@@ -128,7 +128,9 @@ std::uint64_t check_whole_input(std::streambuf& input, const Arguments& argument
 std::pair<std::int64_t, bool> import_lines(Session& session, const Arguments& arguments, std::streambuf& input) {
   Importer importer(session, arguments, check_whole_input(input, arguments));
   bool dead_letters = false;
+  std::uint64_t last = 0;
   const auto add = [&](std::string line, std::uint64_t number) {
+    last = number;
     if (!is_wanted(line, number, arguments)) return;
     try {
       dead_letters |= check_import_line(line, number);
@@ -144,6 +146,9 @@ std::pair<std::int64_t, bool> import_lines(Session& session, const Arguments& ar
   } catch (const std::exception& failure) {
     rethrow_with(failure, importer.standing());
   }
+  // An import that was stopped after its last line says to resume at the next.
+  if (arguments.from_line > last + 1)
+    throw std::runtime_error(fmt::format("--from-line is past the end: the last message is on line {}", last));
   return {importer.imported(), dead_letters};
 }
 

@@ -48,8 +48,9 @@ void release_messages(Session& session, const Arguments& arguments) {
   const std::int64_t released = number_at(answer, "released");
   if (arguments.json) return print_json(answer);
   if (!one) return print_line("Released " + count_of(released, "message"));
-  if (released != 0) return print_line("Released " + text_at(answer, "id"));
-  print_line(fmt::format("{} was ready already. `sluice explain` says why it waits.", text_at(answer, "id")));
+  const std::string id = text_at(answer, "id");
+  print_line(released != 0 ? "Released " + id : id + " was ready already. `sluice explain` says why it waits.");
+  if (answer.as_object().contains("spent")) print_note("It has no receives left, so it goes to the dead-letter queue.");
 }
 
 void redrive_message(Session& session, const Arguments& arguments) {

@@ -144,6 +144,8 @@ void peek_messages(Session& session, const Arguments& arguments) {
   if (const std::string names = names_at(last, "forbidden"); !names.empty() && (arguments.everywhere || found == 0))
     print_note(fmt::format("This key may not look in {}.", names));
   if (!searched || found != 0) return;
+  if (!arguments.message_id.empty())
+    print_note("If it was removed, or redriven under a new id, `sluice audit` says so.");
   const std::string elsewhere = names_at(last, "elsewhere");
   throw std::runtime_error(fmt::format(
       "no message matches{}",

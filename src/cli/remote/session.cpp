@@ -51,6 +51,8 @@ auth::Credentials find_credentials(std::string_view prefix, std::string region) 
   if (found.id.empty() != found.secret.empty()) {
     throw std::runtime_error(fmt::format("{0}ACCESS_KEY_ID and {0}SECRET_ACCESS_KEY go together", prefix));
   }
+  if (found.secret.ends_with('\r'))
+    throw std::runtime_error(fmt::format("{}SECRET_ACCESS_KEY ends in a carriage return, as from a CRLF file", prefix));
   if (!found.id.empty() && (!is_token(found.id) || !is_token(found.region))) {
     throw std::runtime_error(
         fmt::format("{}ACCESS_KEY_ID and the region must be ASCII, with no space or line break", prefix));

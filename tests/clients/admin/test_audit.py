@@ -1,6 +1,7 @@
 """The audit trail, as each API fills it and as the admin API and the command line show it."""
 
 import json
+import re
 import time
 
 import pytest
@@ -112,8 +113,11 @@ def test_redrives_and_purges_everywhere_are_recorded_where_they_acted(server, sq
     wait_for(lambda: admin.get(f"/queues/{name}-dead/redrives")["redrives"][0]["status"] == "cancelled")
     handle = sqs.start_message_move_task(SourceArn=dead.arn, DestinationArn=jobs.arn, MaxNumberOfMessagesPerSecond=1)
     sqs.cancel_message_move_task(TaskHandle=handle["TaskHandle"])
+    wait_for(lambda: admin.get(f"/queues/{name}-dead/redrives")["redrives"][0]["status"] == "cancelled")
+    admin.call("POST", f"/queues/{name}-dead/redrives", channel="misspelt")
     admin.call("DELETE", f"/queues/{name}/messages", channel="acme", everywhere="true")
     entries = trail(server, f"{name}-dead")[1:]
+    assert entries[0]["messages"] == 30 and entries[0] in trail(server, name)
     assert [(each["action"], each["api"], each.get("channel"), each.get("destination")) for each in entries] == [
         ("redrive", "admin", "acme", name),
         ("cancel-redrive", "admin", "acme", None),
@@ -172,3 +176,9 @@ def test_the_config_file_and_keys_are_recorded_through_a_crash_and_a_restore(tmp
     run_sluice("restore", "--data", tmp_path / "restored/data", tmp_path / "backup")
     with Server(tmp_path / "restored", "--master-key-file", str(tmp_path / "master.keys")) as server:
         assert Admin(server, "root", secret).get("/audit") == before
+
+
+def test_the_table_shows_where_two_long_values_differ(server, sqs, name):
+    dead = Queue.create(sqs, f"{name}-dead")
+    Queue.create(sqs, name, RedrivePolicy=redrive_policy(dead, 3)).set(RedrivePolicy=redrive_policy(dead, 7))
+    assert re.search(r'"maxReceiveCount":3} -> \.\.\..*"maxReceiveCount":7}\n', Sluice(server)("audit", name))

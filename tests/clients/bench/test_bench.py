@@ -168,7 +168,7 @@ def test_a_failed_entry_in_a_batch_fails_the_run():
     sent = {"Successful": [{"Id": "0", "MessageId": "1"}], "Failed": [{"Id": "1", "Code": "OverLimit"}]}
     with scripted_sqs(SendMessageBatch=sent) as (url, calls):
         assert "OverLimit" in failure(bench(url, *BRIEF, "--batch=2"))
-    assert calls[-1][0] == "DeleteQueue"
+    assert "DeleteQueue" in [call[0] for call in calls]  # A send on another connection may be noted after it.
 
 
 def test_messages_that_never_come_back_do_not_count():

@@ -159,6 +159,13 @@ def test_a_file_with_a_bad_line_imports_nothing(sluice, jobs, name, tmp_path):
     assert jobs.counts() == (0, 0, 0)
 
 
+def test_a_slip_in_the_flags_or_the_secret_is_not_taken_for_success(sluice, server, jobs, name):
+    assert "it is empty" in sluice("import", name, "--file", "", status=2)
+    assert "past the end" in sluice("import", name, "--from-line", "3", input=b'{"body": "x"}\n', status=1)
+    assert "carriage return" in Sluice(server, AWS_SECRET_ACCESS_KEY="secret\r")("import", name, status=1)
+    assert jobs.counts() == (0, 0, 0)
+
+
 def test_a_pipe_stops_at_a_bad_line_and_resumes_there(sluice, jobs, name):
     complaint = sluice("import", name, input=lines_of("a", "b") + b"\nbad\n" + lines_of("d"), status=1)
     assert "line 4: " in complaint and "Imported 2 messages. To resume, add --from-line 3" in complaint

@@ -66,6 +66,13 @@ def test_release_serves_a_parked_poll_at_once_whatever_the_retry_delay(server, m
     assert "was ready already" in sluice("release", name, "--id", sent)
 
 
+def test_release_warns_of_a_message_with_no_receives_left(server, failing, name):
+    queue, _ = failing()
+    sent = queue.send()["MessageId"]
+    queue.receive_one(VisibilityTimeout=3600)
+    assert b"no receives left" in Sluice(server).start("release", name, "--id", sent).communicate()[1]
+
+
 def test_release_and_remove_take_a_channel(server, make_queue, name):
     queue, sluice = make_queue(Partitions=3), Sluice(server)
     for channel in ["eu-1", "eu-2", "eu-3", "us-1"]:
