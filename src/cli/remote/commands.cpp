@@ -89,10 +89,9 @@ CLI::Option* add_message_id(Command command) {
 
 // For a command that must not take a whole queue. A key with grants on channels gives both.
 void add_id_or_selector(Command command) {
-  CLI::App& which = *command.flags.add_option_group("Which messages");
-  add_message_id({which, command.arguments});
-  add_selector({which, command.arguments});
-  which.require_option(1, 2);
+  command.flags.parse_complete_callback([id = add_message_id(command), channel = add_selector(command)] {
+    if (id->empty() && channel->empty()) throw CLI::RequiredError("--id or --channel");
+  });
 }
 
 CLI::Option* add_everywhere(Command command) {
