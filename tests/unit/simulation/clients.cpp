@@ -87,7 +87,7 @@ Task<> Clients::send(QueuePtr queue, std::string channel) {
     message.channel = channel;
     message.body.set_text(ledger_.text_of(tokens.back()));
     if (fifo) message.body.set_deduplication_id(std::to_string(tokens.back()));
-    if (!fifo && one_in(10)) message.delay = 2s;
+    if (!fifo && one_in(10)) message.delay = one_in(2) ? 2s : 60s;  // The longer outlasts a restart.
   }
   std::vector<Outcome> outcomes = co_await try_to_send(queue, messages);
   for (int retries = 0; fifo && outcomes[0] == pb::UNAVAILABLE && retries < 3; ++retries) {

@@ -189,8 +189,9 @@ std::optional<Ledger::Token> Ledger::recognise(Family family, const Delivery& de
     violate("received by nobody", token);
 
   Entry& entry = entries_[token];
-  const auto [ended_at, until] = entry.ended_delay;
-  if (ended_at < asked && delivery.receives == 0 && delivery.hidden_until == until) violate("delayed again", token);
+  const auto [ended_at, delay] = entry.ended_delay;
+  if (ended_at < asked && delivery.receives == 0 && delivery.hidden_until - delivery.sent_at == delay)
+    violate("delayed again", token);
   if (delivery.body.has_origin()) {
     entry.dead_since = std::min(entry.dead_since, tick());
   } else if (entry.dead_since < asked && !entry.may_be_redriven && tenant_of(entry.channel) != redriven_tenant) {

@@ -84,8 +84,8 @@ class Ledger {
   [[nodiscard]] bool released_since(Tick asked, Token token) const;
   [[nodiscard]] bool any_released_since(Tick asked, Family family) const;
 
-  // The message's delay, which was to last until then, is certainly over.
-  void delay_ended(Token token, Instant until) { entries_[token].ended_delay = {tick(), until}; }
+  // The message's delay, which was to last this long, is certainly over.
+  void delay_ended(Token token, Millis delay) { entries_[token].ended_delay = {tick(), delay}; }
 
   // Call before a redrive. No other dead letter may lose its origin, unless it is of `redriven_tenant`.
   void may_be_redriven(Token token) { entries_[token].may_be_redriven = true; }
@@ -114,7 +114,7 @@ class Ledger {
     bool damaged = false;
     bool may_be_redriven = false;
     Tick dead_since = not_yet;
-    std::pair<Tick, Instant> ended_delay{not_yet, {}};
+    std::pair<Tick, Millis> ended_delay{not_yet, {}};
     Lease lease;
     std::uint32_t receives_max = 0;  // Those that clients got, and those that nobody could undo.
 

@@ -47,7 +47,8 @@ Task<> Clients::release_one(QueuePtr queue) {
   const std::size_t release = ledger_.begin_release(family_of(*queue), {}, one.token);
   const Outcome outcome = co_await outcome_of(broker().release_message(queue, one.place));
   ledger_.end_release(release, outcome);
-  if (outcome == pb::OK && one.message.receives == 0) ledger_.delay_ended(one.token, one.message.hidden_until);
+  if (outcome == pb::OK && one.message.receives == 0)
+    ledger_.delay_ended(one.token, one.message.hidden_until - one.message.sent_at);
   tally_["messages released by id"] += outcome == pb::OK;
 }
 
