@@ -56,6 +56,7 @@ std::vector<Ledger::Token> Ledger::delivered(Family family, bool fifo, Tick aske
   for (const Delivery& delivery : batch) {
     const std::optional<Token> token = recognise(family, delivery, asked);
     if (!token) return {};
+    check_receives(*token, delivery);
     Lease& last = entries_[*token].lease;
     const auto overlap = [&](Millis after) {
       return lease.answered < last.until + after && last.answered < lease.until + after;
@@ -158,6 +159,7 @@ void Ledger::audit(const std::vector<std::pair<Family, Delivery>>& held) {
   for (const auto& [family, delivery] : held) {
     const std::optional<Token> token = recognise(family, delivery, tick());
     if (!token) continue;
+    check_receives(*token, delivery);
     if (!last_held_.insert(*token).second) violate("duplicated", *token);
     entries_[*token].receives_max = delivery.receives;
   }
@@ -185,8 +187,6 @@ std::optional<Ledger::Token> Ledger::recognise(Family family, const Delivery& de
     return std::nullopt;
   }
   if (entries_[token].gone_at < asked) violate("resurrected", token);
-  if (local_ && delivery.receives > entries_[token].receives_max + open_receives_[family])
-    violate("received by nobody", token);
 
   Entry& entry = entries_[token];
   const auto [ended_at, delay] = entry.ended_delay;
@@ -198,6 +198,13 @@ std::optional<Ledger::Token> Ledger::recognise(Family family, const Delivery& de
     violate("redriven by nobody", token);
   }
   return token;
+}
+
+// Not for a peek among other calls, which may show a lease that has been undone by the time of its answer.
+void Ledger::check_receives(Token token, const Delivery& delivery) {
+  const Entry& entry = entries_[token];
+  if (local_ && delivery.receives > entry.receives_max + open_receives_[entry.family])
+    violate("received by nobody", token);
 }
 
 // One client sends to each FIFO channel, one call at a time, so its tokens rise.

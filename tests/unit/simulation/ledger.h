@@ -130,6 +130,7 @@ class Ledger {
 
   [[nodiscard]] bool reaches(const Release& release, Token token) const;
   [[nodiscard]] std::vector<Token> copies_of(Token token) const;
+  void check_receives(Token token, const Delivery& delivery);
   void check_order(Token token, const std::vector<Token>& before_in_batch);
   void violate(const std::string& what, Token token);
 
