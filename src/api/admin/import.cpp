@@ -97,7 +97,7 @@ Outgoing read_imported(const Call& call, const Queue& queue, const ChannelSet& p
 }
 
 Error import_refusal(Outcome outcome) {
-  const Error error = Error::from(outcome);
+  Error error = Error::from(outcome);
   if (outcome != pb::QUEUE_FULL && outcome != pb::CHANNEL_FULL) return error;
   return {outcome == pb::QUEUE_FULL ? import_queue_full : import_channel_full, "{}", error.what()};
 }

@@ -31,11 +31,12 @@ class Connection::Wire {
   Wire(Origin origin, const Trust& trust) : origin_(std::move(origin)) {
     if (!origin_.secure) return;
     tls_.set_verify_mode(asio::ssl::verify_peer);
-    boost::system::error_code error;
-    if (trust.system) tls_.set_default_verify_paths(error);
-    if (!trust.ca_bundle.empty()) tls_.load_verify_file(trust.ca_bundle, error);
-    if (error)
+    if (trust.system) tls_.set_default_verify_paths();
+    try {
+      if (!trust.ca_bundle.empty()) tls_.load_verify_file(trust.ca_bundle);
+    } catch (const boost::system::system_error&) {
       throw std::runtime_error(fmt::format("AWS_CA_BUNDLE: cannot read certificates from {}", trust.ca_bundle));
+    }
   }
 
   http::Response exchange(const http::Request& request) {

@@ -134,6 +134,7 @@ class Drain {
     const std::int64_t moved_before = drained_.moved;
     while (!in_hand_.empty() && !stopped_) {
       std::vector<std::string> messages;
+      messages.reserve(in_hand_.size());
       for (const Leased& message : in_hand_) messages.push_back(message.portable);
       const std::optional<Refused> refusal = uploader_.store(messages, [this](std::size_t stored) {
         delete_first(stored);
@@ -205,6 +206,7 @@ class Drain {
 
   [[nodiscard]] std::vector<std::string> receipts_in_hand() const {
     std::vector<std::string> receipts;
+    receipts.reserve(in_hand_.size());
     for (const Leased& message : in_hand_) receipts.push_back(message.receipt);
     return receipts;
   }

@@ -37,7 +37,7 @@ std::vector<std::string> notable_settings(const QueuePlan& plan) {
       const std::string name(attribute.key());
       const std::string value(attribute.value().as_string());
       if (value != text_at(defaults, name))
-        shown.push_back(name.ends_with("Policy") ? "a " + name : name + "=" + value);
+        shown.push_back(name.ends_with("Policy") ? "a " + name : fmt::format("{}={}", name, value));
     }
   }
   if (!plan.tags.empty()) shown.push_back(count_of(std::ssize(plan.tags), "tag"));

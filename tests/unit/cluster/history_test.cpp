@@ -10,6 +10,7 @@ class ClusterHistory : public ThreeNodes {
   std::vector<std::uint64_t> depths(Node& through) {
     const QueueHistory history = finish(through, through.broker.history(queue, 15min));
     std::vector<std::uint64_t> found;
+    found.reserve(history.points.size());
     for (const auto& [at, counts] : history.points) found.push_back(counts.ready());
     return found;
   }
