@@ -7,7 +7,7 @@ build_packages() {
   if grep -q '^VERSION_ID="12"' /etc/os-release; then boost=1.81; fi
   echo g++ cmake ninja-build ccache pkgconf protobuf-compiler libprotobuf-dev libabsl-dev libssl-dev libxxhash-dev \
     libmimalloc-dev libsodium-dev libfmt-dev libspdlog-dev libcli11-dev libtomlplusplus-dev libhiredis-dev libpq-dev \
-    "libboost$boost-dev" "libboost-json$boost-dev" "libboost-url$boost-dev"
+    libcurl4-openssl-dev "libboost$boost-dev" "libboost-json$boost-dev" "libboost-url$boost-dev"
   command -v npm >/dev/null || echo nodejs npm
 }
 

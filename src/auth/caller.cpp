@@ -34,7 +34,7 @@ std::optional<ChannelSet> Caller::granted(Permission permission, std::string_vie
 
 std::optional<ChannelSet> Caller::channels(Access access, const Queue& queue) const {
   if (!gate_) return ChannelSet();
-  if (queue.hidden()) {
+  if (queue.has_parent()) {
     const QueuePtr parent = gate_->catalog_.find(queue.definition().parent());
     return parent ? channels(access, *parent) : std::nullopt;
   }
@@ -74,7 +74,7 @@ bool Caller::may(Access access, std::string_view queue_name, const Selector& sel
 
 ChannelSet Caller::require(Access access, const Queue& queue, const Selector& selector) const {
   std::optional<ChannelSet> allowed = channels(access, queue);
-  if (!allowed) deny_queue(access, queue.hidden() ? std::string_view() : queue.name());
+  if (!allowed) deny_queue(access, queue.has_parent() ? std::string_view() : queue.name());
   if (!suffices(*allowed, access.extent, selector)) deny_channels(access, *allowed, selector);
   return std::move(*allowed);
 }

@@ -8,6 +8,7 @@
 #include <openssl/rsa.h>
 
 #include "base/check.h"
+#include "crypto/openssl_buffers.h"
 #include "crypto/primitives.h"
 
 namespace sluice::auth {
@@ -15,25 +16,10 @@ namespace {
 
 constexpr int rsa_bits_min = 2048;
 
-using Bio = std::unique_ptr<BIO, decltype(&BIO_free)>;
-
-const unsigned char* unsigned_bytes(std::string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-
-template <class Write>
-std::string written_by(Write write) {
-  const Bio memory(BIO_new(BIO_s_mem()), BIO_free);
-  require(write(memory.get()) == 1);
-  char* bytes = nullptr;
-  const auto count = static_cast<std::size_t>(BIO_get_mem_data(memory.get(), &bytes));
-  return {bytes, count};
-}
-
 }  // namespace
 
 RsaPublicKey::RsaPublicKey(std::string_view pem) {
-  const Bio input(BIO_new_mem_buf(pem.data(), static_cast<int>(pem.size())), BIO_free);
+  const Bio input = reading(pem);
   const auto no_password = [](char*, int, int, void*) { return -1; };
   key_.reset(PEM_read_bio_PUBKEY(input.get(), nullptr, no_password, nullptr), EVP_PKEY_free);
   ERR_clear_error();

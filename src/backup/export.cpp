@@ -51,6 +51,7 @@ class Exporter {
     moves_.clear();
     add_messages(id, shard);
     add_fifo_ids(shard);
+    add_losses(shard);
     flush();
   }
 
@@ -159,6 +160,14 @@ class Exporter {
         flush_if_full();
         *add_fact(id).mutable_attempted() = remembered.value;
       });
+    }
+  }
+
+  void add_losses(const ShardImage& shard) {
+    for (const auto& [id, partition] : shard.state().partitions) {
+      if (!partition->relay || image_.home_of(id) != id) continue;
+      flush_if_full();
+      *add_fact(id).mutable_losses() = partition->relay->status.losses();
     }
   }
 

@@ -28,8 +28,8 @@ std::uint64_t ShardImage::started_to(ShardId target) const {
 std::uint64_t ShardImage::settled_to(ShardId target) const {
   const auto stream = state_.moves.outbound().find(target);
   if (stream == state_.moves.outbound().end()) return 0;
-  const auto& [last_started, unsettled] = stream->second;
-  return unsettled.empty() ? last_started : unsettled.begin()->first - 1;
+  const auto& unsettled = stream->second.unsettled;
+  return unsettled.empty() ? stream->second.last_started : unsettled.begin()->first - 1;
 }
 
 bool ShardImage::has_taken(ShardId source, std::uint64_t move) {

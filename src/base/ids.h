@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace sluice {
@@ -14,6 +15,9 @@ using SegmentId = std::uint32_t;    // From 1, within one log.
 
 constexpr std::uint32_t partitions_max = 64;
 constexpr std::uint32_t shards_max = 256;
+
+// Deduplication ids and receive attempt ids are hashed to this size.
+constexpr std::size_t hashed_id_bytes = 16;
 
 constexpr PartitionId partition_id(QueueId queue, std::uint32_t index) { return queue * partitions_max + index; }
 constexpr QueueId queue_of(PartitionId partition) { return partition / partitions_max; }

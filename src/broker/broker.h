@@ -46,6 +46,23 @@ class Broker {
 
   Task<std::vector<Sent>> send(QueuePtr queue, std::vector<Outgoing> messages, SendOptions options);
 
+  // Stores each message for the confirmed subscriptions that it matches, in one commit. The caller fills in the
+  // notification's topic_arn, base_url, subject and variants. Throws THROTTLED, and stores nothing, while deliveries to
+  // a queue that is taking them are as far behind as its subscription's backlog allows.
+  Task<std::vector<Published>> publish(QueuePtr topic, std::vector<Outgoing> messages);
+
+  // Has the subscription's endpoint called with this, whatever its state. The caller fills in the text, and the
+  // notification's type, topic_arn, base_url and token.
+  Task<> send_confirmation(QueuePtr subscription, pb::Body body);
+
+  // What to keep as the password of one of this topic's subscriptions.
+  Task<std::string> seal_password(QueuePtr topic, std::string password);
+
+  Task<SubscriptionReport> report_on(QueuePtr subscription);
+
+  // Call it before deleting subscriptions. It waits up to two seconds for the deliveries that are going well to end.
+  Task<> let_deliveries_end(std::vector<QueuePtr> subscriptions);
+
   // A cancelled poll answers at once. If the client has disconnected, no message stays leased. It returns only what
   // fits in the buffers, and throws MEMORY_FULL if no message has fitted for ten seconds, or if there is no memory to
   // park it and it finds nothing at once.

@@ -1,15 +1,11 @@
 #include "broker/deliveries.h"
 
-#include <fmt/format.h>
-
 #include "async/await.h"
 #include "async/back_off.h"
 #include "base/byte_search.h"
 #include "broker/receipt.h"
 #include "broker/scatter.h"
 #include "catalog/keyring.h"
-#include "crypto/primitives.h"
-#include "engine/index/expiring_map.h"
 
 namespace sluice {
 namespace {
@@ -98,13 +94,6 @@ Task<> give_back_deliveries(Backend& backend, QueuePtr queue, std::vector<Delive
   std::vector<Task<>> calls;
   for (pb::Command& command : scatter.take_commands()) calls.push_back(submit_give_back(backend, std::move(command)));
   co_await when_all(std::move(calls));
-}
-
-// Part of the stored format.
-std::string hash_id(std::string_view scope, std::string_view id) {
-  std::string key = sha256(fmt::format("{}:{}{}", scope.size(), scope, id));
-  key.resize(hashed_id_bytes);
-  return key;
 }
 
 }  // namespace sluice

@@ -22,7 +22,4 @@ Task<> submit_give_back(Backend& backend, pb::Command command);
 // See Broker::give_back.
 Task<> give_back_deliveries(Backend& backend, QueuePtr queue, std::vector<Delivery> deliveries);
 
-// The short key under which a FIFO queue remembers an id.
-std::string hash_id(std::string_view scope, std::string_view id);
-
 }  // namespace sluice

@@ -29,6 +29,7 @@ class LocalBackend final : public Backend {
   Task<> change_catalog(CatalogEditor edit) override;
   [[nodiscard]] MemoryBudget& memory() const override { return *platform_.memory; }
   Keyring& keyring() override { return keyring_; }
+  Notary& notary() override { return notary_; }
   void submit(pb::Command command, ReplyHandler handler) override;
   std::uint64_t draw() override { return draws_.next(); }
 
@@ -39,6 +40,8 @@ class LocalBackend final : public Backend {
   SharedDraws draws_;
   CatalogWriter writer_;
   Keyring keyring_{catalog(), std::bind_front(&LocalBackend::change_catalog, this)};
+  Notary notary_{catalog(), keyring_, std::bind_front(&LocalBackend::change_catalog, this),
+                 platform_.signing_threads()};
   std::vector<std::unique_ptr<Shard>> shards_;
 
   // Used only on the first loop.

@@ -10,6 +10,7 @@
 #include "base/answer_room.h"
 #include "base/ids.h"
 #include "base/time.h"
+#include "catalog/send_entry.h"
 #include "model/selector.h"
 #include "schema/stored/body.pb.h"
 #include "schema/wire/calls.pb.h"
@@ -18,15 +19,13 @@
 
 namespace sluice {
 
-// What counts toward size limits and capacity: the text, and each attribute's name, type and value.
-std::size_t size_of(const pb::Body& body);
-
 struct Outgoing {
   std::string channel;           // Empty for no channel.
   pb::Body body;                 // On a FIFO queue it has a deduplication_id, unless the queue deduplicates by content.
   std::optional<Seconds> delay;  // Defaults to the queue's.
   std::string id_scope;          // Its deduplication id is compared only with those of this scope.
   std::string repeat_key;        // Given, it is compared in place of the deduplication id.
+  std::vector<PartitionId> subscriptions;  // Broker::publish fills it in.
 };
 
 struct SendOptions {
@@ -43,6 +42,17 @@ struct Sent {
   Instant expires_at;
   bool at_fault = false;  // With all_or_nothing: the first message that did not fit.
   bool duplicate = false;
+};
+
+struct Published {
+  pb::Outcome outcome = pb::OK;  // Or THROTTLED, by a rule of the topic.
+  std::string id;                // A duplicate has the original's, and its sequence number.
+  MessageId sequence_number = 0;
+};
+
+struct SubscriptionReport {
+  pb::Counts counts;  // `sent` counts the messages that matched, `received` the attempts, and `deleted` the deliveries.
+  pb::DeliveryStatus deliveries;
 };
 
 struct Poll {

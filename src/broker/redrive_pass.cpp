@@ -53,7 +53,7 @@ Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
   for (const Delivery& message : page.messages) {
     pb::Redrive::Entry& entry = *redrive.add_entries();
     entry.set_sequence(sequence_of(message.local_id));
-    entry.set_queue_name(task_.destination().empty() ? message.body.origin().queue_name() : task_.destination());
+    entry.set_queue_name(task_.destination().empty() ? origin_name(message.body) : task_.destination());
   }
   std::vector<Outcome> outcomes = co_await broker_.redrive(source, cursor.partition, redrive);
 
@@ -70,7 +70,7 @@ Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
 
   for (std::size_t at = 0; at < outcomes.size(); ++at) {
     if (outcomes[at] != pb::NO_SUCH_QUEUE) continue;
-    const bool addressed = !task_.destination().empty() || page.messages[at].body.has_origin();
+    const bool addressed = !task_.destination().empty() || !origin_name(page.messages[at].body).empty();
     leave_behind(addressed ? pb::MoveTask::QUEUE_DELETED : pb::MoveTask::UNKNOWN_ORIGIN);
   }
   cursors_.pop_front();

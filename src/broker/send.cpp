@@ -1,14 +1,11 @@
 #include <absl/container/inlined_vector.h>
 
-#include "base/text.h"
 #include "broker/backend.h"
 #include "broker/broker.h"
 #include "broker/deliveries.h"
 #include "broker/scatter.h"
 #include "catalog/keyring.h"
 #include "crypto/md5_lanes.h"
-#include "crypto/primitives.h"
-#include "schema/serialize.h"
 
 namespace sluice {
 namespace {
@@ -43,35 +40,15 @@ void hash_texts(std::vector<Outgoing>& messages) {
   }
 }
 
-void fill_entry(pb::Send::Entry& entry, const Queue& queue, Outgoing& message, const QueueKey* key) {
-  const pb::Settings& settings = queue.settings();
-  pb::Body& body = message.body;
-  if (settings.fifo()) {
-    if (body.deduplication_id().empty()) body.set_deduplication_id(to_hex(sha256(body.text())));
-    const std::string_view scope = settings.deduplicate_per_channel() ? message.channel : message.id_scope;
-    // No deduplication id has a space, so none can equal a repeat key.
-    entry.set_deduplication_key(message.repeat_key.empty() ? hash_id(scope, body.deduplication_id())
-                                                           : hash_id(scope, " " + message.repeat_key));
-  }
+void add_entry(pb::Send& request, const Queue& queue, Outgoing& message, const QueueKey* key) {
+  pb::Send::Entry& entry = *request.add_entries();
   if (!message.channel.empty()) entry.set_channel(std::move(message.channel));
   if (message.delay) entry.set_delay_seconds(static_cast<std::uint32_t>(message.delay->count()));
-  for (const Queue::FanOutTarget& taker : queue.takers()) {
-    if (taker.filter.matches(body)) entry.add_takers(partition_id(taker.queue, 0));
-  }
-  entry.set_size(static_cast<std::uint32_t>(size_of(body)));
-  append_serialized(*entry.mutable_body(), body);
-  if (key) entry.set_body(key->seal_body(entry.body()));
+  for (const PartitionId subscription : message.subscriptions) entry.add_takers(subscription);
+  fill_entry(entry, queue, message.body, {message.id_scope, message.repeat_key}, key);
 }
 
 }  // namespace
-
-std::size_t size_of(const pb::Body& body) {
-  std::size_t bytes = body.text().size();
-  for (const pb::Attribute& attribute : body.attributes()) {
-    bytes += attribute.name().size() + attribute.type().size() + attribute.value().size();
-  }
-  return bytes;
-}
 
 Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messages, SendOptions options) {
   if (looks_full(*queue, messages)) {
@@ -99,10 +76,11 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
     const std::uint32_t partition = message.channel.empty() ? nameless : queue->partition_of(message.channel);
     pb::Send& request = *scatter.command_of_next(partition).mutable_send();
     request.set_all_or_nothing(options.all_or_nothing);
-    request.set_fan_out(queue->fans_out());
+    request.set_fan_out(queue->fans_out() || queue->is_topic());
+    request.set_publish(queue->is_topic());
     if (partitioned && queue->settings().has_queue_bytes_max())
       request.set_bytes_elsewhere(bytes_outside(*queue, partition));
-    fill_entry(*request.add_entries(), *queue, message, key.get());
+    add_entry(request, *queue, message, key.get());
     sent[at].text_md5 = std::move(*message.body.mutable_text_md5());
     sent[at].id = message_id(queue->shard_of(partition), 0);
   }

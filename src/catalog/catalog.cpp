@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 
+#include "catalog/audience.h"
 #include "schema/serialize.h"
 
 namespace sluice {
@@ -13,6 +14,11 @@ Instant expiry_of(const pb::Record& record) {
 }
 
 bool current(const pb::Record& record, Instant now) { return now < expiry_of(record); }
+
+bool is_listed(const Queue& queue, Catalog::Listed wanted) {
+  if (wanted == Catalog::Listed::visible_queues) return !queue.hidden();
+  return wanted == Catalog::Listed::topics ? queue.is_topic() : queue.is_subscription();
+}
 
 template <class Map, class Key>
 QueuePtr queue_in(const Map& queues, const Key& key) {
@@ -32,18 +38,34 @@ QueuePtr Catalog::find(std::string_view name) const {
   return queue_in(held_.by_name_hashed, name);
 }
 
-std::vector<QueuePtr> Catalog::list(std::string_view prefix, std::string_view after, std::size_t limit) const {
+std::vector<QueuePtr> Catalog::list(std::string_view prefix, std::string_view after, std::size_t limit,
+                                    Listed wanted) const {
   const std::shared_lock lock(mutex_);
   std::vector<QueuePtr> queues;
   for (auto entry = after < prefix ? held_.by_name.lower_bound(prefix) : held_.by_name.upper_bound(after);
        entry != held_.by_name.end() && entry->first.starts_with(prefix) && queues.size() < limit; ++entry) {
-    if (!entry->second->hidden()) queues.push_back(entry->second);
+    if (is_listed(*entry->second, wanted)) queues.push_back(entry->second);
   }
   return queues;
 }
 
 std::vector<QueuePtr> Catalog::hidden_queues_of(QueueId parent) const {
   const std::shared_lock lock(mutex_);
+  return children_of(parent);
+}
+
+std::shared_ptr<const Audience> Catalog::audience_of(QueueId topic) const {
+  const std::shared_lock lock(mutex_);
+  std::unique_lock audiences_lock(audiences_mutex_);
+  if (const auto built = held_.audiences.find(topic); built != held_.audiences.end()) return built->second;
+  audiences_lock.unlock();
+  auto audience = std::make_shared<const Audience>(children_of(topic));
+  audiences_lock.lock();
+  if (held_.by_id.contains(topic)) held_.audiences[topic] = audience;
+  return audience;
+}
+
+std::vector<QueuePtr> Catalog::children_of(QueueId parent) const {
   std::vector<QueuePtr> queues;
   const auto end = held_.hidden_by_parent.lower_bound({parent + 1, 0});
   for (auto entry = held_.hidden_by_parent.lower_bound({parent, 0}); entry != end; ++entry) {
@@ -268,6 +290,7 @@ void Catalog::put_queue(pb::QueueDefinition definition) {
   held_.by_name.emplace(queue->name(), queue);
   held_.by_name_hashed.emplace(queue->name(), queue);
   if (queue->hidden()) held_.hidden_by_parent.emplace(queue->definition().parent(), queue->id());
+  held_.audiences.erase(queue->definition().parent());
 }
 
 // Takes the queue out of the totals, and of every index but the one by id.
@@ -276,6 +299,7 @@ void Catalog::unlist_queue(const Queue& queue) {
   for (const ShardId shard : queue.definition().shards()) --held_.partitions_by_shard.at(shard);
   if (queue_in(held_.by_name, queue.name()).get() == &queue) erase_name(queue.name());
   held_.hidden_by_parent.erase({queue.definition().parent(), queue.id()});
+  held_.audiences.erase(queue.is_topic() ? queue.id() : queue.definition().parent());
 }
 
 void Catalog::erase_queue(QueueId id) {

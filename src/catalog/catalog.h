@@ -3,6 +3,8 @@
 #include <atomic>
 #include <functional>
 #include <map>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <shared_mutex>
@@ -24,6 +26,8 @@
 
 namespace sluice {
 
+class Audience;
+
 // The committed queues, rules, access keys and records. Safe from any thread. Broker::change_catalog changes it.
 class Catalog {
  public:
@@ -31,13 +35,18 @@ class Catalog {
   [[nodiscard]] QueuePtr find(QueueId id) const;
   [[nodiscard]] QueuePtr find(std::string_view name) const;
 
-  // In name order, without the hidden ones.
-  [[nodiscard]] std::vector<QueuePtr> list(std::string_view prefix, std::string_view after, std::size_t limit) const;
+  // In name order. The names of topics and subscriptions have their mark.
+  enum class Listed { visible_queues, topics, subscriptions };
+  [[nodiscard]] std::vector<QueuePtr> list(std::string_view prefix, std::string_view after, std::size_t limit,
+                                           Listed wanted = Listed::visible_queues) const;
   [[nodiscard]] std::vector<QueuePtr> hidden_queues_of(QueueId parent) const;
   [[nodiscard]] QueuePtr dead_letter_queue_of(QueueId source) const;  // The hidden one, or null.
   [[nodiscard]] std::vector<QueuePtr> all_queues() const;
   [[nodiscard]] std::size_t queue_count() const;
   [[nodiscard]] std::size_t visible_queue_count() const;
+
+  // It is built at the first call after a change to the topic's subscriptions.
+  [[nodiscard]] std::shared_ptr<const Audience> audience_of(QueueId topic) const;
 
   // The rule set on exactly this selector.
   [[nodiscard]] std::optional<pb::Rule> rule(QueueId queue, const Selector& selector) const;
@@ -96,6 +105,7 @@ class Catalog {
     absl::flat_hash_map<std::string_view, QueuePtr> by_name_hashed;  // For fast lookup. Keys point into the queues.
     std::set<std::pair<QueueId, QueueId>> hidden_by_parent;
     std::map<QueueId, std::map<RuleKey, pb::RuleChange>> rules;
+    mutable absl::flat_hash_map<QueueId, std::shared_ptr<const Audience>> audiences;
     AccessKeys access_keys;
     std::map<std::string, pb::Record, std::less<>> records;
     Instant first_expiry = never;  // No record expires earlier.
@@ -103,6 +113,7 @@ class Catalog {
     CatalogSize size;
   };
 
+  [[nodiscard]] std::vector<QueuePtr> children_of(QueueId parent) const;
   [[nodiscard]] const pb::RuleChange* find_rule(QueueId queue, const Selector& selector) const;
   [[nodiscard]] Footprint footprint_of_rule(const pb::RuleChange& rule) const;
   [[nodiscard]] Footprint footprint_of_rules(QueueId queue) const;
@@ -120,7 +131,8 @@ class Catalog {
   std::atomic<FormatLevel> format_level_ = newest_format_level;
   std::atomic<std::uint64_t> access_keys_version_ = 0;
   mutable std::shared_mutex mutex_;
-  pb::Installation installation_;  // Set before the server takes requests, and never again.
+  mutable std::mutex audiences_mutex_;  // For those who share the lock above.
+  pb::Installation installation_;       // Set before the server takes requests, and never again.
   QueueId next_queue_id_ = 1;
   std::uint32_t shard_count_ = 0;
   Contents held_;

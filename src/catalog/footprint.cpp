@@ -3,6 +3,7 @@
 #include <string>
 
 #include "catalog/queue.h"
+#include "model/topics.h"
 
 namespace sluice {
 namespace {
@@ -77,6 +78,21 @@ void add_sqs(Tally& tally, const pb::SqsQueue& sqs) {
   if (policy != sqs.attributes().end()) tally.add_outside(policy_expansion * policy->second.size());
 }
 
+// With its parsed options, its place in its topic's audience, and what its shard keeps of its deliveries.
+void add_subscription(Tally& tally, const pb::QueueDefinition& queue) {
+  constexpr std::size_t options_bytes = 256;
+  constexpr std::size_t delivery_bytes = 1024;
+  const auto filter = queue.sqs().attributes().find(std::string(filter_policy_attribute));
+  const std::size_t filter_bytes = filter == queue.sqs().attributes().end() ? 0 : filter->second.size();
+  tally.add_fixed(sizeof(pb::Subscription) + sizeof(pb::Relay) + options_bytes + filter_expansion * filter_bytes, 24);
+  tally.add_outside(delivery_bytes + filter_expansion * filter_bytes);
+  for (const std::string* text :
+       {&queue.subscription().endpoint(), &queue.subscription().password(), &queue.subscription().principal(),
+        &queue.settings().relay().queue_name(), &queue.settings().relay().selector().text()}) {
+    tally.add_text(*text);
+  }
+}
+
 void add_oci(Tally& tally, const pb::OciQueue& oci) {
   tally.add_fixed(sizeof oci, 8);
   tally.add_text(oci.display_name());
@@ -111,6 +127,7 @@ Footprint footprint_of(const pb::QueueDefinition& queue) {
   tally.add_text(queue.settings().master_key());
   tally.add_text(queue.settings().dead_letter().queue_name());
   add_sqs(tally, queue.sqs());
+  if (queue.has_subscription()) add_subscription(tally, queue);
   if (queue.has_oci()) add_oci(tally, queue.oci());
   for (const pb::ConsumerGroup& group : queue.groups()) add_group(tally, group);
   return tally.footprint();

@@ -9,6 +9,7 @@
 #include "catalog/catalog.h"
 #include "model/format_gate.h"
 #include "model/settings.h"
+#include "model/topic_options.h"
 #include "schema/serialize.h"
 
 namespace sluice {
@@ -52,6 +53,8 @@ bool dead_letters_elsewhere(const pb::QueueDefinition& queue) {
 
 void CatalogEdit::put_with_hidden_queues(pb::QueueDefinition definition) {
   require_format_level(catalog_.format_level(), definition);
+  // The catalog parses these as it applies the change, when it is too late to refuse them.
+  if (definition.topic() || definition.has_subscription()) static_cast<void>(TopicOptions(definition));
   if (const QueuePtr before = catalog_.find(definition.id()))
     check_channels_stay_put(before->settings(), definition.settings());
   if (!definition.has_dead_letter_deliveries()) {

@@ -19,7 +19,6 @@ namespace {
 constexpr std::string_view key_record_prefix = "key/";
 constexpr std::chrono::days retired_key_life{30};
 constexpr Instant before_any_expiry{};
-constexpr QueueId owner_of_secrets = 0;  // No queue has this id.
 
 std::string key_record(QueueId owner) { return fmt::format("{}{}", key_record_prefix, owner); }
 
@@ -28,7 +27,7 @@ std::optional<std::string> wrapped_key(const Catalog& catalog, QueueId owner) {
 }
 
 QueuePtr key_owner(const Catalog& catalog, QueuePtr queue) {
-  while (queue && queue->hidden()) queue = catalog.find(queue->definition().parent());
+  while (queue && queue->has_parent()) queue = catalog.find(queue->definition().parent());
   if (!queue) throw Refusal(pb::NO_SUCH_QUEUE);
   return queue;
 }
@@ -40,7 +39,7 @@ std::runtime_error cannot_unwrap(std::string_view what, const MasterKeys& master
 }
 
 std::runtime_error cannot_unwrap(const Queue& queue, const MasterKeys& masters) {
-  return cannot_unwrap("the queue " + queue.name(), masters);
+  return cannot_unwrap((queue.is_topic() ? "the topic " : "the queue ") + queue.name(), masters);
 }
 
 // Rewraps one queue's key if it belongs under a different master key. Returns whether it did.
@@ -51,6 +50,8 @@ bool wrap_anew(CatalogEdit& edit, const pb::Record& record, const MasterKeys& ma
   if (!secret && queue) throw cannot_unwrap(*queue, masters);
   if (!secret && record.key() == key_record(owner_of_secrets))
     throw cannot_unwrap("each managed key's secret", masters);
+  if (!secret && record.key() == key_record(owner_of_signing_key))
+    throw cannot_unwrap("the key that signs notifications", masters);
   if (!secret) return false;
   const MasterKey& wanted = wrappers.choose(queue ? queue->settings().master_key() : "");
   if (unseal(wanted.secret, record.value())) return false;
@@ -143,21 +144,21 @@ bool Keyring::lacks_master_key_for(const std::string& stored) const {
   return wrapped && !masters()->unwrap(*wrapped);
 }
 
-std::string Keyring::seal_secret(CatalogEdit& edit, std::string_view secret) const {
+std::string Keyring::seal_secret(CatalogEdit& edit, std::string_view secret, QueueId owner) const {
   if (wrappers_.empty()) {
     throw InvalidInput(InvalidInput::parameter_value,
                        "A managed key's secret is sealed under the master key, so every node needs --master-key-file. "
                        "`sluice keygen --master` makes one.");
   }
-  const std::optional<std::string> wrapped = wrapped_key(catalog_, owner_of_secrets);
+  const std::optional<std::string> wrapped = wrapped_key(catalog_, owner);
   const std::optional<std::string> key = wrapped ? masters()->unwrap(*wrapped) : secure_random_bytes(cipher_key_bytes);
   if (!key) throw Refusal(pb::UNAVAILABLE);
-  if (!wrapped) edit.put_record(key_record(owner_of_secrets), seal(wrappers_.choose("").secret, *key));
+  if (!wrapped) edit.put_record(key_record(owner), seal(wrappers_.choose("").secret, *key));
   return seal(*key, secret);
 }
 
-std::optional<std::string> Keyring::open_secret(std::string_view sealed) const {
-  const std::optional<std::string> key = masters()->unwrap(wrapped_key(catalog_, owner_of_secrets).value_or(""));
+std::optional<std::string> Keyring::open_secret(std::string_view sealed, QueueId owner) const {
+  const std::optional<std::string> key = masters()->unwrap(wrapped_key(catalog_, owner).value_or(""));
   return key ? unseal(*key, sealed) : std::nullopt;
 }
 

@@ -25,6 +25,10 @@ struct QueueKey {
 
 using QueueKeyPtr = std::shared_ptr<const QueueKey>;
 
+// The owners of the keys that seal secrets. No queue has these ids.
+constexpr QueueId owner_of_secrets = 0;
+constexpr QueueId owner_of_signing_key = ~QueueId{0};
+
 // Encryption at rest. Each queue's key is a record of the catalog, wrapped by a master key. Safe from any loop.
 class Keyring {
  public:
@@ -54,8 +58,9 @@ class Keyring {
 
   // Access keys' secrets are sealed under one key of their own, which is wrapped as a queue's is, so that a rotation
   // rewraps one record. Sealing makes that key if need be, and throws InvalidInput unless encryption is enabled.
-  [[nodiscard]] std::string seal_secret(CatalogEdit& edit, std::string_view secret) const;
-  [[nodiscard]] std::optional<std::string> open_secret(std::string_view sealed) const;
+  [[nodiscard]] std::string seal_secret(CatalogEdit& edit, std::string_view secret,
+                                        QueueId owner = owner_of_secrets) const;
+  [[nodiscard]] std::optional<std::string> open_secret(std::string_view sealed, QueueId owner = owner_of_secrets) const;
 
  private:
   std::size_t wrap_all_anew(CatalogEdit& edit, std::shared_ptr<const MasterKeys> masters);

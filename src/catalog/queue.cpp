@@ -3,6 +3,7 @@
 #include <xxhash.h>
 
 #include "model/channel_tree.h"
+#include "model/topic_options.h"
 
 namespace sluice {
 
@@ -13,6 +14,7 @@ Queue::Queue(pb::QueueDefinition definition, const Queue* previous)
   for (const pb::ConsumerGroup& group : definition_.groups()) {
     if (!group.disabled()) takers_.push_back({group.queue(), parse_filter(group.filter())});
   }
+  if (is_topic() || is_subscription()) options_ = std::make_shared<const TopicOptions>(definition_);
 }
 
 ShardId Queue::shard_of(std::uint32_t partition) const { return definition_.shards(static_cast<int>(partition)); }

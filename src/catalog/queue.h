@@ -18,6 +18,8 @@
 
 namespace sluice {
 
+struct TopicOptions;
+
 // A queue as the catalog last committed it. An update makes a new one.
 class Queue {
  public:
@@ -28,7 +30,13 @@ class Queue {
   [[nodiscard]] const pb::Settings& settings() const { return definition_.settings(); }
   [[nodiscard]] QueueId id() const { return definition_.id(); }
   [[nodiscard]] const std::string& name() const { return definition_.name(); }
-  [[nodiscard]] bool hidden() const { return definition_.parent() != 0; }
+  [[nodiscard]] bool hidden() const { return has_parent() || is_topic(); }
+  [[nodiscard]] bool has_parent() const { return definition_.parent() != 0; }
+  [[nodiscard]] bool is_topic() const { return definition_.topic(); }
+  [[nodiscard]] bool is_subscription() const { return definition_.has_subscription(); }
+
+  // Only of a topic or a subscription.
+  [[nodiscard]] const TopicOptions& options() const { return *options_; }
 
   [[nodiscard]] std::uint32_t partitions() const { return definition_.shards_size(); }
   [[nodiscard]] ShardId shard_of(std::uint32_t partition) const;
@@ -62,6 +70,7 @@ class Queue {
   std::shared_ptr<std::vector<Gauge>> gauges_;
   std::shared_ptr<MemoryAccount> index_memory_;
   std::vector<FanOutTarget> takers_;
+  std::shared_ptr<const TopicOptions> options_;
 };
 
 using QueuePtr = std::shared_ptr<const Queue>;

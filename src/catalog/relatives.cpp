@@ -7,7 +7,7 @@
 namespace sluice {
 
 std::string public_name(const Catalog& catalog, const Queue& queue) {
-  if (!queue.hidden()) return queue.name();
+  if (!queue.has_parent() || queue.is_subscription()) return queue.name();
   const QueuePtr parent = catalog.find(queue.definition().parent());
   const std::string above = parent ? public_name(catalog, *parent) : "";
   if (above.empty()) return {};
@@ -41,6 +41,7 @@ std::vector<QueuePtr> downstream_of(const Catalog& catalog, const QueuePtr& queu
 }
 
 std::vector<QueuePtr> sources_of(const Catalog& catalog, const Queue& queue, std::string_view after) {
+  if (queue.is_topic() || queue.is_subscription()) return {};
   if (queue.hidden()) {
     const QueuePtr parent = catalog.find(queue.definition().parent());
     return parent && !find_group(parent->definition(), queue.id()) ? std::vector{parent} : std::vector<QueuePtr>();

@@ -2,6 +2,7 @@
 #include <array>
 #include <optional>
 #include <set>
+#include <vector>
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -27,17 +28,22 @@ std::optional<std::string> apply_key(CLI::App& command, std::string flag, const 
   std::replace(flag.begin(), flag.end(), '_', '-');
   CLI::Option* option = flag == "config" || flag == "help" ? nullptr : command.get_option_no_throw("--" + flag);
   if (!option) return "no such key; the keys are the flags of `sluice serve --help`, [[keys]] and [[queues]]";
-  const std::optional<std::string> text = as_flag_value(value);
-  if (!text) return "give a string, a whole number, true or false";
+  std::vector<std::string> texts;
+  const toml::array* list = option->get_delimiter() != 0 ? value.as_array() : nullptr;
+  for (std::size_t at = 0; at < (list ? list->size() : 1); ++at) {
+    std::optional<std::string> text = as_flag_value(list ? (*list)[at] : value);
+    if (!text) return list ? "give a list of strings" : "give a string, a whole number, true or false";
+    texts.push_back(std::move(*text));
+  }
   const bool is_switch = option->get_expected_max() == 0;
   if (is_switch != value.is_boolean()) return is_switch ? "give true or false" : "takes a value, not true or false";
-  if (overriding.contains(option) || (is_switch && *text == "false")) return std::nullopt;
+  if (overriding.contains(option) || texts.empty() || (is_switch && texts.front() == "false")) return std::nullopt;
   for (const CLI::Option* rival : option->get_excludes()) {
     if (overriding.contains(rival)) return std::nullopt;
     if (rival->count() != 0) return fmt::format("cannot be used with {}", rival->get_lnames().front());
   }
   try {
-    option->add_result(*text)->run_callback();
+    option->add_result(texts)->run_callback();
   } catch (const CLI::ParseError& error) {
     return error.what();
   }

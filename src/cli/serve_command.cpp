@@ -8,6 +8,7 @@
 #include "base/process_limits.h"
 #include "base/text.h"
 #include "cli/commands.h"
+#include "net/allowed_endpoints.h"
 #include "server/memory_plan.h"
 #include "server/serve.h"
 
@@ -54,6 +55,15 @@ void add_security_flags(CLI::App& command, ServeOptions& options) {
       ->type_name("FILE");
   command.add_option("--tls-key", options.tls_key, "The certificate's private key, in PEM")->type_name("FILE");
   command.add_option("--master-key-file", options.master_key_file, "Encrypt messages at rest, under these keys")
+      ->type_name("FILE");
+  command.add_option("--allow-endpoint", options.allowed_endpoints, "Let topics deliver over HTTP to here; repeatable")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->default_str("")
+      ->check(net::AllowedEndpoints::check)
+      ->type_name("HOST|CIDR");
+  command.add_option("--endpoint-ca-file", options.endpoint_ca_file, "Trust these PEM certificates at HTTPS endpoints")
+      ->check(CLI::ExistingFile.description(""))
       ->type_name("FILE");
   command.add_option("--max-connections", options.admission.connections_max,
                      "Further clients wait; 0 is what the limit on open files allows");

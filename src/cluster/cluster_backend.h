@@ -54,6 +54,7 @@ class ClusterBackend final : public Backend {
   Task<> change_catalog(CatalogEditor edit) override;
   [[nodiscard]] MemoryBudget& memory() const override { return *platform_.memory; }
   Keyring& keyring() override { return keyring_; }
+  Notary& notary() override { return notary_; }
   void submit(pb::Command command, ReplyHandler handler) override;
   std::uint64_t draw() override { return draws_.next(); }
   [[nodiscard]] bool current() const override { return lease_.may_answer(cluster_.control.now()); }
@@ -81,6 +82,8 @@ class ClusterBackend final : public Backend {
   Lease lease_;
   CatalogWriter catalog_;
   Keyring keyring_{catalog(), std::bind_front(&ClusterBackend::change_catalog, this)};
+  Notary notary_{catalog(), keyring_, std::bind_front(&ClusterBackend::change_catalog, this),
+                 platform_.signing_threads()};
   Broker broker_{*this};
   MoveTasks move_tasks_{broker_, cluster_.control};
   OwnedShards owned_shards_;

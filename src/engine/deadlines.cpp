@@ -1,5 +1,5 @@
 // Handles deadlines: the ends of leases, delays, retention, rate limits, deduplication ids and receive attempts. A
-// partition's chores are always due.
+// partition's chores are always due, and so is a subscription's next delivery.
 
 #include <algorithm>
 
@@ -12,17 +12,24 @@ Instant retention_end(const Partition& partition, Instant retained_from) {
   return retained_from + Seconds{partition.settings().retention_seconds()};
 }
 
-Instant next_deadline_of(const Partition& partition, Instant now) {
-  if (partition.has_chores() || partition.dropped) return now;
+// A subscription's dead letters may have to wait for room among the moves.
+Instant giving_up_from(const Partition& partition, Instant due) {
+  return partition.relay ? std::max(due, partition.relay->give_up_at) : due;
+}
+
+}  // namespace
+
+Instant Engine::next_deadline_of(const Partition& partition) const {
+  if (partition.has_chores() || partition.dropped) return now_;
   Instant next = std::min({partition.receive_limiter.next_due(), partition.send_limiter.next_due(),
                            partition.deduplication.next_expiry(), partition.attempts.next_expiry()});
   if (const auto hidden = partition.first_hidden()) next = std::min(next, hidden->first);
   if (const auto retained = partition.first_retained())
-    next = std::min(next, retention_end(partition, retained->first));
-  return std::max(next, now);
+    next = std::min(next, giving_up_from(partition, retention_end(partition, retained->first)));
+  if (partition.relay && may_relay(partition)) next = std::min(next, partition.relay->resume_at);
+  if (partition.relay && must_shed(partition)) next = std::min(next, partition.relay->give_up_at);
+  return std::max(next, now_);
 }
-
-}  // namespace
 
 void Engine::advance(Instant now, int steps_max) {
   now_ = std::max(now_, now);
@@ -41,7 +48,7 @@ void Engine::advance(Instant now, int steps_max) {
 
 // Schedules the partition's next deadline. It only moves it earlier: one needless wake-up is cheaper than many updates.
 void Engine::schedule_deadline(Partition& partition) {
-  const Instant next = next_deadline_of(partition, now_);
+  const Instant next = next_deadline_of(partition);
   if (next >= partition.scheduled_at) return;
   deadlines_.erase({partition.scheduled_at, partition.id()});
   deadlines_.emplace(next, partition.id());
@@ -57,12 +64,9 @@ void Engine::do_first_chores(Partition& partition) {
 bool Engine::do_one_due(Partition& partition) {
   const auto retained = partition.dropped ? std::nullopt : partition.first_retained();
   const auto hidden = partition.first_hidden();
-  if (retained && retention_end(partition, retained->first) <= now_) {
-    if (partition.find(retained->second)) {
-      remove(partition, retained->second);
-    } else {
-      partition.erase(retained->second);
-    }
+  const bool relays = partition.relay && !partition.dropped;
+  if (retained && giving_up_from(partition, retention_end(partition, retained->first)) <= now_) {
+    expire(partition, retained->second, pb::Failure::EXPIRED);
   } else if (hidden && hidden->first <= now_) {
     reveal(partition, hidden->second);
   } else if (partition.receive_limiter.next_due() <= now_) {
@@ -77,6 +81,10 @@ bool Engine::do_one_due(Partition& partition) {
     partition.attempts.expire_one();
   } else if (partition.has_chores()) {
     partition.do_chore();
+  } else if (relays && partition.relay->resume_at <= now_ && may_relay(partition)) {
+    relay_next(partition);
+  } else if (relays && retained && partition.relay->give_up_at <= now_ && must_shed(partition)) {
+    expire(partition, retained->second, pb::Failure::BACKLOG_FULL);
   } else {
     return false;
   }
@@ -106,6 +114,17 @@ Millis Engine::draw_retry_delay(const pb::Settings& settings, const Message& mes
                                 << std::min(message.receives_here - 1, doublings_max);
   const std::uint64_t millis = 1000 * std::min<std::uint64_t>(doubled, settings.retry_delay_seconds_max());
   return Millis{millis - state_.shared.random.below(millis * 3 / 10 + 1)};
+}
+
+// Returns false if the message has to stay for now.
+bool Engine::expire(Partition& partition, Sequence sequence, Cause cause) {
+  if (!partition.find(sequence)) {
+    partition.erase(sequence);  // It was purged.
+    return true;
+  }
+  if (partition.relay) return give_up(partition, sequence, cause);
+  remove(partition, sequence);
+  return true;
 }
 
 bool Engine::expired(const Partition& partition, const Message& message) const {

@@ -29,8 +29,10 @@ void Engine::start(Instant now) {
     // Replay knows no separator, and a branch's caps hold only once all its channels have joined it.
     const bool has_branches = !partition->dropped && !partition->settings().channel_separator().empty();
     while (has_branches && partition->has_chores()) partition->do_chore();
+    if (partition->relay) release_posts(*partition);
     follow_up(*partition);
   }
+  resume_relays();
   advance(now);
 }
 
@@ -59,6 +61,7 @@ Answer Engine::execute(const pb::Command& command, AnswerRoom* room) {
     answer.reply.mutable_demand()->set_newcomers(partition->scheduler.waiting_newcomers());
     answer.reply.mutable_demand()->set_picks(static_cast<float>(partition->scheduler.pick_share()));
   }
+  if (command.send().publish()) advance(now_);  // The deliveries then start in the frame that stores the message.
   return answer;
 }
 
@@ -98,7 +101,9 @@ void Engine::dispatch(Partition& partition, const pb::Command& command, Answer& 
     case pb::Command::kWatch: return watch(partition, command.watch(), reply);
     case pb::Command::kSettle: return settle(partition, command.settle(), reply);
     case pb::Command::kPurge: return purge(partition, command.purge(), reply);
-    case pb::Command::kCount: return count(partition, state_.moves, command.count(), now_, reply);
+    case pb::Command::kCount:
+      if (partition.relay) *reply.mutable_deliveries() = partition.relay->status;
+      return count(partition, state_.moves, command.count(), now_, reply);
     case pb::Command::kCountOlder: return count_older(partition, command.count_older(), now_, reply);
     case pb::Command::kListChannels: return list_channels(partition, command.list_channels(), now_, reply);
     case pb::Command::kRankChannels: return rank_channels(partition, command.rank_channels(), now_, reply);
@@ -136,6 +141,7 @@ void Engine::refresh(PartitionId id, const pb::Refresh& request) {
 
   if (!partition->configured()) {
     partition->queue_memory = directory_.memory_of(queue);
+    if (settings->has_relay()) open_relay(*partition, settings->relay());
     for (const pb::RuleChange& rule : directory_.rules(queue)) partition->set_rule(rule.selector(), rule.rule());
   } else if (redelays(partition->settings(), *settings)) {
     record(id, [&](pb::Fact& fact) {
@@ -168,6 +174,7 @@ void Engine::discard(PartitionId id, Sequence sequence) {
   Partition* partition = state_.find(id);
   if (!partition || !partition->find(sequence)) return;
   remove(*partition, sequence);
+  if (partition->relay) count_loss(*partition, pb::Failure::DAMAGED, false);
   follow_up(*partition);
 }
 

@@ -13,6 +13,7 @@
 #include "engine/index/recent_polls.h"
 #include "engine/index/state.h"
 #include "engine/ports.h"
+#include "model/failures.h"
 #include "model/waits.h"
 #include "schema/wire/calls.pb.h"
 
@@ -34,6 +35,19 @@ struct Answer {
   std::optional<MoveNumber> followed_move;
   PartitionId partition = 0;
   AnswerRoom* room = nullptr;
+};
+
+// How one attempt to call a subscription's endpoint ended.
+struct PostReport {
+  enum class Sequel { delivered, retry, give_up, forget };
+
+  Sequence sequence = 0;
+  std::uint32_t receives = 0;
+  Millis took{0};
+  Sequel sequel = Sequel::delivered;
+  Millis retry_after{0};
+  Cause cause = pb::Failure::NONE;
+  std::string detail;
 };
 
 // Decides what one shard does. Each decision becomes facts, which go to the journal and are applied at once.
@@ -78,7 +92,12 @@ class Engine {
   std::optional<pb::Counts> sample(PartitionId id);
 
   // Call once the target has durably answered the lowest unsettled move to it.
-  void settle_move(ShardId target, bool refused);
+  void settle_move(ShardId target, const pb::Result& answer);
+
+  // The subscriptions over HTTP that have gained a deliverable message, or been deleted. The caller receives from them.
+  std::vector<PartitionId> take_postable();
+  [[nodiscard]] bool has_message_to_post(PartitionId id) const;
+  void end_post(PartitionId id, const PostReport& report);
 
   // Removes a message that can never be delivered, if it is still there.
   void discard(PartitionId id, Sequence sequence);
@@ -109,6 +128,7 @@ class Engine {
     schedule_deadline(partition);
     charge_memory(partition);
     touch(partition);
+    if (partition.relay) list_if_postable(partition);
   }
 
   void touch(Partition& partition) {
@@ -124,17 +144,20 @@ class Engine {
   }
 
   // deadlines.cpp
+  [[nodiscard]] Instant next_deadline_of(const Partition& partition) const;
   void schedule_deadline(Partition& partition);
   static void do_first_chores(Partition& partition);
   bool do_one_due(Partition& partition);
   void reveal(Partition& partition, Sequence sequence);
   Millis draw_retry_delay(const pb::Settings& settings, const Message& message);
+  bool expire(Partition& partition, Sequence sequence, Cause cause);
   [[nodiscard]] bool expired(const Partition& partition, const Message& message) const;
 
   // memory.cpp
   void forget_replayed_ids(const pb::Facts& facts);
   void charge_memory(Partition& partition);
   void charge_shard_memory();
+  [[nodiscard]] std::uint64_t memory_held_by(const Partition& partition) const;
   [[nodiscard]] bool has_memory_for_more(const Partition& partition) const;
 
   // sending.cpp
@@ -144,6 +167,7 @@ class Engine {
   pb::Outcome check_room(const Intake& intake, const pb::Send& request, const pb::Send::Entry& entry);
   bool refuse_unless_all_fit(Partition& partition, const pb::Send& request, pb::Reply& reply);
   void send_one(Partition& partition, const pb::Send& request, const pb::Send::Entry& entry, pb::Result& result);
+  void store_in(const Takers& takers, Partition& named, Sequence sequence, const pb::Send::Entry& entry);
 
   // receiving.cpp
   struct Taken;
@@ -155,6 +179,7 @@ class Engine {
   void remember_attempt(Partition& partition, const pb::Receive& request, const pb::Reply& reply);
 
   // settling.cpp
+  void note_job(Partition& partition, Channel& channel, Instant received_at) const;
   void settle(Partition& partition, const pb::Settle& request, pb::Reply& reply);
   pb::Outcome settle_one(Partition& partition, const pb::Settle& request, const pb::Settle::Entry& entry,
                          pb::Result& result);
@@ -177,10 +202,40 @@ class Engine {
   [[nodiscard]] std::optional<Destination> dead_letter_target(const Partition& partition, Sequence sequence,
                                                               const Message& message) const;
   bool dead_letter_if_due(Partition& partition, Sequence sequence, Message& message);
-  void start_move(Partition& partition, Sequence sequence, Destination destination, bool dead_letter);
+  [[nodiscard]] bool has_room_for_move(ShardId target);
+  struct MoveKind {
+    bool dead_letter = false;
+    bool delivery = false;
+    Cause failure = pb::Failure::NONE;
+  };
+  void start_move(Partition& partition, Sequence sequence, Destination destination, MoveKind kind);
   void redrive(Partition& partition, const pb::Redrive& request, Answer& answer);
   void import(const pb::Import& request, pb::Reply& reply);
-  Sequence import_one(const pb::Import& request, const pb::Import::Entry& entry);
+  void import_one(const pb::Import& request, const pb::Import::Entry& entry, pb::Result& result);
+  Sequence take_moved(Partition& target, const pb::Import::Entry& entry);
+
+  // relaying.cpp
+  static void open_relay(Partition& partition, const pb::Relay& settings);
+  void resume_relays();
+  [[nodiscard]] bool may_relay(const Partition& partition) const;
+  void relay_next(Partition& partition);
+  Cause take_delivery(Partition& target, const pb::Send& delivery);
+  void end_delivery(Partition& partition, Sequence sequence, Cause refusal);
+  void hold_back(Partition& partition, Sequence sequence);
+
+  // posting.cpp
+  void list_if_postable(Partition& partition);
+  void release_posts(Partition& partition);
+
+  // giving_up.cpp
+  [[nodiscard]] bool at_bound(const Partition& partition) const;
+  [[nodiscard]] bool is_outrun(const Partition& partition) const;
+  [[nodiscard]] bool must_shed(const Partition& partition) const;
+  [[nodiscard]] bool outruns_a_subscription(const pb::Send& request) const;
+  bool give_up(Partition& partition, Sequence sequence, Cause cause);
+  void note_failure(Partition& partition, Cause cause, std::string_view detail = {}) const;
+  static void note_delivered(Partition& partition);
+  void count_loss(Partition& partition, Cause cause, bool dead_lettered);
 
   Journal& journal_;
   const Directory& directory_;
@@ -191,6 +246,7 @@ class Engine {
   Instant started_at_;
   Instant now_;
   std::vector<PartitionId> touched_;
+  std::vector<PartitionId> postable_;
   std::set<std::pair<Instant, PartitionId>> deadlines_;  // Each partition's next deadline, or a time before it.
 };
 

@@ -22,15 +22,18 @@ void Engine::charge_shard_memory() {
 
 void Engine::charge_memory(Partition& partition) {
   charge_shard_memory();
-  const std::uint64_t bytes = partition.memory_bytes();
   if (!partition.index_charge) partition.index_charge.emplace(memory_.index);
-  partition.index_charge->set(bytes);
+  partition.index_charge->set(partition.memory_bytes());
 
   if (!partition.queue_memory) return;
   if (!partition.queue_charge) partition.queue_charge.emplace(*partition.queue_memory);
-  // The shard charges its log to the index as a whole.
+  partition.queue_charge->set(memory_held_by(partition));
+}
+
+// With its part of the log, which the shard charges to the index as a whole.
+std::uint64_t Engine::memory_held_by(const Partition& partition) const {
   const std::uint64_t logged = partition.totals().bytes + partition.messages().size() * Usage::fact_bytes;
-  partition.queue_charge->set(bytes + (memory_.holds_logs ? memory_of_log(logged) : 0));
+  return partition.memory_bytes() + (memory_.holds_logs ? memory_of_log(logged) : 0);
 }
 
 // Replay has no clock, and would keep every id that the log ever held. An id's own time shows which have expired.

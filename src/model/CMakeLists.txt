@@ -1,1 +1,1 @@
-sluice_library(model sluice_schema)
+sluice_library(model sluice_http sluice_schema absl::flat_hash_map)

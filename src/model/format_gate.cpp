@@ -2,6 +2,7 @@
 
 #include "model/queue_attributes.h"
 #include "model/rule_attributes.h"
+#include "model/topics.h"
 
 namespace sluice {
 
@@ -12,6 +13,7 @@ void require_format_level(FormatLevel current, FormatLevel needed, std::string_v
 }
 
 void require_format_level(FormatLevel current, const pb::QueueDefinition& queue) {
+  if (queue.topic()) require_format_level(current, topics_level, "A topic");
   for (const Setting& setting : all_settings()) {
     if (setting.level > current && setting.codec.read(queue) != setting.codec.read(default_definition(queue.name()))) {
       require_format_level(current, setting.level, setting.name);

@@ -13,6 +13,7 @@ constexpr std::size_t rules_per_queue_max = 10'000;
 constexpr std::uint64_t capacity_bytes_max = 1ULL << 50;  // Leaves room to take a percentage in 64 bits.
 constexpr std::uint32_t retention_seconds_max = 1'209'600;
 constexpr std::uint32_t message_bytes_max = 1 << 20;  // Also for the messages of one batch together.
+constexpr std::size_t message_attributes_max = 10;
 constexpr std::uint32_t batch_entries_max = 10;
 constexpr std::uint32_t visibility_seconds_max = 43'200;
 constexpr std::uint32_t retry_delay_seconds_max = 43'200;

@@ -7,7 +7,6 @@
 #include <stdexcept>
 
 #include <absl/time/time.h>
-#include <arpa/inet.h>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
@@ -15,6 +14,7 @@
 
 #include "base/text.h"
 #include "model/characters.h"
+#include "net/address_block.h"
 
 namespace sluice {
 namespace {
@@ -83,23 +83,10 @@ Test is_truth(const std::string& value) {
   return equals_in_any_case(value);
 }
 
-// Returns 4 bytes for IPv4, 16 for IPv6, or none if the address is invalid.
-std::string address_bytes(const std::string& text) {
-  const bool ipv6 = text.find(':') != std::string::npos;
-  std::string bytes(ipv6 ? 16 : 4, '\0');
-  return inet_pton(ipv6 ? AF_INET6 : AF_INET, text.c_str(), bytes.data()) == 1 ? bytes : "";
-}
-
 Test within_network(const std::string& value) {
-  std::string_view length = value;
-  const std::string network = address_bytes(std::string(take_piece(length, '/')));
-  const auto bits = length.empty() ? 8 * network.size() : parse_number<std::size_t>(length).value_or(SIZE_MAX);
-  if (network.empty() || bits > 8 * network.size()) throw wrong_value(value, "an address or a CIDR block");
-  return [network, bits](const std::string& found) {
-    const std::string address = address_bytes(found);
-    if (address.size() != network.size() || address.compare(0, bits / 8, network, 0, bits / 8) != 0) return false;
-    return bits % 8 == 0 || static_cast<unsigned char>(address[bits / 8] ^ network[bits / 8]) >> (8 - bits % 8) == 0;
-  };
+  const std::optional<net::AddressBlock> block = net::AddressBlock::parse(value);
+  if (!block) throw wrong_value(value, "an address or a CIDR block");
+  return [block = *block](const std::string& found) { return block.holds(net::address_bytes(found)); };
 }
 
 // A number, or a time as seconds since the epoch.

@@ -18,13 +18,13 @@ constexpr std::size_t tls_handshake_bytes = 32 << 10;  // Besides, for its buffe
 // Buffers are charged in steps, so that ordinary requests do not touch the shared account.
 constexpr std::size_t held_step_bytes = 4 << 10;
 
+}  // namespace
+
 std::size_t open_files_max() {
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   return files.rlim_cur;
 }
-
-}  // namespace
 
 std::size_t peer_connections_max(std::size_t loops) {
   // Each loop of each other node connects once, as does its control loop.

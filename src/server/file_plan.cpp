@@ -14,8 +14,11 @@ constexpr std::size_t files_per_log = 20;
 
 }  // namespace
 
+std::size_t posts_max() { return std::min(Outreach().posts_max, net::open_files_max() / 4); }
+
 std::size_t files_to_keep(const ServeOptions& options, std::uint32_t shards) {
-  const std::size_t own = process_files + files_per_loop * (options.threads + 1);
+  const std::size_t for_posts = options.allowed_endpoints.empty() ? 0 : posts_max() + http::idle_connections_max;
+  const std::size_t own = process_files + files_per_loop * (options.threads + 1) + for_posts;
   // Each connection to the database may need a second, to cancel its statement.
   if (!options.store.empty())
     return own + std::size_t{2} * options.store_connections + 2 * net::peer_connections_max(options.threads);

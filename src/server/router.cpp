@@ -7,6 +7,7 @@
 #include "api/admin/api.h"
 #include "api/oci/api.h"
 #include "api/sqs/api.h"
+#include "async/await.h"
 #include "auth/cross_site.h"
 #include "http/response_head.h"
 
@@ -21,8 +22,12 @@ Task<http::Response> answer_with(http::Response response) { co_return response; 
 
 Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, const ServeOptions& options,
                admin::ClusterReporter report_cluster)
-    : options_{{options.account, options.region}, options.public_url, options.aws_cooldowns},
+    : options_{{options.account, options.region},
+               options.public_url,
+               options.aws_cooldowns,
+               std::bind_front(&Router::may_call, this)},
       context_{broker, move_tasks, gate, options_},
+      allowed_endpoints_(options.allowed_endpoints),
       allows_anonymous_(options.allow_anonymous),
       public_host_(boost::urls::parse_uri_reference(options.public_url)->host()),
       admin_{.version = SLUICE_VERSION,
@@ -45,6 +50,13 @@ Task<http::Response> Router::handle(http::Request& request) {
   if (request.path == "/metrics") return metrics::handle(context_, request, metrics_);
   if (admin::serves(request)) return admin::handle(context_, request, admin_);
   return oci::serves(request) ? oci::handle(context_, request) : aws::handle(context_, request, sqs::service());
+}
+
+Task<bool> Router::may_call(std::string host) {
+  bool allowed = false;
+  Job look_up = [&] { allowed = allowed_endpoints_.might_allow_once_resolved(host); };
+  co_await run_on(resolvers_, std::move(look_up));
+  co_return allowed;
 }
 
 std::optional<std::string_view> Router::find_cross_site_use(const http::Request& request) const {

@@ -5,7 +5,9 @@
 #include <string_view>
 
 #include "api/admin/api.h"
+#include "async/thread_pool.h"
 #include "http/message.h"
+#include "net/allowed_endpoints.h"
 #include "server/config/serve_options.h"
 #include "server/metrics/exporter.h"
 
@@ -20,10 +22,13 @@ class Router {
   Task<http::Response> handle(http::Request& request);
 
  private:
+  Task<bool> may_call(std::string host);
   [[nodiscard]] std::optional<std::string_view> find_cross_site_use(const http::Request& request) const;
 
   const api::Options options_;
   const api::Context context_;
+  const net::AllowedEndpoints allowed_endpoints_;
+  ThreadPool resolvers_{"resolver", 4};
   bool allows_anonymous_;
   std::string public_host_;
   admin::Options admin_;

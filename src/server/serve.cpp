@@ -75,7 +75,9 @@ void check_loopback(const net::Listener& listener, const std::string& address) {
 class Threads {
  public:
   Threads(unsigned loops, unsigned readers)
-      : readers_("reader", readers), recoverers_("recoverer", std::max(loops, readers), ThreadPool::IdleThreads::end) {
+      : readers_("reader", readers),
+        signers_("signer", loops),
+        recoverers_("recoverer", std::max(loops, readers), ThreadPool::IdleThreads::end) {
     for (unsigned index = 0; index < loops; ++index)
       pointers_.push_back(&loops_.emplace_back(fmt::format("loop-{}", index)));
     use_small_stacks();
@@ -88,7 +90,8 @@ class Threads {
 
   [[nodiscard]] const std::vector<EventLoop*>& loops() const { return pointers_; }
 
-  Platform platform(const StorageLimits& limits, std::shared_ptr<MemoryBudget> memory, FootprintWatch& watch) {
+  Platform platform(const StorageLimits& limits, std::shared_ptr<MemoryBudget> memory, FootprintWatch& watch,
+                    Outreach outreach) {
     return {.loops = {pointers_.begin(), pointers_.end()},
             .writers = &writers_,
             .readers = &readers_,
@@ -96,7 +99,9 @@ class Threads {
             .seed = secure_random_number(),
             .memory = std::move(memory),
             .recoverers = &recoverers_,
-            .check_footprint = [&watch] { watch.check(); }};
+            .check_footprint = [&watch] { watch.check(); },
+            .signers = &signers_,
+            .outreach = std::move(outreach)};
   }
 
  private:
@@ -104,6 +109,7 @@ class Threads {
   std::vector<EventLoop*> pointers_;
   ThreadPool writers_{"writer", shards_max + 1};
   ThreadPool readers_;
+  ThreadPool signers_;
   ThreadPool recoverers_;
 };
 
@@ -139,9 +145,12 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   };
   if (!guarded && !may_have_managed_keys) require_loopback();  // Before the store is touched, where that is possible.
 
+  const std::unique_ptr<http::Client> client =
+      http::make_client(net::AllowedEndpoints(options.allowed_endpoints), options.endpoint_ca_file);
+  const Outreach outreach{.client = client.get(), .posts_max = posts_max()};
   const std::unique_ptr<Core> core =
-      start_core(options, threads.loops(), threads.platform(options.storage, memory, footprint), tls, server.address(),
-                 secrets.master_keys);
+      start_core(options, threads.loops(), threads.platform(options.storage, memory, footprint, outreach), tls,
+                 server.address(), secrets.master_keys);
   Backend& node = core->backend();
   Loop& main_loop = *threads.loops().front();
 

@@ -23,7 +23,7 @@ class CatalogDirectory final : public Directory {
   [[nodiscard]] std::shared_ptr<MemoryAccount> memory_of(QueueId id) const override {
     const QueuePtr queue = catalog_.find(id);
     if (!queue) return nullptr;
-    return queue->hidden() ? memory_of(queue->definition().parent()) : queue->index_memory();
+    return queue->has_parent() ? memory_of(queue->definition().parent()) : queue->index_memory();
   }
 
   [[nodiscard]] std::optional<Destination> locate(std::string_view queue_name, std::string_view channel,

@@ -6,6 +6,7 @@
 #include <memory>
 #include <set>
 
+#include "shard/platform.h"
 #include "shard/session_scope.h"
 
 namespace sluice {
@@ -13,8 +14,8 @@ namespace sluice {
 // Sends a shard's outgoing moves to their target shards, in order, and retries until each is answered.
 class MoveSender {
  public:
-  MoveSender(SessionScope& session, Engine& engine, ShardHost& host, Replier reply)
-      : session_(session), engine_(engine), host_(host), reply_(std::move(reply)) {}
+  MoveSender(SessionScope& session, Engine& engine, ShardHost& host, const Outreach& outreach, Replier reply)
+      : session_(session), engine_(engine), host_(host), outreach_(outreach), reply_(std::move(reply)) {}
 
   // Starts sending to every target that has messages waiting.
   void poke();
@@ -44,6 +45,7 @@ class MoveSender {
   SessionScope& session_;
   Engine& engine_;
   ShardHost& host_;
+  const Outreach& outreach_;
   Replier reply_;
   std::set<ShardId> underway_;
   std::list<Waiter> waiters_;

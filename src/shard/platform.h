@@ -4,13 +4,17 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string_view>
 #include <vector>
 
 #include "async/loop.h"
 #include "base/memory_budget.h"
+#include "http/client.h"
 #include "store/log.h"
 
 namespace sluice {
+
+class Queue;
 
 struct StorageLimits {
   // Segments start small, so that a quiet server stays small, and double up to this.
@@ -18,6 +22,15 @@ struct StorageLimits {
 
   // For recent bodies, shared out among the shards.
   std::size_t cache_bytes = std::size_t{128} << 20;
+};
+
+// What subscriptions need of the server. Safe from any loop.
+struct Outreach {
+  // Whether the queue's policy lets the topic deliver to this channel. If unset, every queue does.
+  std::function<bool(std::string_view topic_arn, const Queue& queue, std::string_view channel)> admits;
+
+  http::Client* client = nullptr;  // If null, what is meant for an HTTP endpoint waits.
+  std::size_t posts_max = 1024;    // Under way at once, shared out among the shards.
 };
 
 // What a node runs on: real threads and disks, or a simulation's. It outlives the node.
@@ -33,6 +46,11 @@ struct Platform {
 
   // If set, each shard calls it every few milliseconds while sends arrive. It may lower the index's limit.
   std::function<void()> check_footprint;
+
+  Executor* signers = nullptr;  // For RSA. If null, the readers do it.
+  Outreach outreach;
+
+  [[nodiscard]] Executor& signing_threads() const { return signers ? *signers : *readers; }
 };
 
 }  // namespace sluice

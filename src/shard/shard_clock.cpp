@@ -13,6 +13,13 @@ void shift_times(google::protobuf::RepeatedPtrField<pb::Wait>& waits, Millis by)
   }
 }
 
+void shift_times(pb::DeliveryStatus& status, Millis by) {
+  status.set_failing_since(shifted(status.failing_since(), by));
+  if (status.has_last_failure()) status.mutable_last_failure()->set_at(shifted(status.last_failure().at(), by));
+  for (pb::Losses::Entry& loss : *status.mutable_losses()->mutable_entries())
+    loss.set_last_at(shifted(loss.last_at(), by));
+}
+
 }  // namespace
 
 // The wall clock either kept its old offset or was corrected. Take the shorter downtime, which expires fewer messages.
@@ -31,6 +38,7 @@ void shift_times(pb::Reply& reply, Millis by) {
     counts.set_oldest_ready_sent_at(shifted(counts.oldest_ready_sent_at(), by));
     counts.set_polled_at(shifted(counts.polled_at(), by));
   }
+  if (reply.has_deliveries()) shift_times(*reply.mutable_deliveries(), by);
   shift_times(*reply.mutable_waits(), by);
   for (pb::Message& message : *reply.mutable_messages()) {
     message.set_retained_from(shifted(message.retained_from(), by));

@@ -11,6 +11,7 @@
 #include "async/task.h"
 #include "base/answer_room.h"
 #include "catalog/keyring.h"
+#include "catalog/notary.h"
 #include "schema/wire/calls.pb.h"
 
 namespace sluice {
@@ -41,6 +42,7 @@ class ShardHost {
 
   [[nodiscard]] virtual const Catalog& catalog() const = 0;
   virtual Keyring& keyring() = 0;
+  virtual Notary& notary() = 0;
 
   // Commands from one loop to one shard arrive in order. A failure is an outcome in the reply.
   virtual void submit(pb::Command command, ReplyHandler handler) = 0;

@@ -186,6 +186,7 @@ void ShardSession::follow_up() {
   if (commit_.disk_budget().disk_full() && !watching_for_room_) spawn(watch_for_room(shared_from_this()));
   polls_.serve_awakened();
   move_sender_.poke();
+  courier_.poke();
   commit_.flush_soon();
   history_->poke();
   charge_memory();

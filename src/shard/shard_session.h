@@ -9,6 +9,7 @@
 #include "shard/body_reader.h"
 #include "shard/catalog_directory.h"
 #include "shard/cleaner.h"
+#include "shard/courier.h"
 #include "shard/group_commit.h"
 #include "shard/history.h"
 #include "shard/move_sender.h"
@@ -80,7 +81,9 @@ class ShardSession final : public SessionScope {
   ReadGate gate_{loop_};
   ParkedPolls polls_{*this, engine_, gate_, std::bind_front(&ShardSession::reply, this)};
   Cleaner cleaner_{*this, engine_, commit_, bodies_, home_.log, *home_.platform.readers};
-  MoveSender move_sender_{*this, engine_, home_.host, std::bind_front(&ShardSession::reply, this)};
+  MoveSender move_sender_{*this, engine_, home_.host, home_.platform.outreach,
+                          std::bind_front(&ShardSession::reply, this)};
+  Courier courier_{*this, engine_, home_.host, home_.platform, std::bind_front(&ShardSession::submit, this)};
 
   MemoryBudget& memory_ = *home_.platform.memory;
   MemoryCharge writes_charge_{memory_.writes};

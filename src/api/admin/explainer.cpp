@@ -56,7 +56,7 @@ Task<json::object> Explainer::describe(pb::Wait wait, std::uint32_t partition, s
 
 std::string Explainer::id_of(const Delivery& message) const {
   if (!readable_ || !readable_->has(message.channel)) return {};
-  return std::string(api::message_uuid(call_.broker.catalog(), message.id).text());
+  return std::string(message_uuid(call_.broker.catalog(), message.id).text());
 }
 
 std::string Explainer::put_hidden(json::object& entry, const pb::Wait& wait) const {

@@ -30,13 +30,13 @@ Task<Found> find_named(const Call& call) {
 }
 
 json::object describe_acted_on(const Call& call, const Found& found) {
-  return {{"id", api::message_uuid(call.broker.catalog(), found.message.id).text()},
+  return {{"id", message_uuid(call.broker.catalog(), found.message.id).text()},
           {"ociId", found.message.id},
           {"channel", found.message.channel}};
 }
 
 Task<> record(const Call& call, const Found& found, api::Deed deed) {
-  const Uuid id = api::message_uuid(call.broker.catalog(), found.message.id);
+  const Uuid id = message_uuid(call.broker.catalog(), found.message.id);
   deed.messages = 1;
   deed.message_id = id.text();
   return api::audit(call, *found.queue, exact_selector(found.message.channel), deed);
@@ -97,8 +97,7 @@ Task<json::object> redrive_message(const Call& call) {
     throw Error(errors::conflict, "The message is in flight or delayed. Release it first.");
   }
   const std::string name = public_name(call.broker.catalog(), *destination);
-  const std::string new_id(redriven.new_id == 0 ? ""
-                                                : api::message_uuid(call.broker.catalog(), redriven.new_id).text());
+  const std::string new_id(redriven.new_id == 0 ? "" : message_uuid(call.broker.catalog(), redriven.new_id).text());
   co_await record(call, found, {.action = pb::AuditEntry::REDRIVE, .new_message_id = new_id, .destination = name});
   json::object output = describe_acted_on(call, found);
   output.emplace("destination", name);

@@ -48,7 +48,7 @@ std::string_view state_of(const Delivery& message) {
 
 json::object describe_message(const Catalog& catalog, const Found& found) {
   const Delivery& message = found.message;
-  json::object entry{{"id", api::message_uuid(catalog, message.id).text()},
+  json::object entry{{"id", message_uuid(catalog, message.id).text()},
                      {"ociId", message.id},
                      {"queue", public_name(catalog, *found.queue)},
                      {"position", position_of(found.place)},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "auth/gate.h"
@@ -13,6 +14,9 @@ namespace sluice::api {
 struct Options : Location {
   std::string public_url;  // Scheme and host for the URLs that we return. If empty, the request's origin is used.
   bool aws_cooldowns = false;
+
+  // Whether --allow-endpoint might let a topic call this host, which it may look up. If unset, none is allowed.
+  std::function<Task<bool>(std::string host)> may_call;
 };
 
 // What the server gives every front end. It outlives all requests, and is safe to use from any loop.

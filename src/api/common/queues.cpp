@@ -1,8 +1,5 @@
 #include "api/common/queues.h"
 
-#include <boost/endian/conversion.hpp>
-#include <xxhash.h>
-
 #include "api/common/audit.h"
 #include "model/counters.h"
 #include "model/refusal.h"
@@ -39,14 +36,6 @@ Task<> set_channel_rule(const Call& call, QueueId queue, Selector selector, cons
     if (!edit.catalog().find(queue)) throw Refusal(pb::NO_SUCH_QUEUE);
     edit.change_rule(queue, selector, attributes);
   });
-}
-
-Uuid message_uuid(const Catalog& catalog, MessageId id) {
-  const std::string& installation = catalog.installation().id();
-  const std::uint64_t number = boost::endian::native_to_little(id);
-  const XXH128_hash_t hash =
-      XXH3_128bits_withSeed(&number, sizeof number, XXH3_64bits(installation.data(), installation.size()));
-  return make_uuid(hash.high64, hash.low64);
 }
 
 }  // namespace sluice::api

@@ -5,9 +5,9 @@
 #include <boost/json/object.hpp>
 
 #include "api/common/call.h"
-#include "crypto/uuid.h"
+#include "catalog/message_ids.h"
 
-// Queue and message operations shared by several APIs.
+// Queue operations shared by several APIs.
 
 namespace sluice::api {
 
@@ -29,8 +29,5 @@ Task<pb::Counts> count_visible(Broker& broker, QueuePtr queue, ChannelSet visibl
 
 // Changes the rule on a selector. Throws InvalidInput on a bad name or value, and then changes nothing.
 Task<> set_channel_rule(const Call& call, QueueId queue, Selector selector, const boost::json::object& attributes);
-
-// A message's UUID: deterministic, and different in every installation. Clients store these, so never change the hash.
-Uuid message_uuid(const Catalog& catalog, MessageId id);
 
 }  // namespace sluice::api

@@ -8,12 +8,12 @@
 #include "base/text.h"
 #include "crypto/primitives.h"
 #include "model/characters.h"
+#include "model/limits.h"
 #include "model/number.h"
 
 namespace sluice::sqs {
 namespace {
 
-constexpr std::size_t attributes_max = 10;
 constexpr std::size_t name_characters_max = 256;  // Also limits DataType.
 
 Error invalid_attribute(std::string_view name, std::string_view reason) {
@@ -97,9 +97,9 @@ std::size_t size_as_sent(const json::object& attributes) {
 }
 
 MessageAttributes parse_message_attributes(const json::object& attributes) {
-  if (attributes.size() > attributes_max) {
+  if (attributes.size() > message_attributes_max) {
     throw Error(errors::invalid_parameter_value, "A message may have at most {} attributes. This one has {}.",
-                attributes_max, attributes.size());
+                message_attributes_max, attributes.size());
   }
   MessageAttributes parsed;
   for (const auto& entry : attributes) {

@@ -47,7 +47,7 @@ void describe_delivery(const Call& call, Delivery& delivery, const SystemAttribu
   if (call.answers_in_xml) make_fit_for_xml(delivery.body);
   Result& result = *call.result;
   result.begin_entry("Messages");
-  result.add_plain("MessageId", api::message_uuid(call.broker.catalog(), delivery.id).text());
+  result.add_plain("MessageId", message_uuid(call.broker.catalog(), delivery.id).text());
   result.add_plain("ReceiptHandle", delivery.receipt);
   result.add_digest("MD5OfBody", delivery.body.text_md5());
   result.add_text("Body", delivery.body.text());

@@ -102,7 +102,7 @@ Outgoing read_message(const Call& call, const Address& address, const json::obje
 
 void describe_sent(const Call& call, bool fifo, const Sent& sent, const SentDigests& digests) {
   Result& result = *call.result;
-  result.add_plain("MessageId", api::message_uuid(call.broker.catalog(), sent.id).text());
+  result.add_plain("MessageId", message_uuid(call.broker.catalog(), sent.id).text());
   result.add_digest("MD5OfMessageBody", sent.text_md5);
   result.add_digest("MD5OfMessageAttributes", digests.attributes);
   result.add_digest("MD5OfMessageSystemAttributes", digests.system_attributes);

@@ -26,7 +26,7 @@ struct SystemAttribute {
 // Only FIFO messages have one. Once a message is dead-lettered, its earlier message id takes that role.
 std::string read_deduplication_id(const Call& call, const Delivery& delivery) {
   if (delivery.body.deduplicated_as() == 0) return delivery.body.deduplication_id();
-  return std::string(api::message_uuid(call.broker.catalog(), delivery.body.deduplicated_as()).text());
+  return std::string(message_uuid(call.broker.catalog(), delivery.body.deduplicated_as()).text());
 }
 
 std::string read_sequence_number(const Call& /*call*/, const Delivery& delivery) {
@@ -94,8 +94,6 @@ std::string store_trace_header(const Call& call, const json::object& attributes,
   body.set_trace_header(parsed[0].value());
   return md5_of(parsed);
 }
-
-std::string sequence_number(MessageId id) { return fmt::format(FMT_COMPILE("1{:019}"), id); }
 
 SystemAttributeFilter::SystemAttributeFilter(const json::object& input) {
   for (const std::string_view list : {"MessageSystemAttributeNames", "AttributeNames"}) {

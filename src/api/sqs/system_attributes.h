@@ -5,6 +5,7 @@
 
 #include "api/sqs/api.h"
 #include "broker/messages.h"
+#include "model/notification.h"
 
 // System attributes: the metadata that SQS attaches to a message, as opposed to the sender's message attributes.
 
@@ -13,9 +14,6 @@ namespace sluice::sqs {
 // Stores AWSTraceHeader, the only system attribute that a sender may set, or else the request's X-Amzn-Trace-Id.
 // Returns the raw MD5 of `attributes`, or "" if there are none. Throws if they are invalid.
 std::string store_trace_header(const Call& call, const json::object& attributes, pb::Body& body);
-
-// Twenty digits, so that these sort alike as text and as numbers.
-std::string sequence_number(MessageId id);
 
 // The system attributes that a receive requests, in AttributeNames or MessageSystemAttributeNames.
 class SystemAttributeFilter {

@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
-#include "engine/index/expiring_map.h"
+#include "model/topics.h"
 
 namespace sluice::cluster {
 namespace {
 
 // Each is far above what any front end asks for, and low enough that no sum or frame overflows.
 constexpr int call_entries_max = 10'000;
-constexpr int takers_max = 100;
+static_assert(subscriptions_per_topic_max <= call_entries_max);
 constexpr std::uint32_t bodies_asked_max = 1000;
 constexpr std::size_t channel_id_bytes_max = 1024;
 constexpr std::size_t holder_bytes_max = 1024;
@@ -43,7 +43,6 @@ bool is_storable(const Entry& entry) {
 bool is_send(const pb::Send& send, ShardId shard, const Catalog& catalog) {
   return each(send.entries(), [&](const pb::Send::Entry& entry) {
     return is_storable(entry) && !entry.body().empty() && is_hashed_id(entry.deduplication_key()) &&
-           entry.takers_size() <= takers_max &&
            each(entry.takers(), [&](PartitionId taker) { return is_on_shard(taker, shard, catalog); });
   });
 }
@@ -79,13 +78,26 @@ bool is_import(const pb::Import& import, ShardId shard, const Catalog& catalog) 
              import.entries(),
              [&](const pb::Import::Entry& entry) {
                return is_storable(entry) && is_on_shard(entry.partition(), shard, catalog) &&
-                      is_time(entry.retained_from()) && is_time(entry.first_received_at());
+                      is_time(entry.retained_from()) && is_time(entry.first_received_at()) &&
+                      pb::Failure::Cause_IsValid(entry.withheld()) &&
+                      (!entry.has_delivery() ||
+                       (entry.delivery().entries_size() == 1 && is_send(entry.delivery(), shard, catalog)));
              });
+}
+
+bool is_status(const pb::DeliveryStatus& status) {
+  const auto is_cause = [](pb::Failure::Cause cause) {
+    return cause != pb::Failure::NONE && pb::Failure::Cause_IsValid(cause);
+  };
+  return is_time(status.failing_since()) && is_time(status.last_failure().at()) &&
+         (!status.has_last_failure() || is_cause(status.last_failure().cause())) &&
+         each(status.losses().entries(),
+              [&](const pb::Losses::Entry& loss) { return is_cause(loss.cause()) && is_time(loss.last_at()); });
 }
 
 bool has_sound_values(const pb::Reply& reply) {
   const auto is_result = [](const pb::Result& one) {
-    return pb::Outcome_IsValid(one.outcome()) && is_time(one.time());
+    return pb::Outcome_IsValid(one.outcome()) && is_time(one.time()) && pb::Failure::Cause_IsValid(one.refusal());
   };
   const auto is_counts = [](const pb::Counts& one) {
     return is_time(one.oldest_sent_at()) && is_time(one.oldest_ready_sent_at()) && is_time(one.polled_at());
@@ -98,7 +110,7 @@ bool has_sound_values(const pb::Reply& reply) {
                is_time);
   };
   return pb::Outcome_IsValid(reply.outcome()) && each(reply.results(), is_result) && each(reply.counts(), is_counts) &&
-         each(reply.messages(), is_message) && each(reply.waits(), is_wait);
+         each(reply.messages(), is_message) && each(reply.waits(), is_wait) && is_status(reply.deliveries());
 }
 
 }  // namespace

@@ -34,6 +34,9 @@ void Engine::copy_forward(const pb::Facts& facts, SegmentId segment, const BodyL
       const bool same =
           remembered && remembered->segment == segment && remembered->value == old.deduplicating().sequence();
       if (same) record(old.partition(), [&](pb::Fact& fact) { *fact.mutable_deduplicating() = old.deduplicating(); });
+    } else if (partition && old.has_losses()) {
+      if (partition->relay && partition->relay->losses_segment == segment)
+        record(old.partition(), [&](pb::Fact& fact) { *fact.mutable_losses() = partition->relay->status.losses(); });
     } else if (partition && old.has_attempted()) {
       const auto* remembered = partition->attempts.find(old.attempted().key(), now_);
       if (!remembered || remembered->segment != segment) continue;

@@ -121,13 +121,10 @@ bool Engine::take_from(Partition& partition, Channel& channel, const pb::Receive
 
 bool Engine::discard_if_spent(Partition& partition, Sequence sequence, Taken& taken) {
   Message& message = *partition.find(sequence);
-  if (expired(partition, message)) {
-    remove(partition, sequence);
-  } else if (!dead_letter_if_due(partition, sequence, message)) {
-    return false;
-  }
-  ++taken.discards;
-  return true;
+  const bool discarded = expired(partition, message) ? expire(partition, sequence, pb::Failure::EXPIRED)
+                                                     : dead_letter_if_due(partition, sequence, message);
+  taken.discards += discarded;
+  return discarded;
 }
 
 bool Engine::repeat_attempt(Partition& partition, const pb::Receive& request, Instant lease_end, Answer& answer) {

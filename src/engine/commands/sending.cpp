@@ -6,6 +6,7 @@ namespace sluice {
 
 void Engine::send(Partition& partition, const pb::Send& request, pb::Reply& reply) {
   if (!has_memory_for_more(partition)) return reply.set_outcome(pb::MEMORY_FULL);
+  if (request.publish() && outruns_a_subscription(request)) return reply.set_outcome(pb::THROTTLED);
   reply.mutable_results()->Reserve(request.entries_size());
   if (request.all_or_nothing() && refuse_unless_all_fit(partition, request, reply)) return;
   for (const pb::Send::Entry& entry : request.entries()) send_one(partition, request, entry, *reply.add_results());
@@ -15,13 +16,15 @@ Engine::Takers Engine::takers_of(Partition& partition, const pb::Send& request, 
   if (!request.fan_out()) return {&partition};
   Takers takers;
   for (const PartitionId id : entry.takers()) {
-    Partition* taker = find_live(id);
-    if (taker && std::find(takers.begin(), takers.end(), taker) == takers.end()) takers.push_back(taker);
+    if (Partition* taker = find_live(id)) takers.push_back(taker);
   }
+  std::ranges::sort(takers, {}, &Partition::id);
+  takers.erase(std::unique(takers.begin(), takers.end()), takers.end());
   return takers;
 }
 
 pb::Outcome Engine::check_room(const Intake& intake, const pb::Send& request, const pb::Send::Entry& entry) {
+  if (request.publish()) return pb::OK;  // A subscription past its bound gives up its oldest messages instead.
   if (!intake.channel_has_room(entry)) return pb::CHANNEL_FULL;
   const Partition& taker = intake.partition();
   const pb::Settings& settings = taker.settings();
@@ -80,24 +83,8 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
 
   const Sequence sequence = state_.last_sequence + 1;
   result.set_sequence(sequence);
-  if (takers.empty()) {
-    // No consumer group takes the message. Its id is still logged, so that it is never reused.
-    return record(0, [&](pb::Fact& fact) {
-      state_.save(*fact.mutable_counters());
-      fact.mutable_counters()->set_last_sequence(sequence);
-    });
-  }
-
-  const Seconds delay{entry.has_delay_seconds() ? entry.delay_seconds() : partition.settings().delay_seconds()};
-  const Message message{.retained_from = now_,
-                        .hidden_until = delay.count() == 0 ? Instant{} : now_ + delay,
-                        .body = journal_.add_body(sequence, entry.body()),
-                        .size = entry.size()};
-  for (Partition* taker : takers) {
-    record(taker->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
-    taker->traffic.counts.set_sent(taker->traffic.counts.sent() + 1);
-    if (taker != &partition) follow_up(*taker);
-  }
+  store_in(takers, partition, sequence, entry);
+  if (request.publish()) partition.traffic.counts.set_sent(partition.traffic.counts.sent() + 1);
   if (key.empty()) return;
   record(partition.id(), [&](pb::Fact& fact) {
     pb::Deduplicating& remembered = *fact.mutable_deduplicating();
@@ -105,6 +92,28 @@ void Engine::send_one(Partition& partition, const pb::Send& request, const pb::S
     remembered.set_until(to_millis(now_ + id_window));
     remembered.set_sequence(sequence);
   });
+}
+
+// `named` is the partition that the send names.
+void Engine::store_in(const Takers& takers, Partition& named, Sequence sequence, const pb::Send::Entry& entry) {
+  if (takers.empty()) {
+    // No consumer group or subscription takes the message. Its id is still logged, so that it is never reused.
+    return record(0, [&](pb::Fact& fact) {
+      state_.save(*fact.mutable_counters());
+      fact.mutable_counters()->set_last_sequence(sequence);
+    });
+  }
+
+  const Seconds delay{entry.has_delay_seconds() ? entry.delay_seconds() : named.settings().delay_seconds()};
+  const Message message{.retained_from = now_,
+                        .hidden_until = delay.count() == 0 ? Instant{} : now_ + delay,
+                        .body = journal_.add_body(sequence, entry.body()),
+                        .size = entry.size()};
+  for (Partition* taker : takers) {
+    record(taker->id(), [&](pb::Fact& fact) { describe(*fact.mutable_stored(), sequence, entry.channel(), message); });
+    taker->traffic.counts.set_sent(taker->traffic.counts.sent() + 1);
+    if (taker != &named) follow_up(*taker);
+  }
 }
 
 }  // namespace sluice

@@ -31,14 +31,14 @@ pb::Outcome outcome_when_gone(const pb::Settle& request, const pb::Settle::Entry
   return lapsed ? pb::RECEIPT_EXPIRED : pb::OK;
 }
 
-void note_job(Partition& partition, Channel& channel, Instant received_at, Instant now) {
-  partition.scheduler.observe(channel, now - received_at);
-  const auto millis = static_cast<float>(std::max(now - received_at, Millis{1}).count());
-  for (Contender* level = &channel; level; level = level->branch) level->consumer_millis.add(millis, now);
-  partition.traffic.consumer_millis.add(millis, now);
-}
-
 }  // namespace
+
+void Engine::note_job(Partition& partition, Channel& channel, Instant received_at) const {
+  partition.scheduler.observe(channel, now_ - received_at);
+  const auto millis = static_cast<float>(std::max(now_ - received_at, Millis{1}).count());
+  for (Contender* level = &channel; level; level = level->branch) level->consumer_millis.add(millis, now_);
+  partition.traffic.consumer_millis.add(millis, now_);
+}
 
 void Engine::settle(Partition& partition, const pb::Settle& request, pb::Reply& reply) {
   reply.mutable_results()->Reserve(request.entries_size());
@@ -62,7 +62,7 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
 
   const Instant received_at = from_millis(entry.received_at());
   if (request.action() == pb::Settle::REMOVE) {
-    note_job(partition, *message->channel, received_at, now_);
+    note_job(partition, *message->channel, received_at);
     partition.traffic.counts.set_deleted(partition.traffic.counts.deleted() + 1);
     remove(partition, sequence);
     return pb::OK;
@@ -75,7 +75,7 @@ pb::Outcome Engine::settle_one(Partition& partition, const pb::Settle& request, 
     return pb::LEASE_TOO_LONG;
   }
   // A release counts toward the channel's consumer time, as a delete does.
-  if (entry.visibility_seconds() == 0) note_job(partition, *message->channel, received_at, now_);
+  if (entry.visibility_seconds() == 0) note_job(partition, *message->channel, received_at);
   // Ending a lease that has ended would only start its retry delay again.
   const bool ended_already = entry.visibility_seconds() == 0 && (message->ready() || message->backing_off);
   if (!ended_already) reschedule(partition, sequence, until);

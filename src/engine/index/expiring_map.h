@@ -15,9 +15,6 @@
 
 namespace sluice {
 
-// Callers hash their ids to this size, so that an entry is small however long the id is.
-constexpr std::size_t hashed_id_bytes = 16;
-
 // What a FIFO queue remembers for a few minutes: deduplication ids and receive attempts.
 template <class Value>
 class ExpiringMap {

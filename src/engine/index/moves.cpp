@@ -22,6 +22,8 @@ void Moves::add(OutgoingMove leaving) {
   leaving.message.hidden_until = {};
   usage_.add(leaving.message.body, leaving.channel);
   const OutgoingMove& added = outbound_[target].unsettled.emplace(number, std::move(leaving)).first->second;
+  outbound_[target].deliveries += added.move.delivery();
+  deliveries_ += added.move.delivery();
   by_message_[{added.partition, added.sequence}] = &added;
 }
 
@@ -30,6 +32,8 @@ std::optional<OutgoingMove> Moves::take(ShardId target, std::uint64_t number) {
   if (!node) return std::nullopt;
   const OutgoingMove& leaving = node.mapped();
   usage_.remove(leaving.message.body, leaving.channel);
+  outbound_[target].deliveries -= leaving.move.delivery();
+  deliveries_ -= leaving.move.delivery();
   by_message_.erase({leaving.partition, leaving.sequence});
   return std::move(node.mapped());
 }

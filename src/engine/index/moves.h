@@ -28,6 +28,7 @@ class Moves {
   struct Outbound {
     std::uint64_t last_started = 0;
     std::map<std::uint64_t, OutgoingMove> unsettled;
+    std::size_t deliveries = 0;  // Among those.
   };
 
   struct Inbound {
@@ -39,7 +40,10 @@ class Moves {
 
   [[nodiscard]] const std::map<ShardId, Outbound>& outbound() const { return outbound_; }
   [[nodiscard]] std::uint64_t next_number(ShardId target) { return outbound_[target].last_started + 1; }
-  [[nodiscard]] std::size_t unsettled_count(ShardId target) { return outbound_[target].unsettled.size(); }
+  [[nodiscard]] std::size_t unsettled_beside_deliveries(ShardId target) {
+    return outbound_[target].unsettled.size() - outbound_[target].deliveries;
+  }
+  [[nodiscard]] std::size_t delivery_count() const { return deliveries_; }
   [[nodiscard]] std::size_t leaving_count() const { return by_message_.size(); }
   [[nodiscard]] const Inbound& inbound(ShardId source) { return inbound_[source]; }
 
@@ -61,6 +65,7 @@ class Moves {
 
  private:
   Usage& usage_;
+  std::size_t deliveries_ = 0;
   std::map<ShardId, Outbound> outbound_;
   std::map<ShardId, Inbound> inbound_;
   std::map<std::pair<PartitionId, Sequence>, const OutgoingMove*> by_message_;

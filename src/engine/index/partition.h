@@ -18,6 +18,7 @@
 #include "engine/index/lease_holders.h"
 #include "engine/index/memory_costs.h"
 #include "engine/index/redelays.h"
+#include "engine/index/relay.h"
 #include "engine/index/reviews.h"
 #include "engine/scheduler/rate_limiter.h"
 #include "engine/scheduler/scheduler.h"
@@ -128,6 +129,7 @@ class Partition {
   LeaseHolders holders;
   ExpiringMap<Sequence> deduplication;
   ExpiringMap<pb::Attempted> attempts;
+  std::unique_ptr<Relay> relay;  // Only of a subscription.
   Instant scheduled_at = never;
   bool dropped = false;
 

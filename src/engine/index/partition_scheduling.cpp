@@ -69,7 +69,8 @@ void Partition::leave_branches(Channel& channel) {
 
 bool Partition::has_next_message(const Channel& channel) const {
   if (!settings_ || channel.ready.empty()) return false;
-  return !settings_->fifo() || channel.hidden.empty() || *channel.ready.begin() < *channel.hidden.begin();
+  const bool in_order = settings_->fifo() || (relay && relay->target == Relay::Target::queue);
+  return !in_order || channel.hidden.empty() || *channel.ready.begin() < *channel.hidden.begin();
 }
 
 bool Partition::rule_allows(const Contender& contender) const {

@@ -41,7 +41,20 @@ void apply_removed(Partition& partition, const pb::Removed& fact) {
   if (partition.find(fact.sequence())) partition.erase(fact.sequence());
 }
 
-void apply_dropped(Partition& partition) {
+void forget_losses(Partition& partition, Usage& usage) {
+  if (partition.relay && partition.relay->losses_segment != 0)
+    usage.remove_bodiless(std::exchange(partition.relay->losses_segment, 0));
+}
+
+void apply_losses(Partition& partition, const pb::Losses& fact, SegmentId segment, Usage& usage) {
+  forget_losses(partition, usage);
+  if (!partition.relay) partition.relay = std::make_unique<Relay>();
+  *partition.relay->status.mutable_losses() = fact;
+  usage.add_bodiless(partition.relay->losses_segment = segment);
+}
+
+void apply_dropped(Partition& partition, Usage& usage) {
+  forget_losses(partition, usage);
   partition.purge({});
   partition.dropped = true;
 }
@@ -57,7 +70,7 @@ void State::apply(const pb::Fact& fact, SegmentId segment) {
     case pb::Fact::kRescheduled: return apply_rescheduled(open(id), fact.rescheduled());
     case pb::Fact::kUnleased: return apply_unleased(open(id), fact.unleased());
     case pb::Fact::kPurged: return open(id).purge(fact.purged().selector());
-    case pb::Fact::kDropped: return apply_dropped(open(id));
+    case pb::Fact::kDropped: return apply_dropped(open(id), shared.usage);
     case pb::Fact::kRedelayed:
       return open(id).redelay(
           {Seconds{fact.redelayed().delay_seconds()}, from_millis(fact.redelayed().at()), last_sequence});
@@ -73,6 +86,7 @@ void State::apply(const pb::Fact& fact, SegmentId segment) {
     case pb::Fact::kMoveStarted: return apply_move_started(id, fact.move_started());
     case pb::Fact::kMoveAnswered: return moves.note_answered(fact.move_answered());
     case pb::Fact::kMoveSettled: return apply_move_settled(fact.move_settled());
+    case pb::Fact::kLosses: return apply_losses(open(id), fact.losses(), segment, shared.usage);
     case pb::Fact::kCounters: last_sequence = fact.counters().last_sequence(); return moves.restore(fact.counters());
     case pb::Fact::KIND_NOT_SET: require(false);  // parse_facts refuses these.
   }

@@ -42,14 +42,17 @@ class Usage {
     live_bytes_ -= place.bytes;
   }
 
+  void add_bodiless(SegmentId segment) { add(end_of(segment)); }
+  void remove_bodiless(SegmentId segment) { remove(end_of(segment)); }
+
   // A fact that has no body, and is needed for only a few minutes.
   void add_expiring(SegmentId segment) {
-    add(end_of(segment));
+    add_bodiless(segment);
     ++expiring_;
   }
 
   void remove_expiring(SegmentId segment) {
-    remove(end_of(segment));
+    remove_bodiless(segment);
     --expiring_;
   }
 

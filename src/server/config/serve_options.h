@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "net/admission.h"
 #include "shard/platform.h"
@@ -30,6 +31,8 @@ struct ServeOptions {
   std::string tls_key;
   std::string master_key_file;
   net::Admission admission;
+  std::vector<std::string> allowed_endpoints;
+  std::string endpoint_ca_file;  // Empty trusts the system's certificates.
 
   unsigned threads = 0;
   std::uint32_t shards = 0;  // 0 is one for each thread.

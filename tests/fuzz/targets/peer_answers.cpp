@@ -28,6 +28,7 @@ class ScriptedShards final : public Backend {
   [[nodiscard]] const Catalog& catalog() const override { return real_.catalog(); }
   [[nodiscard]] MemoryBudget& memory() const override { return real_.memory(); }
   Keyring& keyring() override { return real_.keyring(); }
+  Notary& notary() override { return real_.notary(); }
   std::uint64_t draw() override { return real_.draw(); }
   Task<> change_catalog(CatalogEditor edit) override { return real_.change_catalog(std::move(edit)); }
 

@@ -145,7 +145,7 @@ void EngineRig::carry_moves(bool settle) {
   }
   const Answer answer = engine_->execute(command);
   for (const pb::Result& result : answer.reply.results()) {
-    if (settle) engine_->settle_move(0, result.outcome() != pb::OK);
+    if (settle) engine_->settle_move(0, result);
   }
 }
 

@@ -158,6 +158,7 @@ struct OtherShard final : ShardHost {
 
   [[nodiscard]] const Catalog& catalog() const override { return shared_catalog; }
   Keyring& keyring() override { return no_keys; }
+  Notary& notary() override { throw std::logic_error("a dead letter is not signed"); }
   std::uint64_t draw() override { return 0; }
 
   void submit(pb::Command command, ReplyHandler handler) override {
@@ -175,10 +176,12 @@ struct OtherShard final : ShardHost {
 
 TEST_F(Parts, MoveSenderRepeatsAMoveUntilItsTargetAnswers) {
   OtherShard target(catalog);
-  MoveSender sender(*scope, engine, target, [&](const pb::Command& asked, Answer answer, ReplyHandler handler) {
-    EXPECT_FALSE(bodies.fill_from_memory(asked, answer));
-    handler(std::move(answer.reply));
-  });
+  const Outreach outreach;
+  MoveSender sender(*scope, engine, target, outreach,
+                    [&](const pb::Command& asked, Answer answer, ReplyHandler handler) {
+                      EXPECT_FALSE(bodies.fill_from_memory(asked, answer));
+                      handler(std::move(answer.reply));
+                    });
   send("a");
   pb::Command redrive;
   pb::Redrive::Entry& entry = *redrive.mutable_redrive()->add_entries();

@@ -17,6 +17,7 @@ class WatchedBackend final : public Backend {
 
   [[nodiscard]] const Catalog& catalog() const override { return backend_.catalog(); }
   Keyring& keyring() override { return backend_.keyring(); }
+  Notary& notary() override { return backend_.notary(); }
   std::uint64_t draw() override { return backend_.draw(); }
   Task<> change_catalog(CatalogEditor edit) override { return backend_.change_catalog(std::move(edit)); }
   [[nodiscard]] MemoryBudget& memory() const override { return backend_.memory(); }

@@ -1,0 +1,72 @@
+#include "catalog/notary.h"
+
+#include "async/await.h"
+#include "base/check.h"
+#include "base/text.h"
+#include "crypto/primitives.h"
+#include "model/refusal.h"
+#include "schema/serialize.h"
+
+namespace sluice {
+namespace {
+
+constexpr std::string_view signing_key_record = "sns/signing-key";
+
+std::string certificate_record(std::string_view id) { return "sns/certificate/" + std::string(id); }
+
+}  // namespace
+
+Task<> Notary::sign(std::vector<Wanted> wanted) {
+  const auto is_signed = [](const Wanted& each) {
+    return each.body->notification().signature_version() == 0 || !signature_for(*each.body, each.protocol).empty();
+  };
+  std::erase_if(wanted, is_signed);
+  if (wanted.empty()) co_return;
+  if (!loaded_) co_await load_key();
+  Job sign_all = [&] {
+    for (const Wanted& each : wanted) {
+      if (is_signed(each)) continue;
+      pb::Notification& notification = *each.body->mutable_notification();
+      const auto digest = notification.signature_version() == 1 ? SigningKey::Digest::sha1 : SigningKey::Digest::sha256;
+      signature_for(*each.body, each.protocol) = key_->sign(digest, text_to_sign(*each.body, each.protocol));
+      notification.set_certificate_id(certificate_id_);
+    }
+  };
+  co_await run_on(signers_, std::move(sign_all));
+}
+
+Task<> Notary::load_key() {
+  const AsyncMutex::Guard alone = co_await loading_.lock();
+  if (loaded_) co_return;
+  if (!catalog_.record(signing_key_record, {})) {
+    Job generate = [this] { key_ = SigningKey::generate(); };
+    co_await run_on(signers_, std::move(generate));
+    CatalogEditor store_unless_raced = [this](CatalogEdit& edit) {
+      if (edit.catalog().record(signing_key_record, {})) return;
+      const std::string certificate = key_->certificate("Sluice");
+      pb::StoredSigningKey stored;
+      stored.set_certificate_id(to_hex(md5(certificate)));
+      stored.set_sealed(keyring_.enabled());
+      stored.set_private_key(stored.sealed() ? keyring_.seal_secret(edit, key_->pem(), owner_of_signing_key)
+                                             : key_->pem());
+      edit.put_record(certificate_record(stored.certificate_id()), certificate);
+      edit.put_record(std::string(signing_key_record), serialize(stored));
+    };
+    co_await change_catalog_(std::move(store_unless_raced));
+  }
+
+  pb::StoredSigningKey stored;
+  require(stored.ParseFromString(catalog_.record(signing_key_record, {}).value()));
+  const std::optional<std::string> pem =
+      stored.sealed() ? keyring_.open_secret(stored.private_key(), owner_of_signing_key) : stored.private_key();
+  if (!pem) throw Refusal(pb::UNAVAILABLE);
+  key_ = SigningKey::from_pem(*pem);
+  certificate_id_ = stored.certificate_id();
+  loaded_ = true;
+}
+
+std::optional<std::string> find_certificate(const Catalog& catalog, std::string_view id) {
+  return catalog.record(certificate_record(id), {});
+}
+
+}  // namespace sluice
