@@ -75,8 +75,8 @@ void take_credentials(Plan& plan) {
 void run_command(const Flags& flags) {
   Plan plan = flags.plan;
   const Protocol& protocol = parse_endpoint(flags.endpoint, plan.endpoint);
-  if (protocol.scheme != "http" && (flags.sign || plan.queues > 1)) {
-    throw std::runtime_error("--sign and --queues are for an SQS endpoint");
+  if (protocol.scheme != "http" && (flags.sign || plan.queues > 1 || !plan.topic.empty())) {
+    throw std::runtime_error("--sign, --queues and --topic are for an SQS endpoint");
   }
   if (flags.sign) take_credentials(plan);
   const bool temporary = plan.queue.empty();
@@ -130,6 +130,10 @@ void sluice::add_bench_command(CLI::App& app) {
   add_number<double>(command, "--rate", plan.rate, 0, 1e8,
                      "Messages a second, each send timed from when it was due; 0 is flat out");
   command.add_flag("--sign", flags->sign, "Sign with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+  command.add_option("--topic", plan.topic, "Publish to this topic, which already delivers to each of the queues")
+      ->type_name("ARN")
+      ->needs("--queue")
+      ->excludes("--sign", "--rate");
   add_number<double>(command, "--duration", plan.duration_seconds, 0.1, 86'400, "Seconds to measure");
   add_number<double>(command, "--warmup", plan.warmup_seconds, 0, 3'600, "Seconds of load before measuring");
   add_number<std::size_t>(command, "--threads", plan.threads, 1, 256, "Threads that share the connections");

@@ -140,6 +140,7 @@ class Client {
 
   void start(Operation operation, std::size_t messages, std::string_view request) {
     operation_ = operation;
+    if (request.empty()) return advance(messages, Clock::now());
     requested_messages_ = messages;
     requested_at_ = written_at_ = Clock::now();
     awaiting_ = true;

@@ -26,6 +26,7 @@ class Conversation {
  public:
   virtual ~Conversation() = default;
 
+  // Empty if a topic has already delivered this round's messages.
   virtual std::string_view send_batch() = 0;
   virtual std::string_view receive(std::size_t messages_max) = 0;
   virtual std::string_view delete_received() = 0;

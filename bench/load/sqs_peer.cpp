@@ -8,6 +8,8 @@
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
+#include <boost/url/encode.hpp>
+#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/chrono.h>
 #include <fmt/format.h>
 
@@ -75,9 +77,30 @@ std::string make_request(const Endpoint& endpoint, std::string_view action, std:
   return fmt::format("{}{}\r\n\r\n{}", request_head(endpoint, action), json.size(), json);
 }
 
+// Each message has the attribute kind=bench, for filters to match.
+std::string make_publish(const Plan& plan, std::size_t channels) {
+  std::string form =
+      fmt::format("Action={}&Version=2010-03-31&TopicArn={}", plan.batch > 1 ? "PublishBatch" : "Publish",
+                  boost::urls::encode(plan.topic, boost::urls::unreserved_chars));
+  for (std::size_t id = 1; id <= plan.batch; ++id) {
+    const std::string entry = plan.batch > 1 ? fmt::format("&PublishBatchRequestEntries.member.{}.", id) : "&";
+    if (plan.batch > 1) form += fmt::format("{}Id={}", entry, id);
+    form += fmt::format("{0}Message={1}{0}{2}Name=kind{0}{2}Value.DataType=String{0}{2}Value.StringValue=bench", entry,
+                        make_body(plan.body_bytes), "MessageAttributes.entry.1.");
+    if (channels > 0) form += fmt::format("{}MessageGroupId={}", entry, SendRequest::channel_slot);
+    if (plan.topic.ends_with(".fifo"))
+      form += fmt::format("{}MessageDeduplicationId={}", entry, SendRequest::unique_slot);
+  }
+  return fmt::format(
+      "POST {} HTTP/1.1\r\nHost: {}\r\nContent-Type: application/x-www-form-urlencoded\r\n"
+      "Content-Length: {}\r\n\r\n{}",
+      plan.endpoint.path, plan.endpoint.authority, form.size(), form);
+}
+
 // What every connection sends, built once.
 struct SqsRequests {
   bool batched = false;
+  bool publishes = false;
   std::size_t channels = 0;
   std::string queue_member;  // "QueueUrl":"..."
   std::string send;
@@ -94,11 +117,13 @@ class SqsConversation final : public Conversation {
               connection * std::max(plan.batch, requests.channels / plan.connections)),
         signers_{Signer(plan), Signer(plan), Signer(plan)},
         queues_(plan.queues),
+        rounds_per_publish_(plan.fill == 0 ? plan.queues : 1),
         queue_(connection * plan.queues / plan.connections) {}
 
   std::string_view send_batch() override {
     queue_ = (queue_ + 1) % queues_;
-    return complete(Operation::send, send_.next());
+    if (!requests_.publishes) return complete(Operation::send, send_.next());
+    return rounds_++ % rounds_per_publish_ == 0 ? send_.next() : std::string_view();
   }
 
   std::string_view receive(std::size_t messages_max) override {
@@ -131,7 +156,7 @@ class SqsConversation final : public Conversation {
 
   std::size_t count_messages(Operation operation, std::string_view json) {
     switch (operation) {
-      case Operation::send: return count_keys(json, R"("MessageId")");
+      case Operation::send: return count_keys(json, requests_.publishes ? "<MessageId>" : R"("MessageId")");
       case Operation::receive: return collect_receipts(json);
       case Operation::remove: break;
     }
@@ -156,6 +181,8 @@ class SqsConversation final : public Conversation {
   SendRequest send_;
   std::array<Signer, operation_names.size()> signers_;
   std::size_t queues_;
+  std::size_t rounds_per_publish_;
+  std::size_t rounds_ = 0;
   std::size_t queue_;
   std::string addressed_;
   HttpReader reader_;
@@ -176,7 +203,8 @@ class SqsPeer final : public Peer {
     std::string url = urls_.front();
     if (plan.queues > 1) url.replace(url.rfind('/') + 1, queue_slot.size(), queue_slot);
     requests_.queue_member = R"("QueueUrl":)" + to_json_string(url);
-    requests_.send = make_send();
+    requests_.publishes = !plan.topic.empty();
+    requests_.send = requests_.publishes ? make_publish(plan, requests_.channels) : make_send();
     for (std::size_t count = 1; count <= plan.batch; ++count) {
       const std::string json =
           fmt::format(R"({{{},"MaxNumberOfMessages":{},"WaitTimeSeconds":1}})", requests_.queue_member, count);

@@ -1,1 +1,1 @@
-sluice_library(model sluice_http sluice_schema absl::flat_hash_map)
+sluice_library(model sluice_crypto sluice_http sluice_schema absl::flat_hash_map)

@@ -217,6 +217,20 @@ SEEDS = {
         [':a = "x" AND NOT (:a < -1.5 OR :b)', "x"],
         ['hasPrefix(:a, "x") OR hasSuffix(:a, "\\"") OR :a >= 2', "7"],
     ],
+    "topic_policies": [
+        ['{"String.Array": ["x", 5, null, {"prefix": "a"}], "Number": [{"exists": false}]}', '["x", 5.0, [true]]'],
+        ['{"a": {"b.c": [{"numeric": [">", 0, "<=", 9]}, {"cidr": "10.0.0.0/8"}]}}', '{"a.b": [{"c": "10.1.1.1"}]}'],
+        [
+            '{"$or": [{"a": [{"wildcard": "x*\\\\*y*"}]}, {"b": [{"anything-but": {"suffix": "z"}}, 1e3]}]}',
+            '{"a": "x-*y", "b": {"c": []}}',
+        ],
+        ['{"a": [{"anything-but": ["x", 1]}, {"equals-ignore-case": "X"}]}', '{"a": [1, "x"], "a.b": 2}'],
+        [
+            '{"healthyRetryPolicy": {"minDelayTarget": 1, "maxDelayTarget": 9, "numRetries": 5, '
+            '"backoffFunction": "exponential"}, "requestPolicy": {"headerContentType": "text/csv"}}'
+        ],
+        ['{"http": {"defaultThrottlePolicy": {"maxReceivesPerSecond": 2}, "disableSubscriptionOverrides": true}}'],
+    ],
     "signatures": [
         [POLICY],
         [FLAWED_POLICY],

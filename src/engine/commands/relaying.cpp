@@ -17,6 +17,8 @@ constexpr std::uint32_t relay_window_max = 512;
 constexpr std::size_t deliveries_in_transit_max = 4096;
 constexpr std::uint32_t deliveries_in_transit_each = 4;
 
+constexpr std::uint64_t messages_taken_at_bound = 100;
+
 constexpr Millis pause_for_queue_min{10};
 constexpr Millis pause_for_queue_max{1000};
 constexpr Millis pause_for_channel_min{250};
@@ -75,9 +77,11 @@ void Engine::relay_next(Partition& partition) {
   if (!give_up(partition, sequence, pb::Failure::QUEUE_MISSING)) hold_back(partition, sequence);
 }
 
-// On the target's shard.
+// On the target's shard. A queue that holds little takes it even at the memory bound, or backlogs that had filled the
+// memory could never drain.
 Cause Engine::take_delivery(Partition& target, const pb::Send& delivery) {
-  if (!has_memory_for_more(target)) return pb::Failure::MEMORY_FULL;
+  if (!has_memory_for_more(target) && target.totals().ready + target.totals().hidden >= messages_taken_at_bound)
+    return pb::Failure::MEMORY_FULL;
   pb::Result result;
   send_one(target, delivery, delivery.entries(0), result);
   return cause_of(result.outcome());

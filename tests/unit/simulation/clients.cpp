@@ -9,8 +9,9 @@
 namespace sluice {
 namespace {
 
-constexpr int client_count = 4;
-constexpr std::uint32_t peek_limit = 1000;  // More than any partition comes to hold.
+constexpr int queue_clients = 4;
+constexpr int client_count = queue_clients + 2;  // The others use the topics.
+constexpr std::uint32_t peek_limit = 1000;       // More than any partition comes to hold.
 
 pb::Peek peek_at(pb::Peek::State state, std::uint32_t limit) {
   pb::Peek request;
@@ -44,7 +45,10 @@ Task<> Clients::work_alone(int client, int calls) {
 }
 
 // The choice reads the catalog, so it waits until the call has reached a broker.
-Task<> Clients::call_one(int client) { co_await choose_call(client); }
+Task<> Clients::call_one(int client) {
+  Task<> call = client < queue_clients ? choose_call(client) : publishers_.call_one(client - queue_clients);
+  co_await call;
+}
 
 Task<> Clients::choose_call(int client) {
   const QueuePtr queue = broker().catalog().find(queue_names[random_.below(queue_names.size())]);
@@ -87,7 +91,7 @@ Task<> Clients::send(QueuePtr queue, std::string channel) {
     message.channel = channel;
     message.body.set_text(ledger_.text_of(tokens.back()));
     if (fifo) message.body.set_deduplication_id(std::to_string(tokens.back()));
-    if (!fifo && one_in(10)) message.delay = one_in(2) ? 2s : 60s;  // The longer outlasts a restart.
+    if (!fifo && one_in(10)) message.delay = one_in(2) ? 2s : site_.long_delay();
   }
   std::vector<Outcome> outcomes = co_await try_to_send(queue, messages);
   for (int retries = 0; fifo && outcomes[0] == pb::UNAVAILABLE && retries < 3; ++retries) {
@@ -302,7 +306,7 @@ Task<> Clients::audit() {
   for (const Ledger::Family family : std::exchange(maybe_deleted_, {})) ledger_.purged(family, {}, 0);
   check_catalog();
   std::vector<std::pair<Ledger::Family, Delivery>> held;
-  const std::vector<QueuePtr> queues = broker().catalog().all_queues();
+  const std::vector<QueuePtr> queues = own_queues();
   for (const QueuePtr& queue : queues) {
     for (std::uint32_t partition = 0; partition < queue->partitions(); ++partition) {
       Peeked all = co_await broker().peek(queue, partition, peek_at(pb::Peek::ANY, peek_limit));
@@ -328,20 +332,22 @@ Task<> Clients::write_to_every_shard() {
 // Nothing may stay behind, such as a FIFO channel stuck on a damaged message.
 Task<> Clients::drain() {
   co_await remove_rules();
-  const std::vector<QueuePtr> queues = broker().catalog().all_queues();
+  const std::vector<QueuePtr> queues = own_queues();
   const Selector everything;
   std::string left;
   for (int round = 0; round < 1000; ++round) {
     left.clear();
+    bool any_ready = false;
     for (const QueuePtr& queue : queues) {
       const pb::Counts counts = co_await broker().count(queue, everything);
       if (counts.ready() + counts.in_flight() + counts.delayed() != 0) left += " " + queue->name();
       if (counts.ready() == 0) continue;
+      any_ready = true;
       const std::vector<Held> held = co_await receive(queue, 1s);
       co_await remove(queue, held);
     }
-    if (left.empty()) co_return;
-    co_await pause(200ms);
+    if (left.empty()) co_return co_await publishers_.drain();
+    if (!any_ready) co_await pause(site_.long_delay() / 8);
   }
   ledger_.violate("cannot be emptied:" + left);
 }
@@ -349,6 +355,12 @@ Task<> Clients::drain() {
 Task<> Clients::pause(Millis duration) {
   Cancellation unused;
   co_await sleep_for(duration, unused);
+}
+
+std::vector<QueuePtr> Clients::own_queues() const {
+  std::vector<QueuePtr> queues = broker().catalog().all_queues();
+  std::erase_if(queues, [](const QueuePtr& queue) { return Publishers::own(*queue); });
+  return queues;
 }
 
 Ledger::Family Clients::family_of(const Queue& queue) const { return sluice::family_of(broker().catalog(), queue); }

@@ -1,45 +1,16 @@
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "base/random.h"
-#include "broker/broker.h"
+#include "shard/platform.h"
 #include "simulation/ledger.h"
+#include "simulation/publishers.h"
 #include "simulation/watched_backend.h"
 
 namespace sluice {
-
-// How often the things worth testing happened, so that a simulation which stops reaching one is noticed.
-using Tally = std::map<std::string, std::uint64_t>;
-
-// Where the clients' calls go: a lone broker, or any node of a cluster.
-class Site {
- public:
-  virtual ~Site() = default;
-
-  // Runs a call where it can use broker().
-  virtual Task<> visit(Task<> call) { return call; }
-  virtual Broker& broker() = 0;
-
-  // The true time, whatever the broker's clock says.
-  [[nodiscard]] virtual Millis now() const = 0;
-
-  // How much sooner than its time a lease may end, since clocks differ.
-  [[nodiscard]] virtual Millis lease_slack() const { return {}; }
-};
-
-template <class T>
-Task<Outcome> outcome_of(Task<T> call) {
-  try {
-    co_await call;
-  } catch (const Refusal& refusal) {
-    co_return refusal.outcome();
-  }
-  co_return pb::OK;
-}
 
 // Calls a broker at random, and enters every answer in the ledger.
 class Clients {
@@ -48,6 +19,7 @@ class Clients {
       : site_(site), ledger_(ledger), tally_(tally), mishaps_(mishaps), random_(seed) {}
 
   Task<> create_queues();
+  [[nodiscard]] Outreach outreach() { return {.client = &publishers_}; }
 
   // A few clients side by side, each making this many calls.
   Task<> work(int calls);
@@ -107,6 +79,7 @@ class Clients {
   Task<> redrive_one(QueuePtr dead);
   Task<> redrive_tenant(QueuePtr dead);
 
+  [[nodiscard]] std::vector<QueuePtr> own_queues() const;
   [[nodiscard]] Ledger::Family family_of(const Queue& queue) const;
   [[nodiscard]] Broker& broker() const { return site_.broker(); }
   [[nodiscard]] Millis now() const { return site_.now(); }
@@ -117,6 +90,7 @@ class Clients {
   Tally& tally_;
   const WatchedBackend::Mishaps& mishaps_;
   Random random_;
+  Publishers publishers_{site_, ledger_, tally_, random_.next()};
   std::set<QueueId> queues_owed_;
   std::set<QueueId> delete_tried_;
   std::set<QueueId> queues_deleted_;

@@ -23,6 +23,7 @@ class ClusterWorld final : Site {
       : tally_(tally), sabotage_(sabotage), random_(seed), cluster_(random_.next()) {
     settings_.limits.segment_bytes_max = 16384;
     settings_.limits.cache_bytes = random_.below(3) * (32 << 10);
+    settings_.outreach = clients_.outreach();
     settings_.master_keys = one_in(2) ? "a" : "";
     cluster_.database.level = one_in(6) ? first_format_level : newest_format_level;
     cluster_.database.fenced = sabotage != ClusterSabotage::no_fence;
@@ -66,6 +67,7 @@ class ClusterWorld final : Site {
   }
 
   [[nodiscard]] Millis now() const override { return cluster_.loops.now().time_since_epoch(); }
+  [[nodiscard]] Seconds long_delay() const override { return 8s; }
   [[nodiscard]] Millis lease_slack() const override { return 5 * skew_max; }
 
   // Faults overlap, and each may end before the next begins.

@@ -68,7 +68,13 @@ TEST(Simulation, KeepsEveryPromise) {
              "messages released by id",
              "channels released",
              "messages found under their new id",
-             "messages redriven by channel"});
+             "messages redriven by channel",
+             "notifications received",
+             "notifications backlog-full",
+             "notifications too-large",
+             "notifications queue-missing",
+             "notifications endpoint-failed",
+             "publishes UNAVAILABLE"});
 }
 
 // A fenced write is too rare to expect here. NoticesARemovedFence looks for one.
@@ -76,7 +82,7 @@ TEST(ClusterSimulation, KeepsEveryPromise) {
   run_seeds(simulate_cluster, 12,
             {"kills", "pauses", "partitions", "stalls of the database", "spells of lost replies", "evictions",
              "sends UNAVAILABLE", "dead letters received", "queues deleted", "looks", "retries after a delay",
-             "messages removed by id", "channels released"});
+             "messages removed by id", "channels released", "notifications received", "posts taken"});
 }
 
 TEST(Simulation, RepeatsItselfFromASeed) {

@@ -109,7 +109,7 @@ class World final : Store, Site {
   }
 
   void suffer_one_fault() {
-    const std::uint64_t kind = random_.below(10);
+    const std::uint64_t kind = sabotage_ == Sabotage::none ? random_.below(10) : 0;  // A power cut shows each flaw.
     if (kind < 5) {
       disk_.lose_power_after(random_.below(100));
       work([] {});
@@ -227,8 +227,9 @@ class World final : Store, Site {
 
   void start() {
     files_ = open_file_store(disk_, "data");
-    node_ = std::make_unique<LocalBackend>(
-        Platform{shard_loops_, &writers_, &readers_, this, limits_, random_.next(), memory_});
+    Platform platform{shard_loops_, &writers_, &readers_, this, limits_, random_.next(), memory_};
+    platform.outreach = clients_.outreach();
+    node_ = std::make_unique<LocalBackend>(std::move(platform));
     watched_ = std::make_unique<WatchedBackend>(*node_, mishaps_, sabotage_ == Sabotage::no_give_back);
     broker_ = std::make_unique<Broker>(*watched_);
     finish(node_->open());

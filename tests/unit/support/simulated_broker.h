@@ -71,6 +71,7 @@ class SimulatedBroker {
 
   Broker& broker() { return *broker_; }
   Backend& backend() { return *node_; }
+  Outreach& outreach() { return platform_.outreach; }  // A change takes effect at the next restart.
 
   template <class T>
   T finish(Task<T> task) {

@@ -20,6 +20,7 @@ struct NodeSettings {
   std::string region = "region";
   std::string master_keys;  // A letter for each key, the first in use.
   StorageLimits limits;
+  Outreach outreach;
 };
 
 inline MasterKeys lettered_keys(const std::string& letters) {
@@ -44,11 +45,15 @@ class SimulatedCluster {
           cluster_(cluster),
           masters_(lettered_keys(settings.master_keys)),
           port_(cluster.network, name, {loops.begin(), loops.end()}),
-          backend(
-              Platform{
-                  {loops.begin(), loops.end()}, this, this, nullptr, settings.limits, cluster.random_.next(), memory},
-              {database, port_, control, *this},
-              {.address = name, .shards = shard_count, .profile = profile_of(settings, masters_)}) {
+          backend(Platform{.loops = {loops.begin(), loops.end()},
+                           .writers = this,
+                           .readers = this,
+                           .limits = settings.limits,
+                           .seed = cluster.random_.next(),
+                           .memory = memory,
+                           .outreach = settings.outreach},
+                  {database, port_, control, *this},
+                  {.address = name, .shards = shard_count, .profile = profile_of(settings, masters_)}) {
       database.fate = [this](const std::string& table) {
         if (cluster_.slow_tables.contains(table)) cluster_.loops.posts_take = cluster_.slow_tables[table];
         if (killed || cut_from_database != Cut::no || cluster_.unreadable_tables.contains({name, table}))

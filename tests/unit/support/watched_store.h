@@ -21,6 +21,7 @@ class WatchedStore final : public Store {
   bool fail_next_body_read = false;
   bool distant = false;
   std::function<void(std::string& stored)> on_body_read;  // It may alter the bytes, or throw StoreError.
+  std::function<void()> on_append;
   int appends = 0;
   int body_reads = 0;
   int batch_reads = 0;
@@ -43,6 +44,7 @@ class WatchedStore final : public Store {
 
     void append(const Frame& frame) override {
       ++store_.appends;
+      if (store_.on_append) store_.on_append();
       const Fault fault = std::exchange(store_.next_append, Fault::none);
       if (fault != Fault::frame_lost) {
         ForwardingLog::append(frame);
