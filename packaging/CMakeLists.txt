@@ -13,7 +13,7 @@ install(FILES sluice.toml DESTINATION /etc/sluice COMPONENT service EXCLUDE_FROM
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The Sluice authors <sluice@localhost>" CACHE STRING "The package's maintainer")
-set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "durable message queue that speaks Amazon SQS and OCI Queue")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "durable message queue that speaks Amazon SQS, SNS and OCI Queue")
 set(CPACK_PACKAGE_DESCRIPTION "The server, its command line and a systemd unit.")
 set(CPACK_STRIP_FILES ON)
 set(CPACK_DEB_COMPONENT_INSTALL ON)
@@ -22,6 +22,7 @@ set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4 (>= 7.87), ca-certificates")  # For subscriptions over HTTP.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA conffiles postinst prerm postrm)

@@ -26,7 +26,7 @@ bool Engine::is_outrun(const Partition& partition) const {
 }
 
 bool Engine::must_shed(const Partition& partition) const {
-  return !partition.messages().empty() && at_bound(partition) && !is_outrun(partition);
+  return partition.messages().size() > 1 && at_bound(partition) && !is_outrun(partition);
 }
 
 bool Engine::outruns_a_subscription(const pb::Send& request) const {
