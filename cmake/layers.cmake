@@ -3,7 +3,7 @@
 set(sluice_layers
     "cli"
     "server"
-    "api/admin api/oci api/sqs"
+    "api/admin api/oci api/sns api/sqs"
     "api/aws"
     "api/common"
     "auth backup cluster"
@@ -19,4 +19,4 @@ set(sluice_layers
     "base")
 
 # Only server/ may include these.
-set(sluice_front_ends api/admin api/oci api/sqs)
+set(sluice_front_ends api/admin api/oci api/sns api/sqs)

@@ -60,7 +60,8 @@ void parse_form(benchmark::State& state) {
     request.body += fmt::format("&SendMessageBatchRequestEntry.{}.MessageBody={}", entry, body);
   }
   while (state.KeepRunning())
-    benchmark::DoNotOptimize(aws::parse_query_request(sqs::service(), request, {}).input.size());
+    benchmark::DoNotOptimize(
+        aws::parse_query_request(sqs::service(), request, aws::parse_form(request, {})).input.size());
 }
 
 void hash_bodies(benchmark::State& state) {

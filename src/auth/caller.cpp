@@ -5,6 +5,7 @@
 #include "auth/gate.h"
 #include "model/format_gate.h"
 #include "model/policy.h"
+#include "model/topics.h"
 
 namespace sluice::auth {
 namespace {
@@ -12,7 +13,8 @@ namespace {
 // The actions needed to repair a policy. A policy cannot deny them to administrators, which prevents a lockout.
 bool repairs_policy(Access access) {
   return access.action == "SetQueueAttributes" || access.action == "RemovePermission" ||
-         access.action == "GetQueueAttributes" || access.action == "GetQueueUrl";
+         access.action == "GetQueueAttributes" || access.action == "GetQueueUrl" ||
+         access.action == "SetTopicAttributes" || access.action == "GetTopicAttributes";
 }
 
 bool suffices(const ChannelSet& channels, Extent extent, const Selector& selector) {
@@ -32,6 +34,18 @@ std::optional<ChannelSet> Caller::granted(Permission permission, std::string_vie
   return ChannelSet(std::move(selectors), {});
 }
 
+RequestContext Caller::context_of(Access access) const {
+  RequestContext request{.caller = key_ ? identity_of(*key_, gate_->here_.account) : Identity{},
+                         .address = peer_->address,
+                         .secure = peer_->secure,
+                         .now = wall_time()};
+  if (access.subscription) {
+    request.protocol = name_of(access.subscription->protocol());
+    request.endpoint = access.subscription->endpoint();
+  }
+  return request;
+}
+
 std::optional<ChannelSet> Caller::channels(Access access, const Queue& queue) const {
   if (!gate_) return ChannelSet();
   if (queue.has_parent()) {
@@ -42,10 +56,7 @@ std::optional<ChannelSet> Caller::channels(Access access, const Queue& queue) co
   const std::shared_ptr<const Policy> policy = gate_->policy_of(queue);
   if (!policy || (repairs_policy(access) && is_administrator())) return allowed;
 
-  const RequestContext request{.caller = key_ ? identity_of(*key_, gate_->here_.account) : Identity{},
-                               .address = peer_->address,
-                               .secure = peer_->secure,
-                               .now = wall_time()};
+  const RequestContext request = context_of(access);
   const PolicyAction action{access.action, access.batch};
   const Policy::Verdict verdict = policy->judge(action, request);
   if (verdict == Policy::Verdict::allow) allowed.emplace();
@@ -74,7 +85,7 @@ bool Caller::may(Access access, std::string_view queue_name, const Selector& sel
 
 ChannelSet Caller::require(Access access, const Queue& queue, const Selector& selector) const {
   std::optional<ChannelSet> allowed = channels(access, queue);
-  if (!allowed) deny_queue(access, queue.has_parent() ? std::string_view() : queue.name());
+  if (!allowed) deny_queue(access, queue.has_parent() && !queue.is_subscription() ? std::string_view() : queue.name());
   if (!suffices(*allowed, access.extent, selector)) deny_channels(access, *allowed, selector);
   return std::move(*allowed);
 }
@@ -83,6 +94,22 @@ void Caller::require(Access access, std::string_view queue_name, const Selector&
   const std::optional<ChannelSet> allowed = granted(access.permission, queue_name);
   if (!allowed) deny_queue(access, queue_name);
   if (!suffices(*allowed, access.extent, selector)) deny_channels(access, *allowed, selector);
+}
+
+bool Caller::owns(const Queue& subscription) const {
+  const pb::Subscription& made = subscription.definition().subscription();
+  return key_ && made.principal() == key_arn(*key_, gate_->here_.account) &&
+         may(subscribing.for_endpoint_of(made), subscription);
+}
+
+void Caller::require_unless_owner(Access access, const Queue& subscription) const {
+  access = access.for_endpoint_of(subscription.definition().subscription());
+  if (owns(subscription)) {
+    const QueuePtr topic = gate_->catalog_.find(subscription.definition().parent());
+    const std::shared_ptr<const Policy> policy = topic ? gate_->policy_of(*topic) : nullptr;
+    if (!policy || policy->judge({access.action}, context_of(access)) != Policy::Verdict::deny) return;
+  }
+  require(access, subscription);
 }
 
 void Caller::require_signature() const {
@@ -105,7 +132,8 @@ void Caller::deny_queue(Access access, std::string_view queue_name) const {
     require_format_level(gate_->catalog_.format_level(), channel_access_level, "A grant on channels");
   }
   const bool by_policy = granted(access.permission, queue_name).has_value();
-  deny(fmt::format("perform {} on this queue{}", access.action, by_policy ? ", whose policy denies it" : ""));
+  deny(fmt::format("perform {} on this {}{}", access.action, has_topic_mark(queue_name) ? "topic" : "queue",
+                   by_policy ? ", whose policy denies it" : ""));
 }
 
 void Caller::deny_channels(Access access, const ChannelSet& channels, const Selector& selector) const {

@@ -10,6 +10,10 @@
 #include "http/message.h"
 #include "model/channel_set.h"
 
+namespace sluice {
+struct RequestContext;
+}
+
 namespace sluice::auth {
 
 class Gate;
@@ -38,10 +42,18 @@ struct Access {
     return access;
   }
 
+  // For a topic's policy, which may test the endpoint.
+  [[nodiscard]] constexpr Access for_endpoint_of(const pb::Subscription& wanted) const {
+    Access access = *this;
+    access.subscription = &wanted;
+    return access;
+  }
+
   Permission permission;
   Extent extent;
   bool batch = false;
-  std::string_view action;  // The action's name in queue policies, which is SQS's name for every API.
+  std::string_view action;  // The action's name in queue policies, which is SQS's name for every API but SNS.
+  const pb::Subscription* subscription = nullptr;
 };
 
 // Used by more than one API.
@@ -56,6 +68,7 @@ constexpr Access creating{Permission::manage, "CreateQueue"};
 constexpr Access configuring{Permission::manage, "SetQueueAttributes"};
 constexpr Access purging{Permission::manage, "PurgeQueue", Extent::selection};
 constexpr Access destroying{Permission::manage, "DeleteQueue", Extent::selection};
+constexpr Access subscribing{Permission::receive, "Subscribe"};
 
 // The authenticated (or anonymous) sender of a request.
 class Caller {
@@ -81,6 +94,12 @@ class Caller {
   // Those that the caller may count: the whole queue, or its grants that no Deny touches. Nullopt if there are none.
   [[nodiscard]] std::optional<ChannelSet> visible_channels(const Queue& queue) const;
 
+  // Whether the caller's key made this subscription, and could make it again. Then it needs no grant to manage it.
+  [[nodiscard]] bool owns(const Queue& subscription) const;
+
+  // Throws Denial unless the caller has this access to the subscription's topic, or owns it and no policy denies that.
+  void require_unless_owner(Access access, const Queue& subscription) const;
+
   void require_signature() const;
 
   // True if the caller may manage every queue, which server-wide operations require.
@@ -100,6 +119,8 @@ class Caller {
   Caller(const Gate* gate, KeyPtr key, const net::Peer& peer) : gate_(gate), key_(std::move(key)), peer_(&peer) {}
 
   [[nodiscard]] std::optional<ChannelSet> granted(Permission permission, std::string_view queue_name) const;
+
+  [[nodiscard]] RequestContext context_of(Access access) const;
 
   [[noreturn]] void deny(std::string_view what) const;
   [[noreturn]] void deny_queue(Access access, std::string_view queue_name) const;

@@ -22,7 +22,8 @@ constexpr std::size_t policy_bytes_cached_max = 2 << 20;
 constexpr std::size_t queues_warned_of_max = 100;
 
 void log_warnings(const Queue& queue, const std::vector<std::string>& warnings) {
-  log_warning(fmt::format("Check the policy of queue {}: {}", queue.name(), fmt::join(warnings, "; ")));
+  log_warning(fmt::format("Check the policy of {} {}: {}", queue.is_topic() ? "topic" : "queue", queue.name(),
+                          fmt::join(warnings, "; ")));
 }
 
 bool have_same_rights(const Key& one, const Key& other) {
@@ -62,6 +63,20 @@ Gate::Standing Gate::standing_of(const Caller& caller, const http::Request& requ
   if (now.get() == then) return Standing::intact;
   if (!now || now->id != then->id || (!by_oci_key && now->secret != then->secret)) return Standing::withdrawn;
   return have_same_rights(*then, *now) ? Standing::intact : Standing::regranted;
+}
+
+bool Gate::admits(std::string_view topic_arn, const Queue& queue, std::string_view channel) const {
+  if (!enforcing()) return true;
+  const std::shared_ptr<const Policy> policy = policy_of(queue);
+  if (!policy) return false;
+  const RequestContext delivery{.caller = {.is_topic = true},
+                                .secure = true,
+                                .now = wall_time(),
+                                .source_arn = topic_arn,
+                                .source_account = here_.account};
+  const PolicyAction action{sending.action};
+  return policy->judge(action, delivery) == Policy::Verdict::allow &&
+         ChannelSet({}, policy->denied_channels(action, delivery)).has(channel);
 }
 
 std::vector<std::string> Gate::policy_warnings(const Queue& queue) const {

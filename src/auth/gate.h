@@ -45,6 +45,9 @@ class Gate {
   enum class Standing { intact, regranted, withdrawn };
   [[nodiscard]] Standing standing_of(const Caller& caller, const http::Request& request) const;
 
+  // Whether the queue's policy lets this topic deliver to the channel. On a server without keys, every queue does.
+  [[nodiscard]] bool admits(std::string_view topic_arn, const Queue& queue, std::string_view channel) const;
+
   // What in the queue's policy does not do what it seems to, a sentence each.
   [[nodiscard]] std::vector<std::string> policy_warnings(const Queue& queue) const;
 

@@ -11,6 +11,7 @@
 
 #include "model/characters.h"
 #include "model/names.h"
+#include "model/topics.h"
 
 namespace sluice::auth {
 namespace {
@@ -55,9 +56,10 @@ std::string check_grant(const std::string& text) {
   const auto [queues, channels] = split_grant(text);
   if (channels && queues.ends_with("*.fifo")) return "after a prefix of queues, give the channels without .fifo";
   const auto fits_a_name = [](char c) { return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.'; };
-  if (queues.empty() || !std::ranges::all_of(absl::StripSuffix(queues, "*"), fits_a_name)) {
+  const std::string name = queues.substr(has_topic_mark(queues) ? 1 : 0);
+  if (name.empty() || !std::ranges::all_of(absl::StripSuffix(name, "*"), fits_a_name)) {
     return "give a queue's name, a prefix followed by *, or * alone, and then perhaps ~ and channels, as in "
-           "orders~acme/*";
+           "orders~acme/*. Put @ before a topic's name or prefix";
   }
   if (!channels || channels == "*") return "";
   const Selector selector = parse_selector(*channels);
@@ -70,6 +72,10 @@ std::string check_grant(const std::string& text) {
 }
 
 bool Grants::Grant::gives(Permission wanted, std::string_view queue_name) const {
+  if (has_topic_mark(queue_name)) {
+    if (!has_topic_mark(queues.text()) && !on_whole_queues()) return false;
+    queue_name = queue_name.substr(0, queue_name.find(':'));  // A subscription goes with its topic.
+  }
   const bool includes = wanted == Permission::inspect || permission == wanted || permission == Permission::manage;
   return includes &&
          (queues.kind() == Selector::EXACT ? queue_name == queues.text() : queue_name.starts_with(queues.text()));

@@ -28,7 +28,7 @@ const GrantKind* find_grant_kind(std::string_view name);
 // What is wrong with the text of a grant, or nothing.
 std::string check_grant(const std::string& text);
 
-// The queues, or channels of queues, on which a key has each permission.
+// The queues and topics, or channels of them, on which a key has each permission. Only a bare * covers both kinds.
 class Grants {
  public:
   // `text` must pass check_grant(). Throws std::invalid_argument if the key has too many grants on channels.

@@ -116,8 +116,9 @@ void check_scope(const Sigv4Claim& claim) {
   if (rest != "aws4_request" || claim.scope().size() > scope_bytes_max) {
     throw incomplete("Credential must be <key id>/<date>/<region>/sqs/aws4_request");
   }
-  if (parts[0] != claim.timestamp.substr(0, 8) || (parts[2] != "sqs" && parts[2] != "sts")) {
-    throw Denial(Denial::Cause::wrong_signature, "The credential must be scoped to the day of X-Amz-Date, and to sqs.");
+  if (parts[0] != claim.timestamp.substr(0, 8) || (parts[2] != "sqs" && parts[2] != "sns" && parts[2] != "sts")) {
+    throw Denial(Denial::Cause::wrong_signature,
+                 "The credential must be scoped to the day of X-Amz-Date, and to sqs or sns.");
   }
 }
 
@@ -235,6 +236,18 @@ KeyPtr verify_sigv4(const http::Request& request, const KeyFinder& keys, Instant
                  "The signature does not match. Either the secret is wrong, or the request was changed on its way.");
   }
   return key;
+}
+
+std::optional<std::string> claimed_service(const http::Request& request) {
+  const auto service_in = [](std::string_view credential) {
+    credential = credential.substr(0, credential.find("/aws4_request"));
+    return std::string(credential.substr(credential.rfind('/') + 1));
+  };
+  if (const auto authorization = request.header("Authorization")) return service_in(*authorization);
+  for (const auto& [name, value] : http::split_query(request.query)) {
+    if (name == "X-Amz-Credential") return service_in(http::decode_query_text(value).value_or(""));
+  }
+  return std::nullopt;
 }
 
 std::vector<std::pair<std::string_view, std::string>> sign_sigv4(const http::Request& request,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,13 +9,16 @@
 #include "base/time.h"
 #include "http/message.h"
 
-// AWS Signature Version 4, as SQS applies it.
+// AWS Signature Version 4, as SQS and SNS apply it.
 
 namespace sluice::auth {
 
 // The key that signed the request, in its Authorization header or its query string; null if it is not signed.
 // Throws Denial.
 KeyPtr verify_sigv4(const http::Request& request, const KeyFinder& keys, Instant now);
+
+// The service in the scope of the request's signature, such as sns, unverified. Nullopt if it carries no signature.
+std::optional<std::string> claimed_service(const http::Request& request);
 
 struct Credentials {
   std::string id;

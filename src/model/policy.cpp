@@ -11,6 +11,7 @@
 #include "model/channel_set.h"
 #include "model/format_gate.h"
 #include "model/queue_attributes.h"
+#include "model/topics.h"
 
 namespace sluice {
 namespace {
@@ -21,8 +22,13 @@ constexpr std::size_t conditions_max = 10;
 constexpr std::ptrdiff_t flaws_per_statement_max = 5;
 constexpr auto statement_members = std::to_array<std::string_view>(
     {"Sid", "Effect", "Principal", "NotPrincipal", "Action", "NotAction", "Resource", "NotResource", "Condition"});
-constexpr std::size_t policy_bytes_max = 8192;
-constexpr std::size_t statements_max = 20;
+
+struct PolicyLimits {
+  std::size_t bytes;
+  std::size_t statements;
+};
+constexpr PolicyLimits queue_policy_limits{8192, 20};
+constexpr PolicyLimits topic_policy_limits{30'720, 100};
 
 InvalidInput malformed_policy(std::string_view reason) {
   return {InvalidInput::attribute_value, "Invalid value for the parameter Policy: {}.", reason};
@@ -74,11 +80,13 @@ Policy::Statement Policy::read_statement(const json::value& given, const Locatio
   }
 
   const bool denies = *effect == "Deny";
+  const bool of_topic = has_topic_mark(queue_name);
   const auto clause = [&](const std::string& name) {
     const json::value* plain = members->if_contains(name);
     const json::value* negated = members->if_contains("Not" + name);
     if (plain && negated) throw std::invalid_argument(fmt::format("a statement must have either {0} or Not{0}", name));
-    return negated ? Clause{"Not" + name, negated, true, denies} : Clause{name, plain, false, denies};
+    return negated ? Clause{"Not" + name, negated, true, denies, of_topic}
+                   : Clause{name, plain, false, denies, of_topic};
   };
   Flaws flaws;
   Statement statement{.denies = denies,
@@ -86,7 +94,7 @@ Policy::Statement Policy::read_statement(const json::value& given, const Locatio
                       .actions = {clause("Action"), flaws},
                       .resources = read_resources(clause("Resource"), here, queue_name, flaws)};
   if (const json::value* block = members->if_contains("Condition")) {
-    statement.conditions = read_conditions(*block, denies, flaws);
+    statement.conditions = read_conditions(*block, denies, of_topic, flaws);
   }
   if (statement.conditions.size() > conditions_max) {
     throw std::invalid_argument("a statement may have at most 10 conditions");
@@ -165,17 +173,20 @@ json::array& statements_of(json::object& policy) {
   return statements.get_array();
 }
 
-std::string normalize_policy(std::string_view text, InvalidInput::Kind too_many_statements) {
+std::string normalize_policy(std::string_view text, InvalidInput::Kind too_many_statements,
+                             std::string_view queue_name) {
+  const PolicyLimits most = has_topic_mark(queue_name) ? topic_policy_limits : queue_policy_limits;
   auto policy = parse_document(text);
   if (!policy) throw malformed_policy("it must be a JSON object");
   std::string compact = json::serialize(*policy);
   const json::array& statements = statements_of(*policy);
-  if (statements.size() > statements_max) {
-    throw InvalidInput(too_many_statements, "A Policy may have at most {} statements.", statements_max);
+  if (statements.size() > most.statements) {
+    throw InvalidInput(too_many_statements, "A Policy may have at most {} statements.", most.statements);
   }
-  if (compact.size() > policy_bytes_max) throw malformed_policy("it may have at most 8192 bytes, white space aside");
+  if (compact.size() > most.bytes)
+    throw malformed_policy(fmt::format("it may have at most {} bytes, white space aside", most.bytes));
   try {
-    const Policy well_formed(compact, {}, {});
+    const Policy well_formed(compact, {}, queue_name);
   } catch (const std::invalid_argument& mistake) {
     throw malformed_policy(mistake.what());
   }

@@ -13,7 +13,7 @@
 
 namespace sluice {
 
-// A queue's access policy, in AWS's IAM policy language.
+// A queue's access policy, in AWS's IAM policy language. With a topic's marked name, it is that topic's.
 class Policy {
  public:
   // Throws std::invalid_argument, saying why, if any of it is malformed or cannot be evaluated. Whatever an earlier
@@ -57,8 +57,9 @@ class Policy {
 constexpr std::string_view policy_attribute = "Policy";
 
 // Returns the stored form of a policy: no white space, members in the order given. Throws InvalidInput if it is
-// malformed, using the kind `too_many_statements` if it has too many statements.
-std::string normalize_policy(std::string_view text, InvalidInput::Kind too_many_statements);
+// malformed, using the kind `too_many_statements` if it has too many statements. Only a topic must give its name.
+std::string normalize_policy(std::string_view text, InvalidInput::Kind too_many_statements,
+                             std::string_view queue_name = {});
 
 // Whether two stored policies differ in more than the ids of their statements.
 bool policies_differ(std::string_view left, std::string_view right);

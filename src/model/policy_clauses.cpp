@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
+#include <span>
 #include <stdexcept>
 
 #include <absl/strings/ascii.h>
@@ -10,8 +11,8 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
-#include "base/check.h"
 #include "model/characters.h"
+#include "model/topics.h"
 
 namespace sluice {
 namespace {
@@ -55,6 +56,12 @@ bool includes(const Principals::Keys& keys, const Identity& caller) {
   return caller.is_signed() && fits_pattern(keys.account, caller.account) && fits_pattern(keys.id, caller.key_id);
 }
 
+// Release 1 stored any value here without reading it.
+bool names_topics(const boost::json::value& services) {
+  const auto is_sns = [](const boost::json::value& service) { return service == "sns.amazonaws.com"; };
+  return services.is_array() ? std::ranges::any_of(services.get_array(), is_sns) : is_sns(services);
+}
+
 // How far a policy's say over an action goes.
 enum class Say { none, deny, allow_keys, allow_anyone };
 
@@ -62,10 +69,11 @@ struct KnownAction {
   std::string_view name;
   Say say;
   bool has_batch = false;
+  std::string_view counterpart;  // What the admin API asks for, to do the same to a topic.
 };
 
 // A policy can give access to a queue's messages, but only a key's grants can allow configuring the queue.
-constexpr auto known_actions = std::to_array<KnownAction>({
+constexpr auto queue_actions = std::to_array<KnownAction>({
     {"SendMessage", Say::allow_anyone, true},
     {"ReceiveMessage", Say::allow_anyone},
     {"DeleteMessage", Say::allow_anyone, true},
@@ -87,46 +95,85 @@ constexpr auto known_actions = std::to_array<KnownAction>({
     {"CreateQueue", Say::none},
     {"ListQueues", Say::none},
 });
-static_assert(2 * known_actions.size() <= Actions::Set().size());
+static_assert(2 * queue_actions.size() <= Actions::Set().size());
 
-constexpr std::string_view action_prefix = "sqs:";
+constexpr auto topic_actions = std::to_array<KnownAction>({
+    {"Publish", Say::allow_anyone, true, "SendMessage"},
+    {"Subscribe", Say::allow_keys},
+    {"Receive", Say::allow_keys, false, "ReceiveMessage"},
+    {"GetTopicAttributes", Say::allow_keys, false, "GetQueueAttributes"},
+    {"ListSubscriptionsByTopic", Say::allow_keys},
+    {"ListTagsForResource", Say::allow_keys},
+    {"AddPermission", Say::deny},
+    {"DeleteTopic", Say::deny, false, "DeleteQueue"},
+    {"GetSubscriptionAttributes", Say::deny},
+    {"RemovePermission", Say::deny},
+    {"SetSubscriptionAttributes", Say::deny},
+    {"SetTopicAttributes", Say::deny, false, "SetQueueAttributes"},
+    {"TagResource", Say::deny},
+    {"Unsubscribe", Say::deny},
+    {"UntagResource", Say::deny},
+    {"ConfirmSubscription", Say::none},
+    {"CreateTopic", Say::none},
+    {"GetDataProtectionPolicy", Say::none},
+    {"ListSubscriptions", Say::none},
+    {"ListTopics", Say::none},
+    {"PutDataProtectionPolicy", Say::none},
+});
+static_assert(2 * topic_actions.size() <= Actions::Set().size());
 
-// To the letter, an action has the prefix sqs: and stands for its batch too, which has no name of its own.
-Actions::Set actions_named(const std::string& value, bool to_the_letter) {
-  static const auto spellings = [] {
-    std::array<std::string, known_actions.size()> all;
-    for (std::size_t at = 0; at < all.size(); ++at) {
-      all[at] = absl::AsciiStrToLower(fmt::format("{}{}Batch", action_prefix, known_actions[at].name));
-    }
-    return all;
-  }();
+// The words that differ between a queue's policy and a topic's.
+struct Vocabulary {
+  std::string_view noun;
+  std::string service;  // As in ARNs, and before an action.
+  std::span<const KnownAction> actions;
+  std::vector<std::string> batch_spellings;  // Of each action, such as sqs:sendmessagebatch.
+
+  Vocabulary(std::string_view what, std::string_view prefix, std::span<const KnownAction> known)
+      : noun(what), service(prefix), actions(known) {
+    batch_spellings.reserve(actions.size());
+    for (const KnownAction& action : actions)
+      batch_spellings.push_back(absl::AsciiStrToLower(fmt::format("{}:{}Batch", service, action.name)));
+  }
+};
+
+const Vocabulary& vocabulary_of(bool of_topic) {
+  static const Vocabulary of_queues("queue", "sqs", queue_actions);
+  static const Vocabulary of_topics("topic", "sns", topic_actions);
+  return of_topic ? of_topics : of_queues;
+}
+
+// To the letter, an action has its service's prefix and stands for its batch too, which has no name of its own.
+Actions::Set actions_named(const Vocabulary& words, const std::string& value, bool to_the_letter) {
+  const std::size_t prefix_size = words.service.size() + 1;
   const std::string pattern = absl::AsciiStrToLower(value);
   const auto fits = [&](std::string_view name) {
-    return fits_pattern(pattern, name) || (!to_the_letter && fits_pattern(pattern, name.substr(action_prefix.size())));
+    return fits_pattern(pattern, name) || (!to_the_letter && fits_pattern(pattern, name.substr(prefix_size)));
   };
   Actions::Set named;
-  for (std::size_t at = 0; at < known_actions.size(); ++at) {
-    const std::string_view batch = spellings[at];
-    named[2 * at] = fits(batch.substr(0, action_prefix.size() + known_actions[at].name.size()));
-    named[2 * at + 1] = known_actions[at].has_batch && (named[2 * at] || (!to_the_letter && fits(batch)));
+  for (std::size_t at = 0; at < words.actions.size(); ++at) {
+    const std::string_view batch = words.batch_spellings[at];
+    named[2 * at] = fits(batch.substr(0, prefix_size + words.actions[at].name.size()));
+    named[2 * at + 1] = words.actions[at].has_batch && (named[2 * at] || (!to_the_letter && fits(batch)));
   }
   return named;
 }
 
-Actions::Set actions_with(Say least) {
+Actions::Set actions_with(const Vocabulary& words, Say least) {
   Actions::Set found;
-  for (std::size_t at = 0; at < known_actions.size(); ++at) {
-    found[2 * at] = known_actions[at].say >= least;
-    found[2 * at + 1] = found[2 * at] && known_actions[at].has_batch;
+  for (std::size_t at = 0; at < words.actions.size(); ++at) {
+    found[2 * at] = words.actions[at].say >= least;
+    found[2 * at + 1] = found[2 * at] && words.actions[at].has_batch;
   }
   return found;
 }
 
 // A policy belongs to one queue, so that queue's name says enough, whatever region, account or partition it is given.
 bool means_queue(const std::string& value, std::string_view queue_name) {
+  const bool of_topic = has_topic_mark(queue_name);
   const std::vector<std::string> parts = arn_parts(value);
-  const bool is_arn = parts.size() == 6 && parts[0] == "arn" && fits_pattern(parts[2], "sqs");
-  return (is_arn || parts.size() == 1) && fits_pattern(parts.back(), queue_name);
+  const bool is_arn = parts.size() == 6 && parts[0] == "arn" && fits_pattern(parts[2], vocabulary_of(of_topic).service);
+  return (is_arn || parts.size() == 1) && fits_pattern(parts.back(), queue_name.substr(of_topic ? 1 : 0));
 }
 
 // The channels of this queue that a value of a Deny names. Those of q.fifo may be q~channel.fifo or q.fifo~channel.
@@ -180,14 +227,17 @@ Principals::Principals(const Clause& clause, const Location& here, Flaws& flaws)
       for (const std::string& value : read_values(kind.value(), clause.name)) add(value, clause, here, flaws);
     } else if (name == "Federated" || name == "CanonicalUser") {
       flaws.push_back(flaw_in(clause, name, "names nobody, since only keys sign in here", clause.restricts()));
-    } else if (name != "Service") {
+    } else if (name == "Service") {
+      topics_ = !clause.of_topic && names_topics(kind.value());
+    } else {
       throw std::invalid_argument(fmt::format("{} is no kind of principal", name));
     }
   }
   if (negated_ && everyone_) flaws.push_back({"NotPrincipal * leaves nobody", clause.denies});
-  if (negated_ || everyone_ || !keys_.empty() || flaws.size() != flaws_before) return;
+  if (negated_ || everyone_ || topics_ || !keys_.empty() || flaws.size() != flaws_before) return;
   if (clause.values->get_object().contains("Service")) {
-    flaws.push_back({"its Principal is a Service, and none calls this server"});
+    flaws.push_back({clause.of_topic ? "its Principal is a Service, and none calls a topic here"
+                                     : "its Principal is a Service, and only sns.amazonaws.com calls a queue here"});
   } else {
     flaws.push_back({"its Principal is empty", clause.denies});
   }
@@ -214,6 +264,7 @@ void Principals::add(const std::string& value, const Clause& clause, const Locat
 }
 
 bool Principals::cover(const Identity& caller) const {
+  if (caller.is_topic) return (everyone_ || topics_) != negated_;
   return (everyone_ || std::ranges::any_of(keys_, [&](const Keys& keys) { return includes(keys, caller); })) !=
          negated_;
 }
@@ -226,45 +277,52 @@ std::optional<std::string> Principals::find_stranger(const KeySearch& any_key) c
   return std::nullopt;
 }
 
-Actions::Actions(const Clause& clause, Flaws& flaws) : denies_(clause.denies) {
+Actions::Actions(const Clause& clause, Flaws& flaws) : denies_(clause.denies), of_topic_(clause.of_topic) {
+  const Vocabulary& words = vocabulary_of(of_topic_);
   const std::vector<std::string> values = read_values(*clause.values, clause.name);
   Set spelled;
-  for (const std::string& value : values) spelled |= actions_named(value, true);
+  for (const std::string& value : values) spelled |= actions_named(words, value, true);
   covered_ = spelled;
   for (const std::string& value : values) {
-    const Set meant = actions_named(value, false);
+    const Set meant = actions_named(words, value, false);
     if (meant.none()) {
-      flaws.push_back(flaw_in(clause, value, "is no action of SQS", clause.restricts()));
+      flaws.push_back(
+          flaw_in(clause, value, "is no action of " + absl::AsciiStrToUpper(words.service), clause.restricts()));
     } else if ((meant & ~spelled).any()) {
       if (clause.restricts()) covered_ |= meant;
       const std::string_view effect = clause.restricts() ? "is taken as it is meant, but" : "names nothing, since";
       flaws.push_back(
-          flaw_in(clause, value, fmt::format("{} a policy's actions start with sqs: and have no Batch form", effect)));
+          flaw_in(clause, value,
+                  fmt::format("{} a policy's actions start with {}: and have no Batch form", effect, words.service)));
     }
   }
   if (clause.negated) covered_.flip();
-  covered_ &= actions_with(denies_ ? Say::deny : Say::allow_keys);
+  covered_ &= actions_with(words, denies_ ? Say::deny : Say::allow_keys);
   if (covered_.any()) return;
-  flaws.push_back(
-      {fmt::format("its {} leaves no action that a queue's policy can {}", clause.name, denies_ ? "deny" : "allow"),
-       denies_});
+  flaws.push_back({fmt::format("its {} leaves no action that a {}'s policy can {}", clause.name, words.noun,
+                               denies_ ? "deny" : "allow"),
+                   denies_});
 }
 
 bool Actions::cover(PolicyAction action, const Identity& caller) const {
-  const auto* known = std::ranges::find(known_actions, action.name, &KnownAction::name);
-  require(known != known_actions.end());
+  const std::span<const KnownAction> actions = vocabulary_of(of_topic_).actions;
+  const auto known = std::ranges::find_if(actions, [&](const KnownAction& each) {
+    return each.name == action.name || (denies_ && each.counterpart == action.name);
+  });
+  if (known == actions.end()) return false;
   const bool reaches = denies_ || caller.is_signed() || known->say == Say::allow_anyone;
-  return reaches && covered_[2 * static_cast<std::size_t>(known - known_actions.begin()) + (action.batch ? 1 : 0)];
+  return reaches && covered_[2 * static_cast<std::size_t>(known - actions.begin()) + (action.batch ? 1 : 0)];
 }
 
 Resources read_resources(const Clause& resources, const Location& here, std::string_view queue_name, Flaws& flaws) {
   if (!resources.values) return {.whole_queue = true};
   const std::vector<std::string> values = read_values(*resources.values, resources.name);
-  const std::string arn = queue_arn(here, queue_name);
+  const std::string arn = resources.of_topic ? topic_arn(here, queue_name) : queue_arn(here, queue_name);
+  const std::string_view noun = vocabulary_of(resources.of_topic).noun;
   const bool spelled = std::ranges::any_of(values, [&](const std::string& one) { return fits_pattern(one, arn); });
   const auto meant = std::ranges::find_if(values, [&](const std::string& one) { return means_queue(one, queue_name); });
   const bool guessed = !spelled && meant != values.end() && resources.restricts();
-  if (guessed) flaws.push_back(flaw_in(resources, *meant, "is taken to mean this queue, " + arn));
+  if (guessed) flaws.push_back(flaw_in(resources, *meant, fmt::format("is taken to mean this {}, {}", noun, arn)));
 
   Resources named{.whole_queue = (spelled || guessed) != resources.negated};
   const bool may_name_channels = resources.denies && !resources.negated;
@@ -280,7 +338,7 @@ Resources read_resources(const Clause& resources, const Location& here, std::str
     flaws.push_back(flaw_in(resources, *channel, "names a channel, which only the Resource of a Deny can do",
                             resources.restricts()));
   } else if (!named.whole_queue && named.channels.empty()) {
-    flaws.push_back({fmt::format("its {} leaves out this queue, {}", resources.name, arn), resources.denies});
+    flaws.push_back({fmt::format("its {} leaves out this {}, {}", resources.name, noun, arn), resources.denies});
   }
   return named;
 }

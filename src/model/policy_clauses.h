@@ -23,6 +23,7 @@ struct Clause {
   const boost::json::value* values;  // Null if the statement has neither form.
   bool negated = false;
   bool denies = false;
+  bool of_topic = false;
 
   [[nodiscard]] bool restricts() const { return denies != negated; }
 };
@@ -50,6 +51,7 @@ class Principals {
 
   std::vector<Keys> keys_;
   bool everyone_ = false;
+  bool topics_ = false;  // The Service sns.amazonaws.com.
   bool negated_;
 };
 
@@ -63,7 +65,8 @@ class Actions {
  public:
   Actions(const Clause& clause, Flaws& flaws);
 
-  // An Allow covers only what a policy can allow to such a caller.
+  // An Allow covers only what a policy can allow to such a caller. In a topic's policy, an action with SQS's name is
+  // covered only by a Deny of its counterpart.
   [[nodiscard]] bool cover(PolicyAction action, const Identity& caller) const;
 
   using Set = std::bitset<64>;  // Two bits for each action: by itself, and as a batch.
@@ -71,6 +74,7 @@ class Actions {
  private:
   Set covered_;
   bool denies_;
+  bool of_topic_;
 };
 
 struct Resources {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <stdexcept>
 
+#include <absl/strings/str_replace.h>
 #include <absl/time/time.h>
 #include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
@@ -22,19 +23,28 @@ namespace {
 using KeyValue = std::optional<std::string>;  // A condition key's value, or nullopt if the request has none.
 
 KeyValue unless_empty(std::string_view text) { return text.empty() ? KeyValue() : KeyValue(text); }
-KeyValue never_present(const RequestContext& /*request*/) { return std::nullopt; }
 
 // What a key holds, or an operator compares.
 enum class Type { text, arn, address, truth, magnitude };
+
+// Which calls have a key.
+enum class Origin { any_call, delivery, subscribing };
 
 struct ConditionKey {
   std::string_view name;
   Type type;
   KeyValue (*read)(const RequestContext&);
   bool names_the_unsigned = false;  // For an unsigned request, its value is "anonymous".
+  Origin origin = Origin::any_call;
 };
 
 KeyValue read_key_id(const RequestContext& request) { return unless_empty(request.caller.key_id); }
+KeyValue read_source_account(const RequestContext& request) { return unless_empty(request.source_account); }
+
+KeyValue read_is_service(const RequestContext& request) {
+  if (request.caller.is_topic) return "true";
+  return request.caller.is_signed() ? "false" : KeyValue();
+}
 
 constexpr auto condition_keys = std::to_array<ConditionKey>({
     {"aws:SourceIp", Type::address, [](const RequestContext& request) { return unless_empty(request.address); }},
@@ -49,12 +59,15 @@ constexpr auto condition_keys = std::to_array<ConditionKey>({
      [](const RequestContext& request) { return unless_empty(request.caller.account); }, true},
     {"aws:username", Type::text, read_key_id},
     {"aws:userid", Type::text, read_key_id, true},
-    {"aws:PrincipalIsAWSService", Type::truth,
-     [](const RequestContext& request) { return request.caller.is_signed() ? "false" : KeyValue(); }},
-    // AWS sets these only for calls from its own services, which never call Sluice.
-    {"aws:SourceArn", Type::arn, never_present},
-    {"aws:SourceAccount", Type::text, never_present},
-    {"aws:SourceOwner", Type::text, never_present},
+    {"aws:PrincipalIsAWSService", Type::truth, read_is_service},
+    {"aws:SourceArn", Type::arn, [](const RequestContext& request) { return unless_empty(request.source_arn); }, false,
+     Origin::delivery},
+    {"aws:SourceAccount", Type::text, read_source_account, false, Origin::delivery},
+    {"aws:SourceOwner", Type::text, read_source_account, false, Origin::delivery},
+    {"sns:Protocol", Type::text, [](const RequestContext& request) { return unless_empty(request.protocol); }, false,
+     Origin::subscribing},
+    {"sns:Endpoint", Type::text, [](const RequestContext& request) { return unless_empty(request.endpoint); }, false,
+     Origin::subscribing},
 });
 
 // Compares a condition key's value in the request with one of the values in the policy.
@@ -144,18 +157,28 @@ bool can_name_a_key(const std::string& arn) {
   return has_wildcard(arn) ? arn.find(":role/") == std::string::npos : arn.find(":user/") != std::string::npos;
 }
 
+bool can_name_a_topic(std::string_view arn) {
+  take_piece(arn, ':');
+  take_piece(arn, ':');
+  return arn.empty() || fits_pattern(std::string(take_piece(arn, ':')), "sns");
+}
+
 // Says why no value of the key can match `value`, or returns nothing if one can.
 std::string_view why_unmatched(const Operator& operation, const ConditionKey& key, const std::string& value) {
   if (operation.type == Type::magnitude) {
     if (!std::isfinite(*magnitude(value))) return "it is not finite";
     if (key.type == Type::text) return {};
   }
-  if (operation.type != Type::text && operation.type != key.type) return "the operator does not suit the key";
+  const bool may_be_arn = key.origin == Origin::subscribing && operation.type == Type::arn;
+  if (operation.type != Type::text && operation.type != key.type && !may_be_arn)
+    return "the operator does not suit the key";
   if (operation.type == Type::arn && crosses_a_colon(value)) return "an ARN has six parts, and no * crosses a colon";
   if (operation.type == Type::text && operation.make_test != like && has_wildcard(value)) {
     return "this operator takes no wildcards";
   }
   if (key.type == Type::arn && !value.starts_with("arn:") && !has_wildcard(value)) return "it is no ARN";
+  if (key.origin == Origin::subscribing) return {};
+  if (key.origin == Origin::delivery) return can_name_a_topic(value) ? "" : "only topics deliver to a queue here";
   if (key.type == Type::arn && !can_name_a_key(value)) return "a key's ARN ends in :user/<key id>";
   if (key.type == Type::text && value.find('/') != std::string::npos) return "no account or key id has a /";
   if (operation.type != Type::text) return {};
@@ -165,7 +188,7 @@ std::string_view why_unmatched(const Operator& operation, const ConditionKey& ke
 }
 
 Condition read_condition(std::string_view spelling, std::string_view key_name, const boost::json::value& given,
-                         bool denies, Flaws& flaws) {
+                         bool denies, bool of_topic, Flaws& flaws) {
   std::string_view name = spelling;
   const bool for_all = name.starts_with("ForAllValues:");
   const bool for_any = name.starts_with("ForAnyValue:");
@@ -180,26 +203,30 @@ Condition read_condition(std::string_view spelling, std::string_view key_name, c
   }
   const auto* key =
       std::ranges::find_if(condition_keys, [&](auto one) { return equal_ignoring_case(one.name, key_name); });
-  if (key == condition_keys.end()) {
+  if (key == condition_keys.end() || (key->origin == Origin::subscribing && !of_topic)) {
     throw std::invalid_argument(fmt::format("the server cannot evaluate the condition key {}", key_name));
   }
   const bool negated = name == known->opposite;
   const bool restricts = denies != negated;
   const bool tests_absence = name == "Null";
   const bool holds_if_absent = if_exists || for_all || (negated && !for_any);
-  const bool always_absent = key->read == never_present;
+  const bool of_delivery = key->origin == Origin::delivery;
+  const bool always_absent = of_delivery && of_topic;
   const std::string subject = fmt::format("Condition {} on {}", spelling, key_name);
 
   const std::vector<std::string> values = read_values(given, key_name);
   if (values.empty()) flaws.push_back({subject + " has no value", restricts});
-  if (always_absent && !holds_if_absent && !tests_absence) {
-    flaws.push_back({subject + " never holds, since no AWS service calls this server"});
+  // SNS's default policy tests SourceOwner, and means to allow no caller by that.
+  if (always_absent && !holds_if_absent && !tests_absence && key->name != "aws:SourceOwner") {
+    flaws.push_back({subject + " never holds, since no AWS service calls a topic here"});
   }
   std::vector<Test> tests;
   for (const std::string& value : values) {
     Test test = known->make_test(value);
     const std::string_view why = tests_absence || always_absent ? "" : why_unmatched(*known, *key, value);
-    if (!why.empty()) flaws.push_back({fmt::format("{} cannot use {}: {}", subject, excerpt(value), why), restricts});
+    // Release 1 took any value for the keys of a delivery, so those only draw a warning.
+    if (!why.empty())
+      flaws.push_back({fmt::format("{} cannot use {}: {}", subject, excerpt(value), why), restricts && !of_delivery});
     // A stored pattern that keeps callers out by crossing a colon goes on doing so.
     if (restricts || known->type != Type::arn || !crosses_a_colon(value)) tests.push_back(std::move(test));
   }
@@ -211,7 +238,8 @@ Condition read_condition(std::string_view spelling, std::string_view key_name, c
       if (!found) return holds_if_absent;
       return std::ranges::any_of(tests, [&](const Test& test) { return test(*found); }) != negated;
     };
-    if (request.caller.is_signed() || !key->names_the_unsigned) return holds(key->read(request));
+    if (request.caller.is_signed() || request.caller.is_topic || !key->names_the_unsigned)
+      return holds(key->read(request));
     if (names_anonymous) return holds("anonymous");
     // A policy may keep the unsigned out by testing that the key is there, with Null or a *. That must not let them in.
     return denies ? holds("anonymous") || holds(std::nullopt) : holds("anonymous") && holds(std::nullopt);
@@ -222,7 +250,7 @@ Condition read_condition(std::string_view spelling, std::string_view key_name, c
 
 std::string Identity::arn() const { return is_signed() ? fmt::format("arn:aws:iam::{}:user/{}", account, key_id) : ""; }
 
-std::vector<Condition> read_conditions(const boost::json::value& block, bool denies, Flaws& flaws) {
+std::vector<Condition> read_conditions(const boost::json::value& block, bool denies, bool of_topic, Flaws& flaws) {
   const auto members = [](const boost::json::value& value) -> const boost::json::object& {
     if (!value.is_object()) throw std::invalid_argument("a Condition must map operators to keys, and keys to values");
     return value.get_object();
@@ -233,7 +261,7 @@ std::vector<Condition> read_conditions(const boost::json::value& block, bool den
       flaws.push_back({fmt::format("Condition {} has no key, so it always holds", excerpt(operation.key())), !denies});
     }
     for (const auto& key : members(operation.value())) {
-      conditions.push_back(read_condition(operation.key(), key.key(), key.value(), denies, flaws));
+      conditions.push_back(read_condition(operation.key(), key.key(), key.value(), denies, of_topic, flaws));
     }
   }
   return conditions;
@@ -256,9 +284,9 @@ std::vector<std::string> read_values(const boost::json::value& given, std::strin
 
 bool fits_pattern(const std::string& pattern, std::string_view text) {
   if (!has_wildcard(pattern)) return pattern == text;
-  // fnmatch would read '[' as a character class. No text that we match contains one, so such a pattern never matches.
-  return pattern.find('[') == std::string::npos &&
-         fnmatch(pattern.c_str(), std::string(text).c_str(), FNM_NOESCAPE) == 0;
+  // fnmatch would read '[' as the start of a character class.
+  const std::string literal = absl::StrReplaceAll(pattern, {{"[", "[[]"}});
+  return fnmatch(literal.c_str(), std::string(text).c_str(), FNM_NOESCAPE) == 0;
 }
 
 }  // namespace sluice

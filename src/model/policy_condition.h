@@ -16,6 +16,7 @@ namespace sluice {
 struct Identity {
   std::string_view key_id;
   std::string_view account;
+  bool is_topic = false;  // It is no request, but a delivery to a queue.
 
   [[nodiscard]] bool is_signed() const { return !key_id.empty(); }
   [[nodiscard]] std::string arn() const;
@@ -30,12 +31,20 @@ struct RequestContext {
   std::string_view address;
   bool secure = false;
   Instant now;
+
+  // Of the topic that delivers.
+  std::string_view source_arn;
+  std::string_view source_account;
+
+  // Of the subscription that the request makes or changes.
+  std::string_view protocol;
+  std::string_view endpoint;
 };
 
 using Condition = std::function<bool(const RequestContext&)>;
 
 // One for each pair of operator and key. Throws std::invalid_argument for any that cannot be evaluated.
-std::vector<Condition> read_conditions(const boost::json::value& block, bool denies, Flaws& flaws);
+std::vector<Condition> read_conditions(const boost::json::value& block, bool denies, bool of_topic, Flaws& flaws);
 
 // Reads a policy element that is either an array or a single value. Throws std::invalid_argument.
 std::vector<std::string> read_values(const boost::json::value& given, std::string_view name);

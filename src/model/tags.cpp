@@ -37,7 +37,8 @@ void write_tags(const boost::json::object& tags, pb::QueueDefinition& definition
     auto& stored = *definition.mutable_sqs()->mutable_tags();
     stored[std::string(tag.key())] = std::string_view(tag.value().as_string());
     if (stored.size() > tags_max) {
-      throw InvalidInput(InvalidInput::parameter_value, "Too many tags: a queue may have at most {}.", tags_max);
+      throw InvalidInput(definition.topic() ? InvalidInput::over_limit : InvalidInput::parameter_value,
+                         "Too many tags: a {} may have at most {}.", definition.topic() ? "topic" : "queue", tags_max);
     }
   }
 }

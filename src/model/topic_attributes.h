@@ -15,6 +15,9 @@
 
 namespace sluice {
 
+// It follows from the topic's name, so writing it only checks that the two agree.
+constexpr std::string_view fifo_topic_attribute = "FifoTopic";
+
 // Those that can be written, by their SNS names.
 std::vector<std::string_view> topic_attribute_names();
 std::vector<std::string_view> subscription_attribute_names();

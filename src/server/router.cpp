@@ -6,6 +6,7 @@
 
 #include "api/admin/api.h"
 #include "api/oci/api.h"
+#include "api/sns/api.h"
 #include "api/sqs/api.h"
 #include "async/await.h"
 #include "auth/cross_site.h"
@@ -27,6 +28,7 @@ Router::Router(Broker& broker, MoveTasks& move_tasks, const auth::Gate& gate, co
                options.aws_cooldowns,
                std::bind_front(&Router::may_call, this)},
       context_{broker, move_tasks, gate, options_},
+      aws_services_{&sqs::service(), &sns::service()},
       allowed_endpoints_(options.allowed_endpoints),
       allows_anonymous_(options.allow_anonymous),
       public_host_(boost::urls::parse_uri_reference(options.public_url)->host()),
@@ -46,10 +48,13 @@ Task<http::Response> Router::handle(http::Request& request) {
       request.header("Accept").value_or("").starts_with("text/html")) {
     return answer_with({.status = 302, .headers = {{"Location", "/console"}}});
   }
-  if (const auto reason = find_cross_site_use(request)) return answer_plainly(403, *reason);
+  // So do SNS's certificate, which is public, and its links, which carry their own proof.
+  if (sns::is_for_certificate(request)) return sns::serve_certificate(context_, request);
+  if (const auto reason = find_cross_site_use(request); reason && !sns::is_link(request))
+    return answer_plainly(403, *reason);
   if (request.path == "/metrics") return metrics::handle(context_, request, metrics_);
   if (admin::serves(request)) return admin::handle(context_, request, admin_);
-  return oci::serves(request) ? oci::handle(context_, request) : aws::handle(context_, request, sqs::service());
+  return oci::serves(request) ? oci::handle(context_, request) : aws::handle(context_, request, aws_);
 }
 
 Task<bool> Router::may_call(std::string host) {

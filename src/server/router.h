@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "api/admin/api.h"
+#include "api/aws/service.h"
 #include "async/thread_pool.h"
 #include "http/message.h"
 #include "net/allowed_endpoints.h"
@@ -27,6 +29,8 @@ class Router {
 
   const api::Options options_;
   const api::Context context_;
+  const std::array<const aws::Service*, 2> aws_services_;
+  const aws::Services aws_{aws_services_};
   const net::AllowedEndpoints allowed_endpoints_;
   ThreadPool resolvers_{"resolver", 4};
   bool allows_anonymous_;

@@ -147,14 +147,19 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
 
   const std::unique_ptr<http::Client> client =
       http::make_client(net::AllowedEndpoints(options.allowed_endpoints), options.endpoint_ca_file);
-  const Outreach outreach{.client = client.get(), .posts_max = posts_max()};
+  std::optional<auth::Gate> made_gate;  // It needs the core's catalog, and must outlast the core's shards.
+  const Outreach outreach{
+      .admits = [&made_gate](std::string_view topic_arn, const Queue& queue,
+                             std::string_view channel) { return made_gate->admits(topic_arn, queue, channel); },
+      .client = client.get(),
+      .posts_max = posts_max()};
   const std::unique_ptr<Core> core =
       start_core(options, threads.loops(), threads.platform(options.storage, memory, footprint, outreach), tls,
                  server.address(), secrets.master_keys);
   Backend& node = core->backend();
   Loop& main_loop = *threads.loops().front();
 
-  auth::Gate gate(node.catalog(), options.account, options.region, &node.keyring());
+  auth::Gate& gate = made_gate.emplace(node.catalog(), options.account, options.region, &node.keyring());
   if (!guarded && !gate.enforcing()) require_loopback();
   check_managed_keys(options, secrets.keys, node.catalog());
   install_secrets(std::move(secrets), gate, tls, *core);

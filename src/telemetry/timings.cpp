@@ -4,7 +4,7 @@ namespace sluice {
 namespace {
 
 Histogram& histogram_of(ApiTimings& api, std::string_view action) {
-  if (action == "SendMessage") return api.sends;
+  if (action == "SendMessage" || action == "Publish") return api.sends;
   if (action == "ReceiveMessage") return api.receives;
   return action == "DeleteMessage" ? api.deletes : api.others;
 }
@@ -37,11 +37,10 @@ Timings& timings() {
   return of_process;
 }
 
-void RequestTimer::finish(int status) {
-  if (!api_) return;
-  histogram_of(*api_, action_).add(stopwatch_.elapsed());
-  if (status >= 400)
-    (status >= 500 ? api_->server_errors : api_->client_errors).fetch_add(1, std::memory_order_relaxed);
+void RequestTimer::finish(ApiTimings* api, int status) const {
+  if (!api) return;
+  histogram_of(*api, action_).add(stopwatch_.elapsed());
+  if (status >= 400) (status >= 500 ? api->server_errors : api->client_errors).fetch_add(1, std::memory_order_relaxed);
 }
 
 }  // namespace sluice

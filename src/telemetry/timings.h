@@ -55,6 +55,7 @@ struct ApiTimings {
 struct Timings {
   Histogram commits;
   ApiTimings sqs;
+  ApiTimings sns;
   ApiTimings oci;
 };
 
@@ -62,15 +63,13 @@ Timings& timings();
 
 class RequestTimer {
  public:
-  // Records nothing if `api` is null.
-  explicit RequestTimer(ApiTimings* api) : api_(api) {}
-
   // Takes the action's name in queue policies, such as SendMessage.
   void set_action(std::string_view action) { action_ = action; }
-  void finish(int status);
+
+  // Records nothing if `api` is null.
+  void finish(ApiTimings* api, int status) const;
 
  private:
-  ApiTimings* api_;
   std::string_view action_;
   Stopwatch stopwatch_;
 };

@@ -43,7 +43,8 @@ Error Error::from(Outcome outcome) {
   switch (outcome) {
     case pb::NO_SUCH_QUEUE: return {errors::queue_does_not_exist, "The specified queue does not exist."};
     case pb::UNAVAILABLE:
-      return {errors::service_unavailable, "The queue is unavailable, and the request may not have taken effect."};
+      return {errors::service_unavailable,
+              "The queue or topic is unavailable, and the request may not have taken effect."};
     case pb::STORE_FULL: return {errors::service_unavailable, "The server's disk is full."};
     case pb::MEMORY_FULL: return {errors::service_unavailable, "{}", memory_full_message};
     case pb::QUEUE_FULL: return {errors::over_limit, "The queue is full: the message would exceed its MaxQueueBytes."};

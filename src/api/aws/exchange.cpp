@@ -19,27 +19,35 @@ class AwsExchange : public api::Exchange {
  public:
   using Error = aws::Error;
 
-  AwsExchange(const Service& service, const http::Request& request)
-      : service_(service),
+  AwsExchange(Services services, const http::Request& request)
+      : services_(services),
+        request_(request),
         target_(request.header("X-Amz-Target")),
+        service_(target_ ? services.front() : nullptr),
         memory_(request.body.size() + tree_overhead_bytes) {}
 
-  [[nodiscard]] std::string_view name() const { return service_.name; }
-  [[nodiscard]] ApiTimings* api_timings() const { return service_.api_timings; }
+  [[nodiscard]] std::string_view name() const { return service().name; }
+  [[nodiscard]] ApiTimings* api_timings() const { return service().api_timings; }
 
   // A queue's policy may admit callers who do not sign.
   static auth::Caller identify(const auth::Gate& gate, const http::Request& request) { return gate.identify(request); }
 
   api::Operation route(const http::Request& request) {
-    asked_.emplace(target_ ? parse_json_request(service_, request, *target_, &memory_)
-                           : parse_query_request(service_, request, &memory_));
+    if (target_) {
+      asked_.emplace(parse_json_request(*service_, request, *target_, &memory_));
+    } else {
+      json::object form = parse_form(request, &memory_);
+      service_ = &choose_service(services_, request, form);
+      asked_.emplace(parse_query_request(*service_, request, std::move(form)));
+    }
     return {asked_->action.access};
   }
 
   Task<json::object> run(const api::Call& call) {
     check_types(asked_->service, asked_->input);
     result_ = target_ ? make_json_result() : make_xml_result(*asked_, request_id_.text());
-    return asked_->action.run(call_.emplace(Call{call, &memory_, !target_, result_.get()}), asked_->input);
+    return asked_->action.run(call_.emplace(Call{call, asked_->service, &memory_, !target_, result_.get()}),
+                              asked_->input);
   }
 
   http::Response answer(const json::object& output) {
@@ -48,7 +56,7 @@ class AwsExchange : public api::Exchange {
   }
 
   [[nodiscard]] http::Response refuse(const Error& error) const {
-    return target_ ? json_response(error) : xml_response(service_, error, request_id_.text());
+    return target_ ? json_response(error) : xml_response(service(), error, request_id_.text());
   }
 
   void add_headers(const http::Request& /*request*/, http::Response& response) const {
@@ -56,9 +64,17 @@ class AwsExchange : public api::Exchange {
   }
 
  private:
-  const Service& service_;
+  // A request that is refused before its form has been read is judged by its signature alone.
+  [[nodiscard]] const Service& service() const {
+    const Service* known = service_ ? service_ : find_signed_service(services_, request_);
+    return known ? *known : *services_.front();
+  }
+
+  Services services_;
+  const http::Request& request_;
   const Uuid request_id_ = random_uuid();
   const std::optional<std::string_view> target_;  // X-Amz-Target, which only the JSON protocol has.
+  const Service* service_;
   json::monotonic_resource memory_;
   std::optional<ActionRequest> asked_;
   std::unique_ptr<Result> result_;
@@ -67,14 +83,19 @@ class AwsExchange : public api::Exchange {
 
 }  // namespace
 
+bool Service::knows(std::string_view action_name) const {
+  return std::ranges::count(actions, action_name, &Action::name) + std::ranges::count(unsupported, action_name) != 0;
+}
+
 const Action& Service::action(std::string_view wanted) const {
   const auto found = std::ranges::find(actions, wanted, &Action::name);
   if (found != actions.end()) return *found;
+  if (knows(wanted)) throw Error(errors::invalid_action, "Sluice does not support the {} action {}.", name, wanted);
   throw Error(errors::invalid_action, "The action {} is not valid for this endpoint.", excerpt(wanted));
 }
 
-Task<http::Response> handle(const api::Context& context, http::Request& request, const Service& service) {
-  return api::handle<AwsExchange>(context, request, service, request);
+Task<http::Response> handle(const api::Context& context, http::Request& request, const Services& services) {
+  return api::handle<AwsExchange>(context, request, services, request);
 }
 
 }  // namespace sluice::aws

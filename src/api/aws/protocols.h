@@ -12,8 +12,13 @@
 namespace sluice::aws {
 
 // query_request.cpp
-ActionRequest parse_query_request(const Service& service, const http::Request& request,
-                                  const json::storage_ptr& memory);
+// The service that the request's signature is scoped to, or null.
+const Service* find_signed_service(Services services, const http::Request& request);
+
+// By the form's Version, or else the signature's scope, or else the action's name.
+const Service& choose_service(Services services, const http::Request& request, const json::object& form);
+
+ActionRequest parse_query_request(const Service& service, const http::Request& request, json::object form);
 
 // query_response.cpp
 std::unique_ptr<Result> make_xml_result(const ActionRequest& asked, std::string_view request_id);

@@ -28,6 +28,14 @@ class XmlWriter {
   void open(std::string_view name) { xml_.append("<").append(name).append(">"); }
   void close(std::string_view name) { xml_.append("</").append(name).append(">"); }
 
+  void open_list(std::string_view name) {
+    if (service_.wraps_lists) open(name);
+  }
+
+  void close_list(std::string_view name) {
+    if (service_.wraps_lists) close(name);
+  }
+
   void text_element(std::string_view name, std::string_view text) {
     open(name);
     if (find_forbidden_character(text)) {
@@ -47,13 +55,16 @@ class XmlWriter {
   // `other_entries` is the element name for the entries of a list that is not in Service::repeated.
   void member(std::string_view name, const json::value& value, std::string_view other_entries = {}) {
     const Repeated* repeated = find_repeated(name);
-    if (const json::array* list = value.if_array()) {
+    const json::array* list = value.if_array();
+    if (!list && !repeated) return element(name, value);
+    if (service_.wraps_lists && list && list->empty()) return empty_element(name);
+    open_list(name);
+    if (list) {
       for (const json::value& entry : *list) element(repeated ? repeated->element : other_entries, entry);
-    } else if (repeated) {
-      map_elements(*repeated, value.as_object());
     } else {
-      element(name, value);
+      map_elements(*repeated, value.as_object());
     }
+    close_list(name);
   }
 
   void empty_element(std::string_view name) { xml_.append("<").append(name).append("/>"); }
@@ -75,7 +86,7 @@ class XmlWriter {
     for (const auto& entry : map) {
       open(repeated.element);
       text_element(repeated.key, entry.key());
-      element("Value", entry.value());
+      element(repeated.value, entry.value());
       close(repeated.element);
     }
   }
@@ -109,7 +120,7 @@ class XmlResult final : public Result {
       : xml_(service, fmt::format("{}Response", action.name)),
         has_output_(action.output == Output::some),
         result_(fmt::format("{}Result", action.name)),
-        own_entry_(result_ + "Entry"),
+        own_entry_(service.wraps_lists ? "member" : result_ + "Entry"),
         request_id_(request_id) {}
 
   void reserve(std::size_t bytes) override { xml_.reserve(bytes); }
@@ -120,13 +131,19 @@ class XmlResult final : public Result {
   void begin_entry(std::string_view list) override {
     const Repeated* repeated = xml_.find_repeated(list);
     entry_ = repeated ? repeated->element : std::string_view(own_entry_);
-    result().open(entry_);
+    if (list != list_) result().open_list(list);
+    list_ = list;
+    in_entry_ = true;
+    xml_.open(entry_);
   }
 
-  void end_entry() override { xml_.close(entry_); }
+  void end_entry() override {
+    xml_.close(entry_);
+    in_entry_ = false;
+  }
 
   http::Response finish() override {
-    if (opened_) xml_.close(result_);
+    if (opened_) result().close(result_);
     if (!opened_ && has_output_) xml_.empty_element(result_);
     xml_.open("ResponseMetadata");
     xml_.text_element("RequestId", request_id_);
@@ -137,6 +154,7 @@ class XmlResult final : public Result {
  private:
   XmlWriter& result() {
     if (!std::exchange(opened_, true)) xml_.open(result_);
+    if (!in_entry_ && !list_.empty()) xml_.close_list(std::exchange(list_, {}));
     return xml_;
   }
 
@@ -146,6 +164,8 @@ class XmlResult final : public Result {
   std::string own_entry_;
   std::string_view request_id_;
   std::string_view entry_;
+  std::string_view list_;  // The list that is open, if any.
+  bool in_entry_ = false;
   bool opened_ = false;
 };
 
@@ -155,7 +175,8 @@ std::unique_ptr<Result> make_xml_result(const ActionRequest& asked, std::string_
   return std::make_unique<XmlResult>(asked.service, asked.action, request_id);
 }
 
-http::Response xml_response(const Service& service, const Error& error, std::string_view request_id) {
+http::Response xml_response(const Service& service, const Error& given, std::string_view request_id) {
+  const Error error = service.own_error(given);
   const ErrorKind& kind = error.kind();
   if (kind == errors::missing_action) {
     return {.status = kind.status, .content_type = "text/xml", .body = "<UnknownOperationException/>"};
@@ -166,7 +187,7 @@ http::Response xml_response(const Service& service, const Error& error, std::str
   xml.text_element("Code", kind.query_code);
   const bool no_queue = kind == errors::queue_does_not_exist;
   xml.text_element("Message", no_queue ? "The specified queue does not exist for this wsdl version." : error.what());
-  xml.empty_element("Detail");
+  if (service.has_error_detail) xml.empty_element("Detail");
   xml.close("Error");
   xml.text_element("RequestId", request_id);
   return xml.finish(kind.status);

@@ -7,6 +7,7 @@
 
 #include <boost/json/object.hpp>
 
+#include "api/aws/errors.h"
 #include "api/common/call.h"
 #include "base/text.h"
 #include "crypto/md5_lanes.h"
@@ -46,7 +47,10 @@ class Result {
   virtual http::Response finish() = 0;
 };
 
+struct Service;
+
 struct Call : api::Call {
+  const Service& service;
   json::storage_ptr memory;  // Freed all at once, when the request ends.
   bool answers_in_xml = false;
   Result* result = nullptr;  // For the actions on messages.
@@ -54,8 +58,8 @@ struct Call : api::Call {
   [[nodiscard]] json::object new_object(std::size_t members = 0) const { return json::object(members, memory); }
 };
 
-// An action is independent of the wire protocol. Its input has passed check_types, and its output omits empty lists and
-// maps. For speed, the message actions stream most of their output to call.result, and return only the rest. If an
+// An action is independent of the wire protocol. Its input has passed check_types, and SQS's output omits empty lists
+// and maps. For speed, the message actions stream most of their output to call.result, and return only the rest. If an
 // action throws, it has changed nothing.
 using ActionFunction = Task<json::object>(const Call& call, const json::object& input);
 
@@ -79,7 +83,9 @@ struct Member {
 struct Numbered {
   std::string_view parameter;
   std::string_view member;
-  std::string_view key;  // Empty for a list.
+  std::string_view key;      // Empty for a list.
+  std::string_view wrapper;  // What comes before the number, as in Tags.member.1.Key. SQS has none.
+  std::string_view value = "Value";
 };
 
 // A list or map that an XML response encodes as one element for each entry.
@@ -87,20 +93,35 @@ struct Repeated {
   std::string_view member;
   std::string_view element;
   std::string_view key;  // Empty for a list.
+  std::string_view value = "Value";
 };
 
 struct Service {
   std::string_view name;
   ApiTimings* api_timings = nullptr;
   std::string_view target_prefix;  // Of the JSON protocol's X-Amz-Target header.
+  std::string_view version;
   std::string_view xml_namespace;
   std::span<const Action> actions;
   std::span<const Member> members;
   std::span<const Numbered> numbered;
   std::span<const Repeated> repeated;  // The entries of any other list are named <Action>ResultEntry.
 
+  // In XML, each list or map has an element around its entries, and the entries of any other list are named member.
+  bool wraps_lists = false;
+  bool has_error_detail = true;
+
+  std::span<const std::string_view> unsupported;  // The actions that AWS has and Sluice lacks.
+  std::string_view own_parameter;                 // It tells this service's actions from another's of the same name.
+
+  // An optional hook that turns the errors of shared code, which are SQS's, into the service's own.
+  Error (*restate)(const Error& error) = nullptr;
+
   // An optional hook for the service's quirks in the Query protocol. It may throw Error.
   void (*adapt_query)(const http::Request& request, const Action& action, json::object& input) = nullptr;
+
+  [[nodiscard]] Error own_error(const Error& error) const { return restate ? restate(error) : error; }
+  [[nodiscard]] bool knows(std::string_view action_name) const;
 
   // Throws Error if there is none.
   [[nodiscard]] const Action& action(std::string_view wanted) const;
@@ -116,7 +137,13 @@ struct ActionRequest {
 // Tools call its one action, GetCallerIdentity, at any service's endpoint to learn their account.
 extern const Service sts;
 
+// The ARN of the caller's key, or else of the server's account.
+std::string caller_arn(const Call& call);
+
+// Those that share a port. The first speaks the JSON protocol, and takes any request that is clearly no other's.
+using Services = std::span<const Service* const>;
+
 // Answers a request in either protocol. Every failure becomes one of AWS's error responses.
-Task<http::Response> handle(const api::Context& context, http::Request& request, const Service& service);
+Task<http::Response> handle(const api::Context& context, http::Request& request, const Services& services);
 
 }  // namespace sluice::aws

@@ -12,7 +12,7 @@ Task<json::object> get_caller_identity(const Call& call, const json::object& /*i
   const auth::Key* key = call.caller.key();
   const std::string& account = key && !key->account.empty() ? key->account : call.options.account;
   json::object output = call.new_object();
-  output.emplace("Arn", key ? auth::key_arn(*key, account) : fmt::format("arn:aws:iam::{}:root", account));
+  output.emplace("Arn", caller_arn(call));
   output.emplace("UserId", key ? key->id : account);
   output.emplace("Account", account);
   co_return output;
@@ -23,6 +23,14 @@ constexpr std::array sts_actions{
 
 }  // namespace
 
-const Service sts{.name = "STS", .xml_namespace = "https://sts.amazonaws.com/doc/2011-06-15/", .actions = sts_actions};
+std::string caller_arn(const Call& call) {
+  const auth::Key* key = call.caller.key();
+  return key ? auth::key_arn(*key, call.options.account) : fmt::format("arn:aws:iam::{}:root", call.options.account);
+}
+
+const Service sts{.name = "STS",
+                  .version = "2011-06-15",
+                  .xml_namespace = "https://sts.amazonaws.com/doc/2011-06-15/",
+                  .actions = sts_actions};
 
 }  // namespace sluice::aws

@@ -67,7 +67,7 @@ bool identity_needs_catalog(const auth::Gate& gate, const http::Request& request
 template <class FrontEnd, class... Arguments>
 Task<http::Response> handle(const Context& context, http::Request& request, const Arguments&... arguments) {
   FrontEnd exchange(arguments...);
-  RequestTimer timer(exchange.api_timings());
+  RequestTimer timer;
   http::Response response;
   try {
     const bool behind = !context.broker.current();
@@ -91,7 +91,7 @@ Task<http::Response> handle(const Context& context, http::Request& request, cons
     response = exchange.refuse(translate<typename FrontEnd::Error>(failure, exchange.name()));
   }
   exchange.add_headers(request, response);
-  timer.finish(response.status);
+  timer.finish(exchange.api_timings(), response.status);
   co_return response;
 }
 

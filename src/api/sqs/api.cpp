@@ -92,6 +92,7 @@ const Service& service() {
   static const Service sqs{.name = "SQS",
                            .api_timings = &timings().sqs,
                            .target_prefix = "AmazonSQS.",
+                           .version = "2012-11-05",
                            .xml_namespace = "http://queue.amazonaws.com/doc/2012-11-05/",
                            .actions = all_actions(),
                            .members = members,

@@ -1,5 +1,6 @@
 // The actions on a dead-letter queue: listing its sources, and the tasks that move its messages.
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -28,6 +29,14 @@ QueuePtr resolve_arn(const Call& call, std::string_view parameter, std::string_v
                 parameter);
   }
   return queue;
+}
+
+bool takes_dead_letters(const Catalog& catalog, const Queue& queue) {
+  const auto fills_it = [&](const QueuePtr& each) {
+    return each->settings().dead_letter().queue_name() == queue.name();
+  };
+  return !sources_of(catalog, queue).empty() ||
+         std::ranges::any_of(catalog.list("", "", queues_max, Catalog::Listed::subscriptions), fills_it);
 }
 
 std::string task_handle(const Call& call, const Queue& source, const pb::MoveTask& task) {
@@ -79,7 +88,7 @@ Task<json::object> list_dead_letter_source_queues(const Call& call, const json::
 Task<json::object> start_message_move_task(const Call& call, const json::object& input) {
   const QueuePtr source = resolve_arn(call, "SourceArn", required_text(input, "SourceArn"), call.access);
   const pb::MoveTask task = read_move_task(call, *source, input);
-  if (sources_of(call.broker.catalog(), *source).empty()) {
+  if (!takes_dead_letters(call.broker.catalog(), *source)) {
     throw Error(errors::invalid_parameter_value, "Source queue must be configured as a Dead Letter Queue.");
   }
   const MoveTasks::Start start = co_await call.move_tasks.start(source, task);

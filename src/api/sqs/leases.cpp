@@ -4,9 +4,9 @@
 #include <utility>
 #include <vector>
 
+#include "api/aws/batch.h"
 #include "api/sqs/actions.h"
 #include "api/sqs/address.h"
-#include "api/sqs/batch.h"
 #include "model/limits.h"
 
 namespace sluice::sqs {

@@ -2,11 +2,11 @@
 #include <utility>
 #include <vector>
 
+#include "api/aws/message_attributes.h"
 #include "api/common/handover.h"
 #include "api/common/queues.h"
 #include "api/sqs/actions.h"
 #include "api/sqs/address.h"
-#include "api/sqs/message_attributes.h"
 #include "api/sqs/system_attributes.h"
 #include "crypto/primitives.h"
 #include "model/characters.h"

@@ -5,11 +5,11 @@
 
 #include <boost/container/static_vector.hpp>
 
+#include "api/aws/batch.h"
+#include "api/aws/message_attributes.h"
 #include "api/common/queues.h"
 #include "api/sqs/actions.h"
 #include "api/sqs/address.h"
-#include "api/sqs/batch.h"
-#include "api/sqs/message_attributes.h"
 #include "api/sqs/system_attributes.h"
 #include "model/characters.h"
 #include "model/limits.h"
@@ -26,10 +26,6 @@ struct SentDigests {
 };
 
 std::string_view body_of(const json::object& fields) { return optional_text(fields, "MessageBody").value_or(""); }
-
-std::size_t message_size(const json::object& fields) {
-  return body_of(fields).size() + size_as_sent(map_member(fields, "MessageAttributes"));
-}
 
 void check_contents(const Queue& queue, std::string_view text, const json::object& attributes) {
   if (text.empty()) throw Error(errors::empty_value, "The MessageBody must not be empty.");
@@ -109,15 +105,6 @@ void describe_sent(const Call& call, bool fifo, const Sent& sent, const SentDige
   if (fifo) result.add_plain("SequenceNumber", sequence_number(sent.id));
 }
 
-void check_batch_size(const Batch& batch) {
-  std::size_t size = 0;
-  for (const json::value& entry : batch.entries()) size += message_size(entry.get_object());
-  if (size > message_bytes_max) {
-    throw Error(errors::batch_too_long, "Batch requests cannot be longer than {} bytes. You have sent {} bytes.",
-                message_bytes_max, size);
-  }
-}
-
 Task<std::vector<Sent>> send_each(const Call& call, Address&& address, std::vector<Outgoing>&& messages) {
   return call.broker.send(std::move(address.queue), std::move(messages), {});
 }
@@ -144,7 +131,7 @@ Task<json::object> send_message(const Call& call, const json::object& input) {
 Task<json::object> send_message_batch(const Call& call, const json::object& input) {
   Address address = resolve_queue_url(call, input);
   Batch batch(call, input);
-  check_batch_size(batch);
+  batch.check_size("MessageBody", message_bytes_max);
   const bool fifo = address.queue->settings().fifo();
   for (const json::value& entry : batch.entries()) {
     check_fifo_ids_present(address, entry.get_object(), errors::invalid_parameter_value);

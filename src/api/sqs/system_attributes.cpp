@@ -8,15 +8,14 @@
 #include <absl/strings/ascii.h>
 #include <fmt/compile.h>
 
+#include "api/aws/message_attributes.h"
 #include "api/common/queues.h"
-#include "api/sqs/message_attributes.h"
 #include "model/characters.h"
 
 namespace sluice::sqs {
 namespace {
 
 constexpr std::string_view trace_attribute = "AWSTraceHeader";
-constexpr std::size_t trace_header_bytes_max = 4096;  // It counts toward no other limit. Real ones are near 100.
 
 struct SystemAttribute {
   std::string_view name;
@@ -56,10 +55,6 @@ constexpr auto system_attributes = std::to_array<SystemAttribute>({
     {"DeadLetterQueueSourceArn", read_source_arn},
 });
 
-bool is_storable_trace(std::string_view header) {
-  return header.size() <= trace_header_bytes_max && !find_forbidden_character(header);
-}
-
 bool has_trace_root(std::string_view header) {
   constexpr std::string_view shape = "Root=1-########-########################";
   const std::size_t start = header.find("Root=");
@@ -85,8 +80,7 @@ void check_trace_attribute(const pb::Attribute& attribute) {
 
 std::string store_trace_header(const Call& call, const json::object& attributes, pb::Body& body) {
   if (attributes.empty()) {
-    const auto header = call.request.header("X-Amzn-Trace-Id");
-    if (header && is_storable_trace(*header)) body.set_trace_header(header->data(), header->size());
+    store_request_trace(call, body);
     return {};
   }
   const MessageAttributes parsed = parse_message_attributes(attributes);

@@ -63,6 +63,7 @@ std::string process_series(std::string_view version) {
     errors.add(labels + label("fault", "server"), api.server_errors.load());
   };
   add_api("sqs", timings().sqs);
+  add_api("sns", timings().sns);
   add_api("oci", timings().oci);
 
   Family shortened("sluice_logs_shortened_total", "counter",

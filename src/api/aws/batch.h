@@ -7,10 +7,10 @@
 
 #include <boost/container/static_vector.hpp>
 
-#include "api/sqs/api.h"
+#include "api/aws/input.h"
 #include "model/limits.h"
 
-namespace sluice::sqs {
+namespace sluice::aws {
 
 // The entries of a batch action, which succeed or fail independently. Call read(), then the broker, then report().
 class Batch {
@@ -19,6 +19,9 @@ class Batch {
   Batch(const Call& call, const json::object& input);
 
   [[nodiscard]] const json::array& entries() const { return entries_; }
+
+  // Throws if the entries' texts and attributes are too large together.
+  void check_size(std::string_view text_member, std::size_t bytes_max) const;
 
   // Returns the result of `read_entry` for each entry. An entry for which it throws is marked as failed and skipped.
   template <class Read>
@@ -60,7 +63,7 @@ class Batch {
  private:
   using Ids = boost::container::static_vector<std::string_view, batch_entries_max>;
 
-  void fail(std::string_view id, const Error& error);
+  void fail(std::string_view id, const Error& given);
   json::object take_failures();
 
   const Call& call_;
@@ -70,4 +73,4 @@ class Batch {
   json::array failed_;
 };
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

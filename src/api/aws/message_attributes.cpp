@@ -1,4 +1,4 @@
-#include "api/sqs/message_attributes.h"
+#include "api/aws/message_attributes.h"
 
 #include <algorithm>
 #include <utility>
@@ -8,13 +8,13 @@
 #include "base/text.h"
 #include "crypto/primitives.h"
 #include "model/characters.h"
-#include "model/limits.h"
 #include "model/number.h"
 
-namespace sluice::sqs {
+namespace sluice::aws {
 namespace {
 
-constexpr std::size_t name_characters_max = 256;  // Also limits DataType.
+constexpr std::size_t name_characters_max = 256;      // Also limits DataType.
+constexpr std::size_t trace_header_bytes_max = 4096;  // It counts toward no other limit. Real ones are near 100.
 
 Error invalid_attribute(std::string_view name, std::string_view reason) {
   return {errors::invalid_parameter_value, "The message attribute '{}' is invalid. Reason: {}", excerpt(name), reason};
@@ -23,6 +23,13 @@ Error invalid_attribute(std::string_view name, std::string_view reason) {
 std::string_view without_label(std::string_view type) { return type.substr(0, type.find('.')); }
 
 bool is_binary(const pb::Attribute& attribute) { return without_label(attribute.type()) == "Binary"; }
+bool is_number(const pb::Attribute& attribute) { return without_label(attribute.type()) == "Number"; }
+
+std::string normal_number(const pb::Attribute& attribute) {
+  if (auto normal = normalize_number(attribute.value())) return std::move(*normal);
+  throw invalid_attribute(attribute.name(),
+                          "A Number is a decimal of at most 38 significant digits, 0 or from 1e-128 to 1e126.");
+}
 
 void check_attribute_name(std::string_view name) {
   if (name.empty() || count_characters(name) > name_characters_max) {
@@ -96,10 +103,10 @@ std::size_t size_as_sent(const json::object& attributes) {
   return size;
 }
 
-MessageAttributes parse_message_attributes(const json::object& attributes) {
-  if (attributes.size() > message_attributes_max) {
+MessageAttributes parse_message_attributes(const json::object& attributes, std::size_t count_max) {
+  if (attributes.size() > count_max) {
     throw Error(errors::invalid_parameter_value, "A message may have at most {} attributes. This one has {}.",
-                message_attributes_max, attributes.size());
+                count_max, attributes.size());
   }
   MessageAttributes parsed;
   for (const auto& entry : attributes) {
@@ -118,16 +125,23 @@ MessageAttributes parse_message_attributes(const json::object& attributes) {
   return parsed;
 }
 
+void check_number(const pb::Attribute& attribute) {
+  if (is_number(attribute)) normal_number(attribute);
+}
+
 void normalize_numbers(MessageAttributes& attributes) {
   for (pb::Attribute& attribute : attributes) {
-    if (without_label(attribute.type()) != "Number") continue;
-    auto normal = normalize_number(attribute.value());
-    if (!normal) {
-      throw invalid_attribute(attribute.name(),
-                              "A Number is a decimal of at most 38 significant digits, 0 or from 1e-128 to 1e126.");
-    }
-    attribute.set_value(std::move(*normal));
+    if (is_number(attribute)) attribute.set_value(normal_number(attribute));
   }
+}
+
+bool is_storable_trace(std::string_view header) {
+  return header.size() <= trace_header_bytes_max && !find_forbidden_character(header);
+}
+
+void store_request_trace(const Call& call, pb::Body& body) {
+  const auto header = call.request.header("X-Amzn-Trace-Id");
+  if (header && is_storable_trace(*header)) body.set_trace_header(header->data(), header->size());
 }
 
 void keep_selected(MessageAttributes& attributes, const json::array& filter) {
@@ -165,4 +179,4 @@ std::string md5_of(const MessageAttributes& attributes) {
   return md5(buffer);
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

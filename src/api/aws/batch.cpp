@@ -1,10 +1,11 @@
-#include "api/sqs/batch.h"
+#include "api/aws/batch.h"
 
 #include <algorithm>
 
+#include "api/aws/message_attributes.h"
 #include "model/characters.h"
 
-namespace sluice::sqs {
+namespace sluice::aws {
 
 Batch::Batch(const Call& call, const json::object& input)
     : call_(call), entries_(list_member(input, "Entries")), failed_(call.memory) {
@@ -28,7 +29,21 @@ Batch::Batch(const Call& call, const json::object& input)
   }
 }
 
-void Batch::fail(std::string_view id, const Error& error) {
+void Batch::check_size(std::string_view text_member, std::size_t bytes_max) const {
+  std::size_t size = 0;
+  for (const json::value& entry : entries_) {
+    const json::object& fields = entry.get_object();
+    size +=
+        optional_text(fields, text_member).value_or("").size() + size_as_sent(map_member(fields, "MessageAttributes"));
+  }
+  if (size > bytes_max) {
+    throw Error(errors::batch_too_long, "Batch requests cannot be longer than {} bytes. You have sent {} bytes.",
+                bytes_max, size);
+  }
+}
+
+void Batch::fail(std::string_view id, const Error& given) {
+  const Error error = call_.service.own_error(given);
   json::object failure = call_.new_object(4);
   failure.emplace("Id", id);
   failure.emplace("SenderFault", error.kind().sender_fault());
@@ -39,8 +54,9 @@ void Batch::fail(std::string_view id, const Error& error) {
 
 json::object Batch::take_failures() {
   json::object output = call_.new_object();
-  if (!failed_.empty()) output.emplace("Failed", std::move(failed_));
+  if (call_.service.wraps_lists && failed_.size() == entries_.size()) output.emplace("Successful", json::array_kind);
+  if (call_.service.wraps_lists || !failed_.empty()) output.emplace("Failed", std::move(failed_));
   return output;
 }
 
-}  // namespace sluice::sqs
+}  // namespace sluice::aws

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "api/aws/input.h"
+
+// The statements that AddPermission and RemovePermission put in a policy, and take out.
+
+namespace sluice::aws {
+
+struct AskedPermission {
+  // Throws if one is missing.
+  explicit AskedPermission(const json::object& input);
+
+  std::string_view label;
+  const json::array& accounts;
+  const json::array& actions;
+};
+
+// Throws unless the label and the accounts are well-formed, and the actions are the service's.
+json::object make_grant(const Service& service, std::string_view resource_arn, const AskedPermission& asked,
+                        std::size_t actions_max);
+
+// Throws if its label is in use.
+void add_statement(json::object& policy, const json::object& grant);
+
+// Returns whether there was one.
+bool remove_statement(json::object& policy, std::string_view label);
+
+}  // namespace sluice::aws

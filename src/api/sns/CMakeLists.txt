@@ -1,0 +1,1 @@
+sluice_library(sns sluice_aws)
