@@ -32,14 +32,12 @@ std::uint64_t part_checksum(std::string_view part, std::uint64_t offset) {
 std::string directory_of(const std::string& path) { return std::filesystem::absolute(path).parent_path(); }
 
 bool well_formed(const pb::ShardPart& part) {
+  const auto belongs = [&](const pb::Fact& fact) {
+    if (fact.has_stored()) return std::cmp_less(fact.stored().body_offset(), part.bodies_size());
+    return fact.has_deduplicating() || fact.has_attempted() || fact.has_losses();
+  };
   const auto& facts = part.facts().facts();
-  return part.shard() < shards_max && std::all_of(
-                                          facts.begin(), facts.end(),
-                                          [&](const pb::Fact& fact) {
-                                            if (fact.has_stored())
-                                              return std::cmp_less(fact.stored().body_offset(), part.bodies_size());
-                                            return fact.has_deduplicating() || fact.has_attempted();
-                                          });
+  return part.shard() < shards_max && std::all_of(facts.begin(), facts.end(), belongs);
 }
 
 bool well_formed(const pb::CatalogChange& catalog) { return catalog.snapshot() && catalog.shard_count() <= shards_max; }
