@@ -64,6 +64,9 @@ void aim_at_url(NewSubscription& made, std::string_view endpoint) {
     throw invalid_endpoint(fmt::format("It must match the protocol: give a URL that begins {}:// and a host.", scheme));
   }
   boost::urls::url url = *parsed;
+  // Digest sends the user's name in a header as it is.
+  if (std::ranges::any_of(url.userinfo(), absl::ascii_iscntrl))
+    throw invalid_endpoint("Its user and password may not have a control character.");
   made.host = url.host_address();
   made.password = std::string(url.encoded_password());
   if (url.has_password()) url.set_encoded_password("****");
