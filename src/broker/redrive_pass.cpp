@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "model/topics.h"
+
 namespace sluice {
 namespace {
 
@@ -47,7 +49,10 @@ Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
   peek.set_after(cursor.after);
   peek.set_limit(static_cast<std::uint32_t>(std::min(step_size(task_.per_second_max()), remaining())));
   AnswerRoom room(broker_.memory().buffers);
-  const Peeked page = co_await broker_.peek(source, cursor.partition, peek, &room);
+  Peeked page = co_await broker_.peek(source, cursor.partition, peek, &room);
+  peek.set_limit(static_cast<std::uint32_t>(page.messages.size()));
+  const auto is_foreign = [&](const Delivery& message) { return origin_name(message.body) != task_.destination(); };
+  const std::uint64_t foreign = has_topic_mark(task_.destination()) ? std::erase_if(page.messages, is_foreign) : 0;
 
   pb::Redrive redrive;
   for (const Delivery& message : page.messages) {
@@ -60,7 +65,6 @@ Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
   // If a target queue was deleted during the move, its messages came back here. Do not count them as moved.
   const auto nowhere_to_go = [&](const auto& entry) { return !broker_.catalog().find(entry.queue_name()); };
   if (std::ranges::any_of(redrive.entries(), nowhere_to_go)) {
-    peek.set_limit(static_cast<std::uint32_t>(page.messages.size()));
     const Peeked still_here = co_await broker_.peek(source, cursor.partition, peek);
     for (std::size_t at = 0; at < outcomes.size(); ++at) {
       const bool returned = std::ranges::count(still_here.messages, page.messages[at].local_id, &Delivery::local_id);
@@ -73,13 +77,14 @@ Task<std::uint64_t> RedrivePass::move_next(QueuePtr source) {
     const bool addressed = !task_.destination().empty() || !origin_name(page.messages[at].body).empty();
     leave_behind(addressed ? pb::MoveTask::QUEUE_DELETED : pb::MoveTask::UNKNOWN_ORIGIN);
   }
+  passed_over_ += foreign;
   cursors_.pop_front();
   if (page.after != 0) cursors_.push_back({cursor.partition, page.after});
   co_return std::ranges::count(outcomes, pb::OK);
 }
 
 std::uint64_t RedrivePass::remaining() const {
-  return task_.to_move() - std::min(task_.to_move(), task_.moved() + left_behind_);
+  return task_.to_move() - std::min(task_.to_move(), task_.moved() + left_behind_ + passed_over_);
 }
 
 // The task fails only at its end, so that one message with nowhere to go does not hold back the rest.
@@ -90,6 +95,7 @@ void RedrivePass::leave_behind(pb::MoveTask::Failure reason) {
 void RedrivePass::finish(pb::MoveTask::Failure failure) {
   task_.set_status(failure == pb::MoveTask::NONE ? pb::MoveTask::COMPLETED : pb::MoveTask::FAILED);
   task_.set_failure(failure);
+  task_.set_to_move(task_.to_move() - passed_over_);
 }
 
 }  // namespace sluice

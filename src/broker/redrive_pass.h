@@ -36,6 +36,7 @@ class RedrivePass {
   pb::MoveTask task_;
   std::deque<Cursor> cursors_;  // One for each partition that has more messages.
   std::uint64_t left_behind_ = 0;
+  std::uint64_t passed_over_ = 0;  // A subscription takes back only its own dead letters.
   pb::MoveTask::Failure reason_left_behind_ = pb::MoveTask::NONE;
 };
 
