@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 
@@ -9,6 +10,8 @@
 #include "catalog/relatives.h"
 #include "model/queue_attributes.h"
 #include "model/rule_attributes.h"
+#include "model/topic_attributes.h"
+#include "model/topics.h"
 
 namespace sluice {
 namespace {
@@ -41,6 +44,30 @@ Properties properties_of(const pb::QueueDefinition& queue) {
   properties.emplace("deadLetterQueueDeliveryCount", std::to_string(queue.dead_letter_deliveries()));
   if (queue.oci().large_messages()) properties.emplace("capability:LARGE_MESSAGES", "true");
   return properties;
+}
+
+// Or a subscription's. Never the password.
+Properties properties_of_topic(const pb::QueueDefinition& definition) {
+  Properties properties;
+  for (const auto& attribute : attributes_of_topic({}, definition))
+    put_if_set(properties, attribute.key(), std::string(attribute.value().as_string()));
+  // As they read back, these two may have ARNs, and the catalog does not know the account or the region.
+  properties.erase("RedrivePolicy");
+  put_if_set(properties, "deadLetterQueue", definition.settings().dead_letter().queue_name());
+  if (!stored_attribute(definition, "Policy")) properties.erase("Policy");
+  for (const auto& [name, value] : definition.sqs().tags()) properties.emplace("tag:" + name, value);
+  if (definition.has_subscription())
+    properties.emplace("state",
+                       definition.subscription().state() == pb::Subscription::PENDING ? "pending" : "confirmed");
+  return properties;
+}
+
+Properties without_defaults(Properties chosen, const Properties& defaults) {
+  std::erase_if(chosen, [&](const auto& each) {
+    const auto usual = defaults.find(each.first);
+    return usual != defaults.end() && usual->second == each.second;
+  });
+  return chosen;
 }
 
 Properties properties_of(const pb::ConsumerGroup& group) {
@@ -108,14 +135,20 @@ class StepDescriber {
 
   std::vector<pb::AuditEntry> run() {
     const pb::CatalogChange& change = edit_.change();
-    // Hidden queues only follow their owner's definition.
     for (const pb::QueueDefinition& queue : change.queues()) {
-      if (queue.parent() == 0) describe_queue(queue);
+      if (queue.topic()) {
+        describe_topic(queue);
+      } else if (queue.has_subscription()) {
+        describe_subscription(queue);
+      } else if (queue.parent() == 0) {  // The other hidden queues only follow their owner's definition.
+        describe_queue(queue);
+      }
     }
     for (const pb::RuleChange& rule : change.rules()) describe_rule(rule);
+    const std::set<QueueId> deleted(change.deleted_queues().begin(), change.deleted_queues().end());
     for (const QueueId id : change.deleted_queues()) {
       const QueuePtr queue = catalog_.find(id);
-      if (queue && !queue->hidden()) add(pb::AuditEntry::DELETE_QUEUE, queue->name());
+      if (queue && !deleted.contains(queue->definition().parent())) describe_deletion(*queue);
     }
     for (const pb::AccessKey& key : change.access_keys()) {
       list_differences(add(pb::AuditEntry::CREATE_KEY, "", key.id()), {}, properties_of(key));
@@ -150,15 +183,51 @@ class StepDescriber {
       created_.emplace(queue.id(), queue.name());
       pb::QueueDefinition plain = default_definition(queue.name());
       *plain.mutable_shards() = queue.shards();  // A default may depend on how many there are.
-      const Properties defaults = properties_of(plain);
-      Properties chosen = properties_of(queue);
-      std::erase_if(chosen, [&](const auto& each) {
-        const auto usual = defaults.find(each.first);
-        return usual != defaults.end() && usual->second == each.second;
-      });
+      const Properties chosen = without_defaults(properties_of(queue), properties_of(plain));
       list_differences(add(pb::AuditEntry::CREATE_QUEUE, queue.name()), {}, chosen);
     }
     describe_groups(before ? before->definition() : pb::QueueDefinition::default_instance(), queue);
+  }
+
+  void describe_topic(const pb::QueueDefinition& topic) {
+    if (const QueuePtr before = catalog_.find(topic.id())) {
+      add(pb::AuditEntry::CHANGE_TOPIC, topic.name());
+      return keep_last_if_different(properties_of_topic(before->definition()), properties_of_topic(topic));
+    }
+    created_.emplace(topic.id(), topic.name());
+    const Properties defaults = properties_of_topic(default_topic(std::string_view(topic.name()).substr(1)));
+    list_differences(add(pb::AuditEntry::CREATE_TOPIC, topic.name()), {},
+                     without_defaults(properties_of_topic(topic), defaults));
+  }
+
+  // One that its link has ended stays in the catalog for a while, so that it can be restored.
+  void describe_subscription(const pb::QueueDefinition& after) {
+    const QueuePtr before = catalog_.find(after.id());
+    const std::string& endpoint = after.subscription().endpoint();
+    if (!is_subscribed(after.subscription(), edit_.now())) {
+      if (before) describe_deletion(*before);
+      return;
+    }
+    Properties properties = properties_of_topic(after);
+    if (before && is_subscribed(before->definition().subscription(), edit_.now())) {
+      if (before->definition().subscription().password() != after.subscription().password())
+        properties.emplace("password", "(a new one)");
+      add(pb::AuditEntry::CHANGE_SUBSCRIPTION, after.name(), endpoint);
+      return keep_last_if_different(properties_of_topic(before->definition()), properties);
+    }
+    created_.emplace(after.id(), after.name());
+    const Properties defaults{{std::string(raw_delivery_attribute), "false"}, {"state", "confirmed"}};
+    list_differences(add(pb::AuditEntry::SUBSCRIBE, after.name(), endpoint), {},
+                     without_defaults(std::move(properties), defaults));
+  }
+
+  void describe_deletion(const Queue& queue) {
+    const pb::Subscription& subscription = queue.definition().subscription();
+    if (!queue.has_parent()) {
+      add(queue.is_topic() ? pb::AuditEntry::DELETE_TOPIC : pb::AuditEntry::DELETE_QUEUE, queue.name());
+    } else if (queue.is_subscription() && is_subscribed(subscription, edit_.now())) {
+      add(pb::AuditEntry::UNSUBSCRIBE, queue.name(), subscription.endpoint());
+    }
   }
 
   void describe_groups(const pb::QueueDefinition& before, const pb::QueueDefinition& after) {

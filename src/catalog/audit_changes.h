@@ -12,8 +12,9 @@ namespace sluice {
 constexpr std::size_t audit_value_bytes_max = 8 << 10;
 constexpr std::size_t audit_changes_bytes_max = 20 << 10;
 
-// What the edit does to queues, consumer groups, rules and keys, found by comparing it with the catalog. So no front
-// end has to say what it changed, and a step that changes nothing has no entry. None if the edit has no actor.
+// What the edit does to queues, consumer groups, topics, subscriptions, rules and keys, found by comparing it with the
+// catalog. So no front end has to say what it changed, and a step that changes nothing has no entry. None if the edit
+// has no actor.
 std::vector<pb::AuditEntry> describe_steps(const CatalogEdit& edit);
 
 }  // namespace sluice
