@@ -24,7 +24,6 @@ struct Route {
   auth::Access access;
 };
 
-constexpr auth::Access inspecting_all{Permission::inspect, auth::inspecting.action};
 constexpr auth::Access watching_moves{Permission::inspect, "ListMessageMoveTasks"};
 constexpr auth::Access cancelling_moves{Permission::manage, "CancelMessageMoveTask"};
 
@@ -36,6 +35,8 @@ constexpr std::array routes{
     Route{"GET", "keys", "search limit after", list_keys, auth::configuring},
     Route{"POST", "keys", "", create_key, auth::configuring},
     Route{"DELETE", "keys/*", "", revoke_key, auth::configuring},
+    Route{"GET", "topics", "search limit after", list_topics, auth::inspecting.on_any_channel()},
+    Route{"GET", "subscriptions", "topic search limit after", list_subscriptions, listing_subscriptions},
     Route{"GET", "queues", "search order hidden limit after", list_queues, auth::inspecting.on_any_channel()},
     Route{"GET", "queues/*", "", get_queue, auth::inspecting.on_any_channel()},
     Route{"GET", "queues/*/counts", "channel prefix hidden everywhere olderThan", count_messages, auth::inspecting},
@@ -98,9 +99,9 @@ class AdminExchange : public api::Exchange {
       throw Error(errors::method_not_allowed, "This path does not take {}.", excerpt(request.method));
     if (!match_.route)
       throw Error(errors::not_found, "There is no such route. {}openapi.json lists them.", path_prefix);
-    // The other routes must answer during a database outage, to help diagnose it.
+    // These three must answer during a database outage, to help diagnose it.
     const std::string_view pattern = match_.route->pattern;
-    return {match_.route->access, pattern.starts_with("queues") || pattern.starts_with("keys") || pattern == "audit"};
+    return {match_.route->access, pattern != "server" && pattern != "openapi.json" && pattern != "nodes"};
   }
 
   Task<json::object> run(const api::Call& call) {

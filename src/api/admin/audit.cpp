@@ -8,6 +8,7 @@
 #include "async/await.h"
 #include "catalog/audit_trail.h"
 #include "model/format_gate.h"
+#include "model/topics.h"
 
 namespace sluice::admin {
 namespace {
@@ -15,8 +16,6 @@ namespace {
 constexpr std::uint32_t audit_entries_listed_max = 1000;
 constexpr std::size_t audit_page_bytes = 256 << 10;  // A page ends with the entry that exceeds this, as stored.
 constexpr std::size_t audit_entries_per_step = 250;
-
-std::string_view owner_in_name(std::string_view queue) { return queue.substr(0, queue.find(':')); }
 
 // The queue may be gone, so a grant on its name is needed. The policy of one that has the name now can only deny.
 bool may_by_name(const Call& call, auth::Access access, std::string_view queue, const Selector& selector) {
@@ -68,7 +67,7 @@ json::object describe_audit_entry(const Call& call, const pb::AuditEntry& entry)
 
   add("queue", entry.queue());
   add(entry.selector().kind() == Selector::PREFIX ? "prefix" : "channel", to_string(entry.selector()));
-  add(entry.queue().empty() ? "managedKey" : "group", entry.subject());
+  add(entry.queue().empty() ? "managedKey" : has_topic_mark(entry.queue()) ? "endpoint" : "group", entry.subject());
   add("messageId", entry.message_id());
   if (entry.destination().empty() ||
       may_by_name(call, auth::inspecting.on_any_channel(), entry.destination(), whole_queue())) {

@@ -4,9 +4,11 @@
 
 #include <fmt/ranges.h>
 
+#include "api/admin/operations.h"
 #include "base/text.h"
 #include "catalog/relatives.h"
 #include "model/characters.h"
+#include "model/topics.h"
 
 namespace sluice::admin {
 
@@ -49,13 +51,33 @@ int Call::choice(std::string_view name, const std::vector<std::string_view>& cho
 QueuePtr resolve_queue(const Call& call) {
   const std::string_view name = call.path_arguments.front();
   const Catalog& catalog = call.broker.catalog();
-  const std::string_view owner_name = name.substr(0, name.find(':'));
+  if (has_topic_mark(name)) {
+    if (QueuePtr found = find_topic_or_subscription(call, name, call.access, call.selector())) return found;
+    throw no_such_topic(name);
+  }
+  const std::string_view owner_name = owner_in_name(name);
   if (const QueuePtr owner = api::find_permitted_channels(call, owner_name, call.access, call.selector()).queue) {
     for (const QueuePtr& member : family_of(catalog, owner)) {
       if (public_name(catalog, *member) == name) return member;
     }
   }
   throw Refusal(pb::NO_SUCH_QUEUE);
+}
+
+QueuePtr resolve_holder(const Call& call) {
+  QueuePtr queue = resolve_queue(call);
+  if (queue->is_topic() && call.text("everywhere") != "true")
+    throw Error(errors::conflict, "A topic keeps no messages. Name one of its subscriptions.");
+  return queue;
+}
+
+Error no_such_topic(std::string_view name) {
+  return {errors::no_such_queue, "The {} does not exist.", owner_in_name(name) == name ? "topic" : "subscription"};
+}
+
+std::string shown_id(const Catalog& catalog, const Queue& queue, const Delivery& message) {
+  if (queue.is_subscription()) return published_id(catalog, message.body, message.id);
+  return std::string(message_uuid(catalog, message.id).text());
 }
 
 ChannelSet require_visible_channels(const Call& call, const Queue& queue) {

@@ -70,7 +70,7 @@ json::object read_rule_body(const Call& call) {
 }  // namespace
 
 Task<json::object> rank_channels(const Call& call) {
-  const QueuePtr queue = resolve_queue(call);
+  const QueuePtr queue = resolve_holder(call);
   pb::RankChannels request;
   *request.mutable_selector() = call.selector();
   request.set_order(static_cast<pb::RankChannels::Order>(call.choice("order", {"backlog", "age", "share"})));

@@ -65,7 +65,9 @@ void Criteria::set_id(std::string_view id) {
 
 bool Criteria::met_by(const Catalog& catalog, const Delivery& message) const {
   if (oci_id_ != 0 && message.id != oci_id_) return false;
-  if (!sqs_id_.empty() && message_uuid(catalog, message.id).text() != sqs_id_) return false;
+  if (!sqs_id_.empty() && message_uuid(catalog, message.id).text() != sqs_id_ &&
+      message.body.notification().id() != sqs_id_)
+    return false;
   const auto is_there = [&](const auto& sought) { return has_attribute(message.body, sought.first, sought.second); };
   return std::ranges::all_of(attributes_, is_there) && (text_.empty() || has_text(message.body.text(), text_));
 }

@@ -7,6 +7,7 @@
 #include "api/admin/search.h"
 #include "base/text.h"
 #include "base/wording.h"
+#include "model/failures.h"
 
 namespace sluice::admin {
 namespace {
@@ -28,8 +29,11 @@ Explainer::Explainer(const Call& call, QueuePtr queue)
 Task<json::object> Explainer::describe(pb::Wait wait, std::uint32_t partition, std::string channel) {
   // It would tell a tenant that another has messages.
   if (wait.reason() == pb::Wait::OUTRANKED && !(visible_ && visible_->whole())) wait.set_reason(pb::Wait::TURN);
+  // A subscription has no consumers: the server delivers.
+  if (wait.reason() == pb::Wait::NO_CONSUMER && queue_->is_subscription()) wait.set_reason(pb::Wait::TURN);
   json::object entry{{"reason", reason_names.at(wait.reason())}};
-  std::string clause = "waiting its turn, while consumers are polling";
+  std::string clause =
+      queue_->is_subscription() ? "waiting its turn to be delivered" : "waiting its turn, while consumers are polling";
   switch (wait.reason()) {
     case pb::Wait::DELAYED:
     case pb::Wait::RETRY_DELAY:
@@ -49,6 +53,7 @@ Task<json::object> Explainer::describe(pb::Wait wait, std::uint32_t partition, s
       break;
     default: break;
   }
+  if (queue_->is_subscription()) clause = co_await put_failure(entry, wait.reason(), std::move(clause));
   clause.front() = absl::ascii_toupper(clause.front());
   entry.emplace("text", clause + ".");
   co_return entry;
@@ -56,12 +61,14 @@ Task<json::object> Explainer::describe(pb::Wait wait, std::uint32_t partition, s
 
 std::string Explainer::id_of(const Delivery& message) const {
   if (!readable_ || !readable_->has(message.channel)) return {};
-  return std::string(message_uuid(call_.broker.catalog(), message.id).text());
+  return shown_id(call_.broker.catalog(), *queue_, message);
 }
 
 std::string Explainer::put_hidden(json::object& entry, const pb::Wait& wait) const {
   entry.emplace("until", wait.until());
   const std::string until = moment(wait.until());
+  if (queue_->is_subscription())
+    return wait.reason() == pb::Wait::IN_FLIGHT ? "being posted to the endpoint" : "to be tried again at " + until;
   if (wait.reason() == pb::Wait::DELAYED) return "delayed until " + until;
   if (wait.reason() == pb::Wait::RETRY_DELAY) return "in a retry delay until " + until;
 
@@ -111,6 +118,24 @@ std::string Explainer::put_no_consumer(json::object& entry, const pb::Wait& wait
                                                         : ", since the server started";
   return fmt::format("no consumer has polled{} for {}{}", channel.empty() ? "" : " this channel",
                      brief_duration(now_ - since), origin);
+}
+
+// Adds why the subscription's last attempt failed, where that may be what holds this message up.
+Task<std::string> Explainer::put_failure(json::object& entry, pb::Wait::Reason reason, std::string clause) {
+  const bool was_tried = reason == pb::Wait::DELAYED || reason == pb::Wait::RETRY_DELAY;
+  if ((!was_tried && reason != pb::Wait::TURN) || !visible_ || !visible_->whole()) co_return clause;
+  if (!deliveries_) {
+    const SubscriptionReport report = co_await call_.broker.report_on(queue_);
+    deliveries_ = report.deliveries;
+  }
+  const pb::DeliveryStatus deliveries = deliveries_.value_or(pb::DeliveryStatus());
+  const pb::Failure& last = deliveries.last_failure();
+  if (last.cause() == pb::Failure::NONE || (!was_tried && deliveries.failing_since() == 0)) co_return clause;
+  if (!was_tried) entry["reason"] = "failing";
+  const FailureKind& kind = kind_of(last.cause());
+  entry.emplace("cause", kind.name);
+  clause += fmt::format(". The subscription's last failure: {}", kind.sentence.substr(0, kind.sentence.size() - 1));
+  co_return last.detail().empty() ? clause : fmt::format("{} ({})", clause, last.detail());
 }
 
 // A dead letter's id is in its body, so the blocker has to be read.

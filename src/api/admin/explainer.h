@@ -29,6 +29,7 @@ class Explainer {
   std::string put_hidden(json::object& entry, const pb::Wait& wait) const;
   std::string put_rule(json::object& entry, const pb::Wait& wait, std::string_view channel) const;
   std::string put_no_consumer(json::object& entry, const pb::Wait& wait, std::string_view channel) const;
+  Task<std::string> put_failure(json::object& entry, pb::Wait::Reason reason, std::string clause);
   Task<std::string> put_blocker(json::object& entry, Place place);
   [[nodiscard]] std::string moment(std::int64_t millis) const;
 
@@ -37,6 +38,7 @@ class Explainer {
   std::optional<ChannelSet> visible_;
   std::optional<ChannelSet> readable_;
   std::int64_t now_;
+  std::optional<pb::DeliveryStatus> deliveries_;  // Of a subscription, once asked for.
   std::map<std::pair<std::uint32_t, Sequence>, Blocker> blockers_;
 };
 

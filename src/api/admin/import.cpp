@@ -145,6 +145,8 @@ Task<Imported> send_until_refused(const Call& call, QueuePtr queue, std::span<co
 
 Task<json::object> import_messages(const Call& call) {
   const QueuePtr queue = resolve_queue(call);
+  if (queue->is_topic() || queue->is_subscription())
+    throw Error(errors::conflict, "Only a queue takes an import. Publish to the topic instead.");
   const ChannelSet permitted = call.caller.require(call.access, *queue);
   std::vector<Outgoing> messages;
   std::optional<Error> refusal;

@@ -6,6 +6,7 @@
 #include "api/admin/search.h"
 #include "api/common/audit.h"
 #include "catalog/relatives.h"
+#include "model/notification.h"
 
 namespace sluice::admin {
 namespace {
@@ -17,7 +18,7 @@ Error no_such_message(const Call& call) {
 
 // Only the selected channels are searched, so a key with a grant on some cannot reach the others.
 Task<Found> find_named(const Call& call) {
-  std::vector<QueuePtr> queues(1, resolve_queue(call));
+  std::vector<QueuePtr> queues(1, resolve_holder(call));
   pb::Peek like;
   select_channels(like, call.selector());
   const Criteria criteria(call.path_arguments.back());
@@ -30,24 +31,32 @@ Task<Found> find_named(const Call& call) {
 }
 
 json::object describe_acted_on(const Call& call, const Found& found) {
-  return {{"id", message_uuid(call.broker.catalog(), found.message.id).text()},
+  return {{"id", shown_id(call.broker.catalog(), *found.queue, found.message)},
           {"ociId", found.message.id},
           {"channel", found.message.channel}};
 }
 
 Task<> record(const Call& call, const Found& found, api::Deed deed) {
-  const Uuid id = message_uuid(call.broker.catalog(), found.message.id);
+  const std::string id = shown_id(call.broker.catalog(), *found.queue, found.message);
   deed.messages = 1;
-  deed.message_id = id.text();
+  deed.message_id = id;
   return api::audit(call, *found.queue, exact_selector(found.message.channel), deed);
 }
 
 QueuePtr choose_destination(const Call& call, const Found& found) {
-  if (QueuePtr named = read_destination(call, *found.queue, exact_selector(found.message.channel))) return named;
-  if (!found.message.body.has_origin())
+  const pb::Body& body = found.message.body;
+  if (body.notification().type() != pb::Notification::NOTIFICATION)
+    throw Error(errors::conflict, "A confirmation is for its endpoint alone, and cannot be moved.");
+  if (QueuePtr named = read_destination(call, *found.queue, exact_selector(found.message.channel))) {
+    if (named->is_subscription() && named->name() != origin_name(body))
+      throw Error(errors::conflict, "A subscription takes back only its own dead letters.");
+    return named;
+  }
+  if (!body.has_origin() && !body.has_notification())
     throw Error(errors::conflict, "The message is not a dead letter, so it needs a destination.");
-  if (QueuePtr origin = call.broker.catalog().find(found.message.body.origin().queue_name())) return origin;
-  throw Error(errors::conflict, "The queue that the message came from was deleted, so it needs a destination.");
+  if (QueuePtr origin = call.broker.catalog().find(origin_name(body))) return origin;
+  throw Error(errors::conflict, "The {} that the message came from was deleted, so it needs a destination.",
+              body.has_origin() ? "queue" : "subscription");
 }
 
 }  // namespace
@@ -74,10 +83,10 @@ Task<json::object> release_message(const Call& call) {
 }
 
 Task<json::object> release_channels(const Call& call) {
-  const QueuePtr queue = resolve_queue(call);
+  const QueuePtr queue = resolve_holder(call);
   const Selector selector = call.selector();
   // A forgotten selector must not hand every message in flight to a second consumer.
-  if (selector.kind() == Selector::ANY) throw aws::missing_parameter("channel or prefix");
+  if (selector.kind() == Selector::ANY && !queue->is_subscription()) throw aws::missing_parameter("channel or prefix");
   const std::uint64_t released = co_await call.broker.release_channels(queue, selector);
   const api::Deed deed{.action = pb::AuditEntry::RELEASE, .messages = released};
   if (released != 0) co_await api::audit(call, *queue, selector, deed);
@@ -97,7 +106,8 @@ Task<json::object> redrive_message(const Call& call) {
     throw Error(errors::conflict, "The message is in flight or delayed. Release it first.");
   }
   const std::string name = public_name(call.broker.catalog(), *destination);
-  const std::string new_id(redriven.new_id == 0 ? "" : message_uuid(call.broker.catalog(), redriven.new_id).text());
+  std::string new_id(redriven.new_id == 0 ? "" : message_uuid(call.broker.catalog(), redriven.new_id).text());
+  if (destination->is_subscription()) new_id = found.message.body.notification().id();
   co_await record(call, found, {.action = pb::AuditEntry::REDRIVE, .new_message_id = new_id, .destination = name});
   json::object output = describe_acted_on(call, found);
   output.emplace("destination", name);

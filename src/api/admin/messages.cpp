@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/relatives.h"
 #include "model/characters.h"
+#include "model/notification.h"
 
 namespace sluice::admin {
 namespace {
@@ -29,11 +30,22 @@ void put_bytes(json::object& object, const std::string& name, std::string_view b
   }
 }
 
+// Never the token of a confirmation, which would let a reader confirm for the endpoint.
+void put_notification(json::object& entry, const Queue& queue, const pb::Body& body) {
+  const pb::Notification& notification = body.notification();
+  if (!notification.subject().empty()) entry.emplace("subject", notification.subject());
+  if (notification.type() != pb::Notification::NOTIFICATION) entry.emplace("confirmation", true);
+  if (queue.is_subscription()) return;
+  entry.emplace("publishedId", notification.id());
+  if (notification.failure() != pb::Failure::NONE && !body.has_origin())
+    entry.emplace("deadLetterCause", describe_cause(notification.failure()));
+}
+
 void put_origin(json::object& entry, const Catalog& catalog, const pb::Body& body) {
   const pb::Origin& origin = body.origin();
-  if (const QueuePtr source = catalog.find(origin.queue_name())) {
+  if (const QueuePtr source = catalog.find(origin_name(body))) {
     entry.emplace("deadLetterOf", public_name(catalog, *source));
-  } else if (body.has_origin()) {
+  } else if (body.has_origin() || body.has_notification()) {
     entry.emplace("deadLetterOfDeleted", true);
   }
   if (origin.dead_lettered_at() == 0) return;
@@ -48,7 +60,7 @@ std::string_view state_of(const Delivery& message) {
 
 json::object describe_message(const Catalog& catalog, const Found& found) {
   const Delivery& message = found.message;
-  json::object entry{{"id", message_uuid(catalog, message.id).text()},
+  json::object entry{{"id", shown_id(catalog, *found.queue, message)},
                      {"ociId", message.id},
                      {"queue", public_name(catalog, *found.queue)},
                      {"position", position_of(found.place)},
@@ -59,7 +71,8 @@ json::object describe_message(const Catalog& catalog, const Found& found) {
                      {"sentAt", to_millis(message.sent_at)},
                      {"expiresAt", to_millis(message.expires_at)}};
   if (message.hidden_until != Instant{}) entry.emplace("hiddenUntil", to_millis(message.hidden_until));
-  put_origin(entry, catalog, message.body);
+  if (!found.queue->is_subscription()) put_origin(entry, catalog, message.body);
+  if (message.body.has_notification()) put_notification(entry, *found.queue, message.body);
   put_bytes(entry, "body", message.body.text());
   json::array attributes;
   for (const pb::Attribute& attribute : message.body.attributes()) {
@@ -134,7 +147,7 @@ Task<json::array> fill_page(const Call& call, Search& search, bool explained) {
 }  // namespace
 
 Task<json::object> peek_messages(const Call& call) {
-  std::vector<QueuePtr> queues(1, resolve_queue(call));
+  std::vector<QueuePtr> queues(1, resolve_holder(call));
   const Criteria criteria(call);
   const bool everywhere = call.choice("everywhere", {"false", "true"}) == 1;
   pb::Peek like;

@@ -45,6 +45,23 @@ Task<json::object> get_queue(const Call& call);
 Task<json::object> purge_queue(const Call& call);
 json::object describe_counts(const pb::Counts& counts, bool of_channel);
 
+// topics.cpp
+Task<json::object> list_topics(const Call& call);
+Task<json::object> list_subscriptions(const Call& call);
+Task<json::object> describe_topic_or_subscription(const Call& call, QueuePtr queue);
+json::object describe_cause(pb::Failure::Cause cause);
+
+// As api::find_permitted_channels, for a name with the topic's mark.
+QueuePtr find_topic_or_subscription(const Call& call, std::string_view name, auth::Access access,
+                                    const Selector& selector);
+
+// The subscriptions that name a queue.
+struct Subscribers {
+  std::vector<QueuePtr> feeding;
+  std::vector<QueuePtr> dead_lettering;
+};
+Subscribers subscribers_of(const Catalog& catalog, const Queue& queue);
+
 // channels.cpp
 Task<json::object> rank_channels(const Call& call);
 Task<json::object> list_rules(const Call& call);
@@ -63,7 +80,8 @@ Task<json::object> release_channels(const Call& call);
 Task<json::object> redrive_message(const Call& call);
 
 // redrives.cpp
-// The queue that the query's `destination` names, or null. Throws unless the caller may move these channels there.
+// The queue or subscription that the query's `destination` names, or null. Throws unless the caller may move these
+// channels there.
 QueuePtr read_destination(const Call& call, const Queue& source, const Selector& selector);
 Task<json::object> list_redrives(const Call& call);
 Task<json::object> start_redrive(const Call& call);

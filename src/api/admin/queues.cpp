@@ -63,7 +63,9 @@ json::object describe_queue(const Call& call, const Listed& listed) {
                      {"fifo", queue.settings().fifo()},
                      {"partitions", queue.partitions()},
                      {"createdAt", definition.created_at()}};
-  if (const QueuePtr parent = catalog.find(definition.parent())) {
+  if (queue.is_topic() || queue.is_subscription()) {
+    entry["kind"] = queue.is_topic() ? "topic" : "subscription";
+  } else if (const QueuePtr parent = catalog.find(definition.parent())) {
     const pb::ConsumerGroup* group = find_group(parent->definition(), queue.id());
     entry["kind"] = group ? "consumerGroup" : "deadLetters";
     if (group) entry.emplace("displayName", group->oci().display_name());
@@ -75,7 +77,7 @@ json::object describe_queue(const Call& call, const Listed& listed) {
   const pb::DeadLetterPolicy& policy = queue.settings().dead_letter();
   if (const QueuePtr target = catalog.find(policy.queue_name())) {
     entry.emplace("deadLetterQueue", public_name(catalog, *target));
-    entry.emplace("maxReceiveCount", policy.receives_max());
+    if (!queue.is_subscription()) entry.emplace("maxReceiveCount", policy.receives_max());
   }
   // Warnings quote the policy, which may name other channels.
   const auto warnings = listed.visible.confined() ? std::vector<std::string>() : call.gate.policy_warnings(queue);
@@ -166,7 +168,8 @@ json::array name_permitted(const Call& call, const std::vector<QueuePtr>& queues
   json::array names;
   for (const QueuePtr& queue : queues) {
     if (names.size() == limit) break;
-    if (call.caller.may(call.access, *queue)) names.emplace_back(public_name(call.broker.catalog(), *queue));
+    if (call.caller.may(queue->is_subscription() ? listing_subscriptions : call.access, *queue))
+      names.emplace_back(public_name(call.broker.catalog(), *queue));
   }
   return names;
 }
@@ -187,8 +190,14 @@ json::object describe_in_full(const Call& call, const Listed& listed) {
   json::object output = describe_queue(call, listed);
   output.emplace("now", to_millis(Loop::current().now()));
   output.emplace("shards", json::array(queue.definition().shards().begin(), queue.definition().shards().end()));
-  output.emplace("hiddenQueues", name_permitted(call, catalog.hidden_queues_of(queue.id()), queues_max));
-  output.emplace("deadLetterSources", name_permitted(call, sources_of(catalog, queue), sources_listed_max));
+  output.emplace("hiddenQueues",
+                 name_permitted(call, catalog.hidden_queues_of(queue.id()), queue.is_topic() ? 0 : queues_max));
+  const Subscribers subscribers = subscribers_of(catalog, queue);
+  std::vector<QueuePtr> sources = sources_of(catalog, queue);
+  sources.insert(sources.end(), subscribers.dead_lettering.begin(), subscribers.dead_lettering.end());
+  output.emplace("deadLetterSources", name_permitted(call, sources, sources_listed_max));
+  if (json::array feeding = name_permitted(call, subscribers.feeding, sources_listed_max); !feeding.empty())
+    output.emplace("fedBy", std::move(feeding));
   output.emplace("may", json::object{{"send", call.caller.may(auth::sending.on_any_channel(), queue)},
                                      {"receive", call.caller.may(auth::receiving.on_any_channel(), queue)},
                                      {"manage", call.caller.may(auth::configuring, queue)}});
@@ -220,11 +229,18 @@ Task<json::object> get_queue(const Call& call) {
   Listed listed{resolve_queue(call)};
   listed.visible = require_visible_channels(call, *listed.queue);
   co_await count_one(call.broker, listed);
-  co_return describe_in_full(call, listed);
+  json::object output = describe_in_full(call, listed);
+  // A subscription's endpoint and losses would tell of other channels.
+  if (listed.queue->is_topic() ||
+      (listed.queue->is_subscription() && call.caller.may(listing_subscriptions, *listed.queue))) {
+    json::object own = co_await describe_topic_or_subscription(call, listed.queue);
+    output.emplace(listed.queue->is_topic() ? "topic" : "subscription", std::move(own));
+  }
+  co_return output;
 }
 
 Task<json::object> purge_queue(const Call& call) {
-  QueuePtr queue = resolve_queue(call);
+  QueuePtr queue = resolve_holder(call);
   if (call.choice("everywhere", {"false", "true"}) == 1) co_return co_await purge_everywhere(call, std::move(queue));
   Selector selector = call.selector();
   const std::uint64_t messages = co_await count_held(call.broker, queue, selector);

@@ -7,6 +7,7 @@
 #include "broker/move_tasks.h"
 #include "catalog/relatives.h"
 #include "model/limits.h"
+#include "model/topics.h"
 
 namespace sluice::admin {
 namespace {
@@ -43,7 +44,9 @@ pb::MoveTask read_redrive(const Call& call, const Queue& source) {
   if (call.selector().kind() != Selector::ANY) *task.mutable_selector() = call.selector();
   if (const QueuePtr destination = read_destination(call, source, task.selector()))
     task.set_destination(destination->name());
-  if (sources_of(call.broker.catalog(), source).empty()) {
+  const Catalog& catalog = call.broker.catalog();
+  if (!source.is_subscription() && sources_of(catalog, source).empty() &&
+      subscribers_of(catalog, source).dead_lettering.empty()) {
     throw Error(errors::conflict, "Only a dead-letter queue can be redriven, and no queue names this one as its own.");
   }
   return task;
@@ -53,11 +56,21 @@ pb::MoveTask read_redrive(const Call& call, const Queue& source) {
 
 QueuePtr read_destination(const Call& call, const Queue& source, const Selector& selector) {
   const std::string_view name = call.text("destination");
+  if (source.is_subscription() && (name.empty() || has_topic_mark(name)))
+    throw Error(errors::conflict, "The messages of a backlog can be moved only to a queue, given as the destination.");
   if (name.empty()) return nullptr;
+  if (has_topic_mark(name)) {
+    QueuePtr found = find_topic_or_subscription(call, name, auth::sending, selector);
+    if (found && found->is_subscription()) return found;
+    throw aws::invalid_parameter("destination", name,
+                                 found ? "Name a subscription, not its topic." : "There is no such subscription.");
+  }
   QueuePtr destination = api::find_permitted_channels(call, name, auth::sending, selector).queue;
   if (!destination) throw aws::invalid_parameter("destination", name, "There is no such queue.");
   if (destination->id() == source.id())
     throw aws::invalid_parameter("destination", name, "A queue cannot be redriven to itself.");
+  // As a FIFO topic may deliver to a standard queue.
+  if (source.is_subscription() && !destination->settings().fifo()) return destination;
   if (destination->settings().fifo() != source.settings().fifo()) {
     throw aws::invalid_parameter("destination", name, "The source and the destination must be of the same type.");
   }
@@ -74,7 +87,7 @@ Task<json::object> list_redrives(const Call& call) {
 }
 
 Task<json::object> start_redrive(const Call& call) {
-  const QueuePtr source = resolve_queue(call);
+  const QueuePtr source = resolve_holder(call);
   const pb::MoveTask task = read_redrive(call, *source);
   const MoveTasks::Start start = co_await call.move_tasks.start(source, task);
   if (start == MoveTasks::Start::already_active) throw Error(errors::conflict, "The queue is already being redriven.");

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "model/notification.h"
 
 namespace sluice::admin {
 namespace {
@@ -12,6 +13,12 @@ constexpr std::uint32_t messages_per_unbounded_step = 10;  // Release 1 cannot l
 // Each step waits for its shard's next commit, so smaller ones would make a search slow beside any traffic.
 constexpr std::uint32_t sifted_per_step = 1000;
 constexpr std::uint32_t bytes_per_step = 1 << 20;
+
+// A publisher may give each protocol a text of its own.
+void choose_variant(const Queue& queue, pb::Body& body) {
+  if (body.notification().variants().empty()) return;
+  body.set_text(std::string(text_for(body, queue.definition().subscription().protocol())));
+}
 
 }  // namespace
 
@@ -55,10 +62,12 @@ Task<std::vector<Found>> Search::step(std::uint32_t wanted) {
   }
   std::vector<Found> found;
   found.reserve(peeked.messages.size());
-  for (Delivery& message : peeked.messages)
+  for (Delivery& message : peeked.messages) {
+    choose_variant(*queue, message.body);
     found.push_back({queue, {after_.partition, sequence_of(message.local_id)}, std::move(message)});
+  }
   advance(peeked);
-  if (criteria_.by_id() && !found.empty()) queue_ = queues_.size();
+  if (criteria_.by_id() && !found.empty() && !queues_.front()->is_topic()) queue_ = queues_.size();
   co_return found;
 }
 
@@ -75,12 +84,13 @@ Task<Peeked> Search::sift(std::uint32_t wanted) {
   pb::Peek matches = like_;
   matches.set_limit(wanted);
   Sequence resume_after = scanned.after;
-  for (const Delivery& message : scanned.messages) {
+  for (Delivery& message : scanned.messages) {
     if (std::cmp_equal(matches.sequences_size(), wanted)) {
       resume_after = sequence_of(message.local_id) - 1;
       break;
     }
     ++searched_;
+    choose_variant(*queues_[queue_], message.body);
     if (criteria_.met_by(call_.broker.catalog(), message)) matches.add_sequences(sequence_of(message.local_id));
   }
   scanned.messages.clear();

@@ -24,7 +24,7 @@ class Search {
   // Looks at about a millisecond's worth of messages. Only what it returns is charged to the request's answer.
   Task<std::vector<Found>> step(std::uint32_t wanted);
 
-  // A search by id ends at its first find.
+  // A search by id ends at its first find, unless it is of a topic, whose subscriptions each have a copy.
   [[nodiscard]] bool ended() const { return queue_ == queues_.size(); }
   [[nodiscard]] bool short_of_room() const { return short_of_room_; }
   [[nodiscard]] std::uint64_t searched() const { return searched_; }

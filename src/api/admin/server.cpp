@@ -4,6 +4,7 @@
 
 #include "api/admin/operations.h"
 #include "base/process_limits.h"
+#include "model/topics.h"
 
 namespace sluice::admin {
 namespace {
@@ -29,6 +30,7 @@ json::object describe_memory(const MemoryBudget& memory) {
 json::array creatable_names(const Catalog& catalog, const auth::Key& key) {
   json::array names;
   for (const Selector& queues : key.grants.managed_queues()) {
+    if (has_topic_mark(queues.text())) continue;
     if (queues.kind() != Selector::EXACT || !catalog.find(queues.text())) names.emplace_back(to_string(queues));
   }
   return names;
@@ -46,6 +48,8 @@ Task<json::object> get_server(const Call& call) {
     if (!call.caller.is_administrator()) {
       json::array names = creatable_names(call.broker.catalog(), *key);
       server.emplace("mayCreateQueues", !names.empty());
+      const auto names_topics = [](const Selector& granted) { return has_topic_mark(granted.text()); };
+      server.emplace("mayCreateTopics", std::ranges::any_of(key->grants.managed_queues(), names_topics));
       server.emplace("creatableNames", std::move(names));
     }
   }

@@ -47,7 +47,7 @@ Task<> add_hidden(json::array& waits, const Call& call, QueuePtr queue, pb::Peek
 }  // namespace
 
 Task<json::object> explain_waits(const Call& call) {
-  const QueuePtr queue = resolve_queue(call);
+  const QueuePtr queue = resolve_holder(call);
   const Selector selector = call.selector();
   const Waits summary = co_await call.broker.explain(queue, selector, call.request.cancellation);
   const pb::Counts counts = co_await call.broker.count(queue, selector);
