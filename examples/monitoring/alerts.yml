@@ -34,6 +34,17 @@ groups:
         labels: { severity: info }
         annotations:
           summary: "Channel {{ $labels.channel }} of {{ $labels.queue }} has {{ $value }} messages waiting"
+      - alert: SluiceSubscriptionFailing
+        expr: max by (subscription) (sluice_subscription_failing) == 1
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "The deliveries of {{ $labels.subscription }} are failing"
+      - alert: SluiceSubscriptionDropping
+        expr: max by (subscription) (increase(sluice_subscription_dropped_messages_total[1h])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.subscription }} has dropped messages in the last hour"
       - alert: SluiceServerErrors
         expr: sum by (instance) (rate(sluice_request_errors_total{fault="server"}[5m])) > 0
         for: 5m

@@ -59,10 +59,10 @@ class ScrapeExchange : public api::Exchange {
       Job measure = [&] { text += disk_series(exporter_.data_directory); };
       if (!exporter_.data_directory.empty()) co_await run_on(exporter_.disk_reader, std::move(measure));
     }
-    std::string prefix = queue_prefix_of(call.request);
-    std::string of_queues =
-        co_await queue_series(call.broker, call.caller, std::move(prefix), call.request.cancellation);
-    co_return text + std::move(of_queues);
+    const std::string prefix = queue_prefix_of(call.request);
+    const std::string of_queues = co_await queue_series(call.broker, call.caller, prefix, call.request.cancellation);
+    const std::string of_topics = co_await topic_series(call.broker, call.caller, prefix, call.request.cancellation);
+    co_return text + of_queues + of_topics;
   }
 
   static http::Response answer(std::string text) {

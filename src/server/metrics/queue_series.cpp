@@ -80,6 +80,15 @@ class QueueScrape {
     if (!calls.empty()) co_await when_all(std::move(calls));
   }
 
+  // Subscriptions have series of their own, but their dead-letter queues need a link.
+  void link_subscriptions() {
+    for (const QueuePtr& source : broker_.catalog().list("", "", queues_max, Catalog::Listed::subscriptions)) {
+      const QueuePtr target = broker_.catalog().find(source->settings().dead_letter().queue_name());
+      if (target && !omitted_sources_.contains(target->id()) && caller_.may(auth::inspecting, *source))
+        omitted_sources_.emplace(target->id(), source);
+    }
+  }
+
   Task<> add_top_channels() {
     pb::RankChannels request;
     request.set_order(pb::RankChannels::BACKLOG);
@@ -204,6 +213,7 @@ Task<std::string> queue_series(Broker& broker, const auth::Caller& caller, std::
                                Cancellation& cancellation) {
   QueueScrape scrape(broker, caller, prefix, cancellation);
   co_await broker.walk_queues(std::bind_front(&QueueScrape::add_queues, &scrape), cancellation);
+  scrape.link_subscriptions();
   co_await scrape.add_top_channels();
   co_return scrape.text();
 }

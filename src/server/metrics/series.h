@@ -37,7 +37,7 @@ class Family {
   std::string text_;
 };
 
-// The parts of a scrape, from process_series.cpp and queue_series.cpp.
+// The parts of a scrape, from process_series.cpp, queue_series.cpp and topic_series.cpp.
 std::string process_series(std::string_view version);
 std::string memory_series(const MemoryBudget& memory);
 
@@ -47,6 +47,10 @@ std::string disk_series(const std::string& directory);
 // The series of the queues that the caller may inspect and whose names start with `prefix`, and of their top channels.
 // Throws Refusal if cancelled.
 Task<std::string> queue_series(Broker& broker, const auth::Caller& caller, std::string prefix,
+                               Cancellation& cancellation);
+
+// The same for topics and their subscriptions. Their names start with their mark.
+Task<std::string> topic_series(Broker& broker, const auth::Caller& caller, std::string prefix,
                                Cancellation& cancellation);
 
 }  // namespace sluice::metrics

@@ -8,11 +8,14 @@ import urllib.error
 import urllib.request
 
 import pytest
+from harness.admin import Admin
+from harness.backlogs import await_deliveries
 from harness.guarded import SECRET, GuardedServer
 from harness.metrics import scrape, values_in
 from harness.queues import NO_SUCH_QUEUE, Queue, redrive_policy, refused, wait_for
 from harness.sdk import sqs_as, sqs_client
 from harness.server import ROOT, Server
+from harness.topics import Topic, dead_letters_to, sns_client
 
 PROMTOOL = shutil.which("promtool") or ROOT / "build/venv/bin/promtool"
 MONITORING = ROOT / "examples/monitoring"
@@ -33,6 +36,12 @@ def test_the_figures_follow_the_traffic_and_promtool_accepts_them(tmp_path):
         jobs.delete(jobs.receive(3)[0])
         with refused(NO_SUCH_QUEUE):
             sqs.get_queue_url(QueueName="absent")
+        topic, undelivered = Topic.create(sns_client(server.url), "events"), Queue.create(sqs, "undelivered")
+        lossy = topic.subscribe(f"{jobs.arn}-absent")
+        saved = topic.subscribe(f"{jobs.arn}-gone", RedrivePolicy=dead_letters_to(undelivered))
+        topic.publish()
+        await_deliveries(Admin(server), lossy, dropped=1)
+        await_deliveries(Admin(server), saved, deadLettered=1)
         text = scrape(server)
     promtool("check", "metrics", text=text)
     values = values_in(text)
@@ -48,11 +57,25 @@ def test_the_figures_follow_the_traffic_and_promtool_accepts_them(tmp_path):
     assert values['sluice_commit_duration_seconds_bucket{le="+Inf"}'] >= 4
     assert 0 < values["sluice_disk_used_bytes"] < values["sluice_disk_size_bytes"]
 
+    assert values['sluice_topic_published_messages_total{topic="@events"}'] == 1
+    labels = f'topic="@events",subscription="{lossy.name}"'
+    figures = {"failing": 1, "backlog_messages": 0, "matched_messages_total": 1, "delivered_messages_total": 0}
+    figures |= {"failed_attempts_total": 1, "dropped_messages_total": 1, "dead_lettered_messages_total": 0}
+    assert {name: values[f"sluice_subscription_{name}{{{labels}}}"] for name in figures} == figures
+    assert (
+        values[f'sluice_subscription_undelivered_messages_total{{{labels},cause="queue-missing",fate="dropped"}}'] == 1
+    )
+    assert values[f'sluice_dead_letter_queue_info{{queue="undelivered",source="{saved.name}"}}'] == 1
+
     served = {series.split("{")[0] for series in values}
     for example in MONITORING.iterdir():
         assert set(re.findall(r"sluice_\w+", example.read_text())) <= served
     manual = (ROOT / "docs/operations.md").read_text()
-    assert [name for name in re.findall(r"# TYPE sluice_(?:queue_|channel_)?(\w+)", text) if name not in manual] == []
+    assert [
+        name
+        for name in re.findall(r"# TYPE sluice_(?:queue_|channel_|subscription_)?(\w+)", text)
+        if name not in manual
+    ] == []
 
 
 def test_the_ready_age_leaves_out_delayed_and_leased_messages(tmp_path):
