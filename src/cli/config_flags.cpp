@@ -13,7 +13,7 @@ namespace sluice {
 namespace {
 
 // Top-level keys that hold tables, and do not correspond to flags.
-constexpr auto sections = std::to_array<std::string_view>({"keys", "queues"});
+constexpr auto sections = std::to_array<std::string_view>({"keys", "queues", "topics"});
 
 std::optional<std::string> as_flag_value(const toml::node& value) {
   if (const auto* text = value.as_string()) return text->get();
@@ -27,7 +27,8 @@ std::optional<std::string> apply_key(CLI::App& command, std::string flag, const 
                                      const std::set<const CLI::Option*>& overriding) {
   std::replace(flag.begin(), flag.end(), '_', '-');
   CLI::Option* option = flag == "config" || flag == "help" ? nullptr : command.get_option_no_throw("--" + flag);
-  if (!option) return "no such key; the keys are the flags of `sluice serve --help`, [[keys]] and [[queues]]";
+  if (!option)
+    return "no such key; the keys are the flags of `sluice serve --help`, [[keys]], [[queues]] and [[topics]]";
   std::vector<std::string> texts;
   const toml::array* list = option->get_delimiter() != 0 ? value.as_array() : nullptr;
   for (std::size_t at = 0; at < (list ? list->size() : 1); ++at) {

@@ -121,7 +121,8 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   if (options.log_format == "json") log_as_json();
   if (options.config.empty() && ::access("sluice.toml", F_OK) == 0)
     log_warning("sluice.toml is read only with --config sluice.toml");
-  const Declarations declarations = read_declarations(config, {options.account, options.region});
+  const Declarations declarations =
+      read_declarations(config, {options.account, options.region}, net::AllowedEndpoints(options.allowed_endpoints));
   Secrets secrets = read_secrets(options, config);
   const bool guarded = secrets.keys.size() != 0 || options.allow_anonymous;
   const bool may_have_managed_keys = !secrets.master_keys.empty() && !options.memory;
@@ -166,8 +167,9 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
 
   Broker broker(node);
   MoveTasks& move_tasks = core->begin();
-  apply_declarations(declarations, broker, main_loop);
+  apply_declarations(declarations, broker, node.keyring(), main_loop);
   gate.log_policy_warnings();
+  log_obstacles(declarations.topics, declarations.here, node.catalog(), gate);
   Router router(broker, move_tasks, gate, options, [&core] { return core->cluster_status(); });
   admission.capacity->keep_files(files_to_keep(options, node.catalog().shard_count()));
   server.start([&router](http::Request& request) { return router.handle(request); });

@@ -16,18 +16,6 @@ namespace {
 
 constexpr std::string_view retention_attribute = "MessageRetentionPeriod";
 
-// Prefixes the error with the config location of the first attribute that it mentions, or else of the queue.
-std::runtime_error locate(const DeclaredQueue& queue, std::string_view what) {
-  std::size_t first = std::string_view::npos;
-  std::string place = queue.place;
-  for (const auto& [name, place_of_attribute] : queue.places_of_attributes) {
-    if (what.find(name) >= first) continue;
-    first = what.find(name);
-    place = place_of_attribute;
-  }
-  return std::runtime_error(place + std::string(what));
-}
-
 Task<bool> may_hold_older_than(Broker& broker, QueuePtr queue, Seconds age) {
   const std::vector<QueuePtr> family = family_of(broker.catalog(), queue);
   try {
@@ -73,7 +61,7 @@ class Reconciler {
       try {
         (this->*step)(declared);
       } catch (const std::runtime_error& error) {
-        throw locate(declared, error.what());
+        throw declared.locate(error.what());
       }
     }
   }
@@ -121,11 +109,12 @@ class Reconciler {
   std::size_t created_ = 0;
 };
 
-Task<> reconcile(Declarations declarations, Broker& broker) {
+Task<> reconcile(Declarations declarations, Broker& broker, Keyring& keyring) {
   if (!broker.current()) co_await broker.become_current();
   for (DeclaredQueue& declared : declarations.queues) co_await spare_old_messages(broker, declared);
   int queues = 0;
   int rules = 0;
+  int topics = 0;
   pb::Actor config_file;
   config_file.set_api("config");
   CatalogEditor change = [&](CatalogEdit& edit) {
@@ -134,20 +123,26 @@ Task<> reconcile(Declarations declarations, Broker& broker) {
     Reconciler(declarations, edit).run();
     queues = edit.change().queues_size();
     rules = edit.change().rules_size();
+    put_declared_topics(declarations.topics, declarations.here, edit);
+    topics = edit.change().queues_size() - queues;
   };
   co_await broker.change_catalog(std::move(change));
   if (queues + rules != 0)
     log_info(fmt::format("Created or changed from the config: queues {}, rules {}", queues, rules));
+  const int subscriptions =
+      co_await put_declared_subscriptions(declarations.topics, declarations.here, broker, keyring, config_file);
+  if (topics + subscriptions != 0)
+    log_info(fmt::format("Created or changed from the config: topics {}, subscriptions {}", topics, subscriptions));
 }
 
 }  // namespace
 
-void apply_declarations(const Declarations& declarations, Broker& broker, Loop& loop) {
-  if (declarations.queues.empty()) return;
+void apply_declarations(const Declarations& declarations, Broker& broker, Keyring& keyring, Loop& loop) {
+  if (declarations.queues.empty() && declarations.topics.empty()) return;
   try {
-    block_on(loop, reconcile(declarations, broker));
+    block_on(loop, reconcile(declarations, broker, keyring));
   } catch (const Refusal& refusal) {
-    throw std::runtime_error(fmt::format("the declared queues could not be stored: {}", refusal.what()));
+    throw std::runtime_error(fmt::format("the declared queues and topics could not be stored: {}", refusal.what()));
   }
 }
 

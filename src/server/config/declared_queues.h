@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -8,9 +7,10 @@
 
 #include "broker/broker.h"
 #include "model/names.h"
-#include "server/config/config_file.h"
+#include "server/config/declared_topics.h"
 
-// The config file's [[queues]]. Both functions throw std::runtime_error naming the file, line and key at fault.
+// The config file's [[queues]], and with them its [[topics]]. Both functions throw std::runtime_error naming the file,
+// line and key at fault.
 
 namespace sluice {
 
@@ -19,26 +19,24 @@ struct DeclaredRule {
   boost::json::object attributes;
 };
 
-struct DeclaredQueue {
+struct DeclaredQueue : Places {
   std::string name;
   boost::json::object attributes;  // Keyed by their SQS names.
   boost::json::object tags;
   std::vector<DeclaredRule> rules;
-
-  // Prefixes for error messages, each of the form "file:line: key: ".
-  std::string place;
-  std::map<std::string, std::string, std::less<>> places_of_attributes;
 };
 
 struct Declarations {
   Location here;
   std::vector<DeclaredQueue> queues;
+  std::vector<DeclaredTopic> topics;
 };
 
 // Checks everything that does not depend on the existing queues.
-Declarations read_declarations(const ConfigFile& file, const Location& here);
+Declarations read_declarations(const ConfigFile& file, const Location& here, const net::AllowedEndpoints& allowed);
 
-// Creates missing queues and updates those that differ, in one atomic catalog change. It removes nothing.
-void apply_declarations(const Declarations& declarations, Broker& broker, Loop& loop);
+// Creates missing queues and topics and updates those that differ, in one atomic catalog change, and then does the same
+// for subscriptions. It removes nothing.
+void apply_declarations(const Declarations& declarations, Broker& broker, Keyring& keyring, Loop& loop);
 
 }  // namespace sluice

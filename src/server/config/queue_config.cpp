@@ -3,8 +3,6 @@
 #include <set>
 #include <stdexcept>
 
-#include <absl/strings/ascii.h>
-#include <absl/strings/str_split.h>
 #include <boost/json/serialize.hpp>
 
 #include "model/characters.h"
@@ -12,27 +10,10 @@
 #include "model/queue_attributes.h"
 #include "model/redrive_policy.h"
 #include "model/rule_attributes.h"
-#include "model/tags.h"
 #include "server/config/declared_queues.h"
 
 namespace sluice {
 namespace {
-
-// visibility_timeout, visibility-timeout and VisibilityTimeout are one key.
-std::string attribute_name(std::string_view key) {
-  std::string name;
-  const std::vector<std::string> words = absl::StrSplit(std::string(key), absl::ByAnyChar("-_"), absl::SkipEmpty());
-  for (const std::string& word : words) name += absl::ascii_toupper(word.front()) + word.substr(1);
-  return name;
-}
-
-std::string attribute_value(const toml::node& value) {
-  if (const auto* text = value.as_string()) return text->get();
-  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
-  if (const auto* fraction = value.as_floating_point()) return fmt::to_string(fraction->get());
-  if (const auto* truth = value.as_boolean()) return fmt::to_string(truth->get());
-  throw std::runtime_error("give a string, a number, true or false");
-}
 
 boost::json::object one_member(std::string_view name, std::string_view value) {
   boost::json::object object;
@@ -48,7 +29,7 @@ class QueueReader {
 
   DeclaredQueue read() {
     read_name();
-    read_each(entry_, [&](const std::string& name, std::string_view key, const toml::node& value) {
+    read_members(file_, entry_, [&](const std::string& name, std::string_view key, const toml::node& value) {
       read_member(name, key, value);
     });
     read_dead_letter_queue();
@@ -61,20 +42,6 @@ class QueueReader {
     std::string_view key;
     const toml::node* value = nullptr;
   };
-
-  template <class Read>
-  void read_each(const toml::table& table, Read read) const {
-    std::set<std::string> names;
-    for (const auto& [key, value] : table) {
-      try {
-        const std::string name = attribute_name(key.str());
-        if (!names.insert(name).second) throw std::runtime_error("it is given twice, in two spellings");
-        read(name, key.str(), value);
-      } catch (const std::runtime_error& error) {
-        throw file_.mistake(value, key.str(), error.what());
-      }
-    }
-  }
 
   void read_name() {
     const toml::node* name = entry_.get("name");
@@ -94,9 +61,7 @@ class QueueReader {
     } else if (name == "MaxReceiveCount") {
       receive_count_ = {key, &value};
     } else if (key == "tags") {
-      if (!value.is_table()) throw std::runtime_error(R"(give a table, such as { team = "billing" })");
-      for (const auto& [tag, text] : *value.as_table()) queue_.tags.emplace(tag.str(), attribute_value(text));
-      write_tags(queue_.tags, trial_);
+      queue_.tags = read_tags(value, trial_);
     } else if (key != "name" && key != "rules") {
       set_attribute(name, attribute_value(value), {key, &value});
     }
@@ -142,7 +107,7 @@ class QueueReader {
       throw file_.mistake(*channel, "channel", "give a channel's id, or a prefix followed by *, in quotes");
     }
     if (!selectors_.insert(selector).second) throw file_.mistake(*channel, "channel", "it already has a rule above");
-    read_each(table, [&](const std::string& name, std::string_view key, const toml::node& value) {
+    read_members(file_, table, [&](const std::string& name, std::string_view key, const toml::node& value) {
       if (key == "channel") return;
       pb::Rule trial;
       write_rule(trial, one_member(name, attribute_value(value)));
@@ -163,7 +128,7 @@ class QueueReader {
 
 }  // namespace
 
-Declarations read_declarations(const ConfigFile& file, const Location& here) {
+Declarations read_declarations(const ConfigFile& file, const Location& here, const net::AllowedEndpoints& allowed) {
   Declarations declarations{here};
   std::set<std::string> names;
   for (const toml::table* entry : file.entries("queues")) {
@@ -171,6 +136,7 @@ Declarations read_declarations(const ConfigFile& file, const Location& here) {
     if (!names.insert(queue.name).second)
       throw std::runtime_error(queue.place + "this queue is already declared above");
   }
+  declarations.topics = read_declared_topics(file, here, allowed);
   return declarations;
 }
 

@@ -1,0 +1,64 @@
+#include "server/config/attribute_keys.h"
+
+#include <set>
+#include <vector>
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_split.h>
+#include <fmt/format.h>
+
+#include "model/tags.h"
+
+namespace sluice {
+namespace {
+
+std::string attribute_name(std::string_view key) {
+  std::string name;
+  const std::vector<std::string> words = absl::StrSplit(std::string(key), absl::ByAnyChar("-_"), absl::SkipEmpty());
+  for (const std::string& word : words) name += absl::ascii_toupper(word.front()) + word.substr(1);
+  return name;
+}
+
+}  // namespace
+
+std::runtime_error Places::locate(std::string_view what) const {
+  std::size_t first = std::string_view::npos;
+  std::string found = place;
+  for (const auto& [name, place_of_attribute] : places_of_attributes) {
+    if (what.find(name) >= first) continue;
+    first = what.find(name);
+    found = place_of_attribute;
+  }
+  return std::runtime_error(found + std::string(what));
+}
+
+void read_members(const ConfigFile& file, const toml::table& table, const MemberReader& read) {
+  std::set<std::string> names;
+  for (const auto& [key, value] : table) {
+    try {
+      const std::string name = attribute_name(key.str());
+      if (!names.insert(name).second) throw std::runtime_error("it is given twice, in two spellings");
+      read(name, key.str(), value);
+    } catch (const std::runtime_error& error) {
+      throw file.mistake(value, key.str(), error.what());
+    }
+  }
+}
+
+std::string attribute_value(const toml::node& value) {
+  if (const auto* text = value.as_string()) return text->get();
+  if (const auto* number = value.as_integer()) return fmt::to_string(number->get());
+  if (const auto* fraction = value.as_floating_point()) return fmt::to_string(fraction->get());
+  if (const auto* truth = value.as_boolean()) return fmt::to_string(truth->get());
+  throw std::runtime_error("give a string, a number, true or false");
+}
+
+boost::json::object read_tags(const toml::node& value, pb::QueueDefinition& trial) {
+  if (!value.is_table()) throw std::runtime_error(R"(give a table, such as { team = "billing" })");
+  boost::json::object tags;
+  for (const auto& [tag, text] : *value.as_table()) tags.emplace(tag.str(), attribute_value(text));
+  write_tags(tags, trial);
+  return tags;
+}
+
+}  // namespace sluice
