@@ -251,7 +251,8 @@ std::optional<std::string> claimed_service(const http::Request& request) {
 }
 
 std::vector<std::pair<std::string_view, std::string>> sign_sigv4(const http::Request& request,
-                                                                 const Credentials& credentials, Instant now) {
+                                                                 const Credentials& credentials, Instant now,
+                                                                 std::string_view service) {
   const std::string timestamp = format_timestamp(now);
   http::Request dated{.method = request.method, .path = request.path, .headers = request.headers, .body = request.body};
   dated.headers.push_back({"X-Amz-Date", timestamp});
@@ -262,7 +263,7 @@ std::vector<std::pair<std::string_view, std::string>> sign_sigv4(const http::Req
 
   const std::string signed_headers = fmt::to_string(fmt::join(names, ";"));
   const std::string credential =
-      fmt::format("{}/{}/{}/sqs/aws4_request", credentials.id, timestamp.substr(0, 8), credentials.region);
+      fmt::format("{}/{}/{}/{}/aws4_request", credentials.id, timestamp.substr(0, 8), credentials.region, service);
   const Sigv4Claim claim{.credential = credential, .signed_headers = signed_headers, .timestamp = timestamp};
   const std::string signature = expected_signature(dated, decode_query(request.query), claim, credentials.secret);
   return {{"X-Amz-Date", timestamp},

@@ -28,6 +28,7 @@ struct Credentials {
 
 // Returns the X-Amz-Date and Authorization headers to add. The request must have all its others, including Host.
 std::vector<std::pair<std::string_view, std::string>> sign_sigv4(const http::Request& request,
-                                                                 const Credentials& credentials, Instant now);
+                                                                 const Credentials& credentials, Instant now,
+                                                                 std::string_view service = "sqs");
 
 }  // namespace sluice::auth

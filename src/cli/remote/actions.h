@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/remote/session.h"
+#include "model/topics.h"
 
 // What each command does, once its command line has been read.
 
@@ -21,7 +22,7 @@ struct Arguments {
   bool yes = false;
   bool everywhere = false;
 
-  std::string queue;
+  std::string queue;    // Or a topic or a subscription, with its mark.
   std::string channel;  // A selector, except to `send`.
   std::string message_id;
   std::string search;
@@ -39,6 +40,7 @@ struct Arguments {
   std::string file;
   std::optional<std::uint32_t> delay_seconds;
   std::string deduplication_id;
+  std::string subject;
 
   bool follow = false;
   bool keep = false;
@@ -51,8 +53,14 @@ struct Arguments {
   bool detach = false;
   bool cancel = false;
 
+  bool raw = false;
+  std::string filter;
+  bool filter_body = false;
+  bool failing = false;
+
   std::uint64_t from_line = 1;
   std::string source;
+  std::string topic_source;
   std::vector<std::string> queues;
   bool messages = false;
 
@@ -73,6 +81,17 @@ using Action = void(Session& session, const Arguments& arguments);
 // queues.cpp
 Action list_queues, create_queue, delete_queue, purge_queue, show_top;
 
+// topics.cpp
+Action list_topics, list_subscriptions, create_topic, delete_topic, subscribe, unsubscribe;
+
+inline bool is_subscription_name(std::string_view name) {
+  return has_topic_mark(name) && name.find(':') != std::string_view::npos;
+}
+
+// The whole name of the subscription that is given as @topic: and its queue, its URL's host or the start of its id.
+std::string find_subscription(Session& session, const std::string& name);
+json::value describe_subscription(Session& session, const std::string& name);
+
 // channels.cpp
 Action list_channels, set_or_list_rules;
 
@@ -80,6 +99,7 @@ Action list_channels, set_or_list_rules;
 std::string find_branch(Session& session, const std::string& queue, const std::string& name);
 
 // send.cpp
+// To a queue or a topic.
 Action send_messages;
 
 // receive.cpp

@@ -40,12 +40,13 @@ std::string audited_details(const json::value& entry) {
       parts.push_back(fmt::format("{} {}", label, text));
   };
   add("group", "group");
+  add("endpoint", "endpoint");
   add("message", "messageId");
   if (const std::int64_t messages = number_at(entry, "messages"); messages != 0 && text_at(entry, "messageId").empty())
     parts.push_back((entry.as_object().contains("moreMessages") ? "over " : "") + count_of(messages, "message"));
   add("to", "destination");
   add("as", "newMessageId");
-  const bool creates = text_at(entry, "action").starts_with("create-");
+  const bool creates = text_at(entry, "action").starts_with("create-") || text_at(entry, "action") == "subscribe";
   for (const json::value& change : list_at(entry, "changes")) {
     parts.push_back(fmt::format("{}: {}{}", text_at(change, "name"),
                                 creates ? "" : brief_audited_value(change, "from") + " -> ",

@@ -30,6 +30,32 @@ std::string check_queue(const std::string& text) {
   return is_token(text) ? "" : "give 1 to 80 letters, digits, hyphens or underscores, perhaps ending in .fifo";
 }
 
+std::string check_plain_queue(const std::string& text) {
+  return has_topic_mark(text) ? "give a queue, not a topic or a subscription" : check_queue(text);
+}
+
+std::string check_topic(const std::string& text) {
+  if (has_topic_mark(text) && is_topic_name(text.substr(1))) return "";
+  return is_subscription_name(text) ? "give a topic, not a subscription"
+                                    : "give 1 to 256 letters, digits, hyphens or underscores, perhaps ending in .fifo";
+}
+
+std::string check_subscription(const std::string& text) {
+  const bool fits = is_subscription_name(text) && check_topic(text.substr(0, text.find(':'))).empty() &&
+                    is_token(text.substr(text.find(':') + 1));
+  return fits ? "" : "give a topic, a colon, and the subscription's queue, host or id, as in @orders:billing";
+}
+
+std::string check_queue_or_topic(const std::string& text) {
+  return has_topic_mark(text) ? check_topic(text) : check_queue(text);
+}
+
+std::string check_any_name(const std::string& text) {
+  return is_subscription_name(text) ? check_subscription(text) : check_queue_or_topic(text);
+}
+
+using NameCheck = std::string (*)(const std::string&);
+
 // Rejects "", so that an unset shell variable cannot turn a command on one channel into one on the whole queue.
 std::string check_channel(const std::string& text) {
   return is_channel_id(text) ? "" : "give 1 to 256 bytes of UTF-8, with no control character";
@@ -60,18 +86,31 @@ Command add_command(CLI::App& app, const std::string& name, const std::string& s
                "\nExit status: 0 done, 1 refused, 2 bad usage, 3 no answer from the server.");
   flags.callback([arguments, action] {
     Session session(arguments->endpoint);
+    for (std::string* name : {&arguments->queue, &arguments->destination}) {
+      if (is_subscription_name(*name)) *name = find_subscription(session, *name);
+    }
     action(session, *arguments);
   });
   return {flags, *arguments};
 }
 
-Command on_queue(Command command, const std::string& help = "The queue's name") {
-  const auto check = [&flags = command.flags](const std::string& text) {
+Command on_queue(Command command, const std::string& help = "The queue's name, or a subscription's",
+                 NameCheck check_name = check_any_name) {
+  const auto check = [&flags = command.flags, check_name](const std::string& text) {
     const bool meant_channel = text.find('~') != std::string::npos && flags.get_option_no_throw("--channel");
-    return check_queue(text) + (meant_channel ? "; --channel names one" : "");
+    return check_name(text) + (meant_channel ? "; --channel names one" : "");
   };
   command.flags.add_option("queue", command.arguments.queue, help)->required()->check(check);
   return command;
+}
+
+Command on_plain_queue(Command command) { return on_queue(command, "The queue's name", check_plain_queue); }
+
+// Where no queue can be meant, the mark may be left out.
+CLI::Option* add_topic(Command command, const std::string& name, const std::string& help, NameCheck check) {
+  return command.flags.add_option(name, command.arguments.queue, help)
+      ->transform([](const std::string& text) { return has_topic_mark(text) ? text : marked_topic_name(text); })
+      ->check(check);
 }
 
 CLI::Option* add_selector(Command command) {
@@ -88,15 +127,17 @@ CLI::Option* add_message_id(Command command) {
 }
 
 // For a command that must not take a whole queue. A key with grants on channels gives both.
-void add_id_or_selector(Command command) {
-  command.flags.parse_complete_callback([id = add_message_id(command), channel = add_selector(command)] {
+void add_id_or_selector(Command command, bool may_take_backlog = false) {
+  command.flags.parse_complete_callback([id = add_message_id(command), channel = add_selector(command),
+                                         &name = command.arguments.queue, may_take_backlog] {
+    if (may_take_backlog && is_subscription_name(name)) return;
     if (id->empty() && channel->empty()) throw CLI::RequiredError("--id or --channel");
   });
 }
 
 CLI::Option* add_everywhere(Command command) {
   return command.flags.add_flag("--everywhere", command.arguments.everywhere,
-                                "Also in its dead-letter queues and consumer groups");
+                                "Also in its dead-letter queues, consumer groups or subscriptions");
 }
 
 void add_choice(Command command, const std::string& flag, std::string& value, const std::string& help,
@@ -133,11 +174,11 @@ void add_search(Command command) {
 
 void describe_create(Command command) {
   auto [flags, arguments] = command;
-  add_attributes(command, "An SQS attribute, such as VisibilityTimeout=60. May be repeated");
+  add_attributes(command, "An SQS or SNS attribute, such as VisibilityTimeout=60. May be repeated");
   CLI::Option* target = flags
                             .add_option("--dead-letter-queue", arguments.dead_letter_queue,
                                         "An existing queue for messages that keep failing")
-                            ->check(check_queue);
+                            ->check(check_plain_queue);
   flags.add_option("--max-receive-count", arguments.max_receive_count, "Deliveries before a message goes there")
       ->needs(target)
       ->capture_default_str();
@@ -151,10 +192,9 @@ void describe_send(Command command) {
   flags.add_option("-f,--file", arguments.file, "Send each line of this UTF-8 file")->type_name("FILE")->excludes(body);
   flags.add_option("-c,--channel", arguments.channel, "The channel, or FIFO group")->check(check_single_channel);
   add_attributes(command, "A string attribute of each message. May be repeated");
-  flags.add_option("--delay", arguments.delay_seconds, "Keep each message back this long")->type_name("SECONDS");
   flags
       .add_option("--deduplication-id", arguments.deduplication_id,
-                  "For a FIFO queue. Default: the content's, or a random one")
+                  "For a FIFO queue or topic. Default: the content's, or a random one")
       ->needs(body);
 }
 
@@ -232,7 +272,7 @@ void describe_redrive(Command command) {
   CLI::Option* cancel = flags.add_flag("--cancel", arguments.cancel, "Stop the redrive that is running");
   flags.add_option("--to", arguments.destination, "Move them here, not to where each came from")
       ->type_name("QUEUE")
-      ->check(check_queue)
+      ->check(check_any_name)
       ->excludes(cancel);
   CLI::Option* id = add_message_id(command)->excludes(cancel);
   add_selector(command)->excludes(cancel);
@@ -259,20 +299,25 @@ void add_transfer_commands(CLI::App& app) {
   add_selector(out);
   add_choice(out, "--state", out.arguments.state, "Only these", {"any", "ready", "delayed", "in-flight"});
 
-  const Command in = on_queue(add_command(app, "import", "Store exported messages, from standard input",
-                                          import_messages, "orders < orders.jsonl"));
+  const Command in = on_plain_queue(add_command(app, "import", "Store exported messages, from standard input",
+                                                import_messages, "orders < orders.jsonl"));
   in.flags.add_option("-f,--file", in.arguments.file, "Read this file instead")
       ->check(check_not_empty)
       ->type_name("FILE");
   in.flags.add_option("--from-line", in.arguments.from_line, "Resume at this line")
       ->check(CLI::Range(std::int64_t{1}, INT64_MAX).description(""));
 
-  auto [flags, arguments] = add_command(app, "migrate", "Copy queues from any SQS endpoint, and move their messages",
-                                        migrate_queues, "--from http://127.0.0.1:9325 --messages --yes");
+  auto [flags, arguments] =
+      add_command(app, "migrate", "Copy queues and topics from any SQS and SNS endpoint, and move the messages",
+                  migrate_queues, "--from http://127.0.0.1:9325 --messages --yes");
   flags.footer("The source's key is in SLUICE_FROM_ACCESS_KEY_ID, _SECRET_ACCESS_KEY, _SESSION_TOKEN and _REGION.\n" +
                flags.get_footer());
-  flags.add_option("queues", arguments.queues, "Only these queues, or prefixes followed by *")->check(check_queue);
+  flags.add_option("queues", arguments.queues, "Only these queues and @topics, or prefixes followed by *")
+      ->check(check_queue);
   flags.add_option("--from", arguments.source, "The source's endpoint")->required()->type_name("URL");
+  flags.add_option("--topics-from", arguments.topic_source, "The source's SNS endpoint, if it is another")
+      ->check(check_not_empty)
+      ->type_name("URL");
   flags.add_flag("--messages", arguments.messages, "Also move their messages, which deletes them at the source");
   arguments.visibility_seconds = 15;
   flags
@@ -289,8 +334,10 @@ void describe_history(Command command) {
 }
 
 void describe_audit(Command command) {
-  command.flags.add_option("queue", command.arguments.queue, "Only this queue, which may have been deleted")
-      ->check(check_queue);
+  command.flags
+      .add_option("queue", command.arguments.queue,
+                  "Only this queue, topic or subscription, which may have been deleted")
+      ->check(check_any_name);
   add_limit(command, "Show the newest this many. Default: 50, or all with --json", 0, UINT32_MAX);
 }
 
@@ -343,17 +390,75 @@ void add_key_commands(CLI::App& app) {
   revoke.flags.add_option("id", revoke.arguments.key_id, "The key's id")->required()->check(auth::check_key_id);
 }
 
+void describe_subscribe(Command command) {
+  auto [flags, arguments] = command;
+  add_topic(command, "topic", "The topic's name", check_topic)->required();
+  flags.add_option("to", arguments.destination, "A queue's name, or a URL")
+      ->required()
+      ->check([](const std::string& text) {
+        return text.starts_with("http://") || text.starts_with("https://") || is_queue_name(text)
+                   ? ""
+                   : "give a queue's name, or a URL that begins with http:// or https://; --channel names a channel";
+      });
+  flags
+      .add_option("-c,--channel", arguments.channel, "Deliver to this channel of the queue, or a prefix followed by *")
+      ->check(check_channel);
+  flags.add_flag("--raw", arguments.raw, "Deliver each message as it is, without SNS's envelope");
+  CLI::Option* filter =
+      flags.add_option("--filter", arguments.filter, "Only the messages that this filter policy matches")
+          ->check(check_not_empty)
+          ->type_name("JSON");
+  flags.add_flag("--filter-body", arguments.filter_body, "Match it against the body, not the attributes")
+      ->needs(filter);
+  flags.add_option("--dead-letter-queue", arguments.dead_letter_queue, "A queue for what cannot be delivered")
+      ->check(check_plain_queue);
+  add_attributes(command, "An SNS attribute, such as BacklogRetentionPeriod=3600. May be repeated");
+}
+
+void add_topic_commands(CLI::App& app) {
+  const Command topics =
+      add_command(app, "topics", "List the topics, and how their deliveries go", list_topics, "orders");
+  topics.flags.add_option("search", topics.arguments.search, "Only topics with this in their name");
+
+  const Command listed = add_command(app, "subscriptions", "List subscriptions, or show why one fails",
+                                     list_subscriptions, "@orders:billing");
+  add_topic(listed, "topic", "Only this topic's, or one subscription in full", check_any_name);
+  listed.flags.add_flag("--failing", listed.arguments.failing, "Only those whose last attempt failed");
+
+  describe_subscribe(add_command(app, "subscribe", "Subscribe a queue or a URL to a topic, and print the name",
+                                 subscribe, "@orders billing --raw"));
+  const Command ended =
+      add_command(app, "unsubscribe", "Delete a subscription and its backlog", unsubscribe, "@orders:billing --yes");
+  add_topic(ended, "subscription", "The topic, a colon, and its queue, host or id", check_subscription)->required();
+  add_yes(ended);
+
+  const Command publish =
+      add_command(app, "publish", "Publish a message, or one for each line of a file or standard input", send_messages,
+                  "@orders hello -a kind=paid");
+  add_topic(publish, "topic", "The topic's name", check_topic)->required();
+  describe_send(publish);
+  publish.flags.add_option("--subject", publish.arguments.subject, "The subject of each message")
+      ->check(check_not_empty);
+}
+
 }  // namespace
 
 void add_commands(CLI::App& app) {
   add_search(add_command(app, "queues", "List the queues and their depths", list_queues, "orders"));
-  describe_create(on_queue(add_command(app, "create", "Create a queue, and print its URL", create_queue,
+  describe_create(on_queue(add_command(app, "create", "Create a queue and print its URL, or a @topic", create_queue,
                                        "orders -a VisibilityTimeout=60 --dead-letter-queue orders-dead"),
-                           "Its name. One that ends in .fifo makes a FIFO queue"));
-  add_yes(on_queue(add_command(app, "delete", "Delete a queue and its messages", delete_queue, "orders --yes")));
-  describe_send(on_queue(add_command(app, "send", "Send a message, or one for each line of a file or standard input",
-                                     send_messages, "orders hello --channel acme")));
-  describe_receive(on_queue(
+                           "Its name. One that starts with @ makes a topic, and one that ends in .fifo a FIFO one",
+                           check_queue_or_topic));
+  add_yes(
+      on_queue(add_command(app, "delete", "Delete a queue and its messages, or a @topic", delete_queue, "orders --yes"),
+               "Its name", check_queue_or_topic));
+  const Command send =
+      on_plain_queue(add_command(app, "send", "Send a message, or one for each line of a file or standard input",
+                                 send_messages, "orders hello --channel acme"));
+  describe_send(send);
+  send.flags.add_option("--delay", send.arguments.delay_seconds, "Keep each message back this long")
+      ->type_name("SECONDS");
+  describe_receive(on_plain_queue(
       add_command(app, "receive", "Print messages, and then delete them", receive_messages, "orders --follow")));
   describe_peek(on_queue(add_command(app, "peek", "Show or find messages without changing them", peek_messages,
                                      "orders --contains 8812 --everywhere")));
@@ -373,11 +478,13 @@ void add_commands(CLI::App& app) {
   add_id_or_selector(remove);
   add_yes(remove);
   add_id_or_selector(on_queue(add_command(app, "release", "End a message's lease or delay now, or a channel's",
-                                          release_messages, "orders --channel acme")));
+                                          release_messages, "orders --channel acme")),
+                     true);
   describe_redrive(
       on_queue(add_command(app, "redrive", "Move dead letters back to their queues", redrive_messages, "orders-dead"),
-               "The dead-letter queue"));
+               "The dead-letter queue, or a subscription: its dead letters, or with --to its backlog"));
   describe_top(add_command(app, "top", "Watch the queues' depths and rates", show_top, "--order age"));
+  add_topic_commands(app);
   add_transfer_commands(app);
   describe_history(on_queue(add_command(app, "history", "Show a queue's depths and rates over the last hours",
                                         show_history, "orders --minutes 120")));

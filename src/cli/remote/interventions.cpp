@@ -58,6 +58,8 @@ void redrive_message(Session& session, const Arguments& arguments) {
   if (arguments.json) return print_json(moved);
   const std::string new_id = text_at(moved, "newId");
   const std::string line = fmt::format("Moved {} to {}", text_at(moved, "id"), text_at(moved, "destination"));
+  if (has_topic_mark(text_at(moved, "destination")))
+    return print_line(line);  // There it has the id it was published as.
   print_line(new_id.empty() ? line + ". That queue is slow to answer, so the new id is not known."
                             : fmt::format("{}, as {} (OCI id {})", line, new_id, number_at(moved, "newOciId")));
 }

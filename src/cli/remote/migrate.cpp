@@ -54,13 +54,25 @@ class Migration {
     if (source_.origin().host == session.origin().host && source_.origin().port == session.origin().port)
       throw std::runtime_error(std::string(same_server));
     terms_.expect_stray_leases();
-    plans_ = plan_migration(source_, session, arguments.queues);
+    std::vector<std::string> queues;
+    std::vector<std::string> topics;
+    std::ranges::partition_copy(arguments.queues, std::back_inserter(topics), std::back_inserter(queues),
+                                has_topic_mark);
+    if (!queues.empty() || topics.empty()) plans_ = plan_migration(source_, session, queues);
+    if (!topics.empty() || queues.empty()) {
+      add_topics(topics);
+    } else if (!arguments.topic_source.empty()) {
+      print_note("Only queues are named, so no topic is copied. '@*' names them all.");
+    }
   }
 
   void show_plan() const {
-    say(fmt::format("Plan for {}, from {} to {}:", count_of(std::ssize(plans_), "queue"), source_.origin().authority,
-                    session_.origin().authority));
+    say(fmt::format("Plan for {}, from {} to {}:",
+                    count_of(std::ssize(plans_), "queue") +
+                        (topics_.empty() ? "" : " and " + count_of(std::ssize(topics_), "topic")),
+                    source_.origin().authority, session_.origin().authority));
     for (const QueuePlan& plan : plans_) arguments_.json ? print_json(plan_as_json(plan)) : print_plan(plan);
+    for (const TopicPlan& topic : topics_) arguments_.json ? print_json(topic.as_json()) : topic.print();
     if (!arguments_.yes) say("Nothing was changed. Add --yes to carry this out.");
   }
 
@@ -73,6 +85,7 @@ class Migration {
         for (QueuePlan& plan : plans_) attempt(plan, [&] { set_late_attribute(plan, name); });
       }
       say("Created " + count_of(created_, "queue"));
+      create_topics();
       // Sources go before their dead-letter queues, which so give up whatever reaches them meanwhile.
       for (QueuePlan& plan : std::views::reverse(plans_)) {
         if (moves_messages(plan)) attempt(plan, [&] { move_messages(plan.source); });
@@ -86,6 +99,44 @@ class Migration {
  private:
   void say(std::string_view text) const {
     if (!arguments_.json) print_line(text);
+  }
+
+  // Many servers have only SQS, so a failure to list topics is no error unless the user has asked for them.
+  void add_topics(const std::vector<std::string>& wanted) {
+    const bool elsewhere = !arguments_.topic_source.empty();
+    const bool asked = elsewhere || !wanted.empty();
+    if (const std::string region = aws_region_of(source_.origin().host); !elsewhere && !region.empty()) {
+      const std::string advice = fmt::format("To copy topics, add --topics-from https://sns.{}.amazonaws.com", region);
+      if (asked) throw std::runtime_error(advice);
+      return print_note(advice);
+    }
+    Source source(elsewhere ? arguments_.topic_source : arguments_.source, "--topics-from");
+    std::vector<std::string> arns;
+    try {
+      arns = list_topic_arns(source);
+    } catch (const std::runtime_error& failure) {
+      if (asked) throw;
+      return print_note(fmt::format("No topic is copied. {}", failure.what()));
+    }
+    topics_ = plan_topics(source, session_, std::move(arns), wanted, plans_);
+  }
+
+  void create_topics() {
+    std::int64_t topics = 0;
+    std::int64_t subscriptions = 0;
+    for (TopicPlan& topic : topics_) {
+      attempt(topic, "topic", topic.name, [&] {
+        topic.carry_out(session_);
+        topics += topic.exists ? 0 : 1;
+        subscriptions += std::ssize(topic.subscriptions);
+        if (arguments_.json) {
+          print_json(json::object{
+              {"topic", topic.name}, {"created", !topic.exists}, {"subscribed", topic.subscriptions.size()}});
+        }
+      });
+    }
+    if (!topics_.empty())
+      say(fmt::format("Created {} and {}", count_of(topics, "topic"), count_of(subscriptions, "subscription")));
   }
 
   [[nodiscard]] bool moves_messages(const QueuePlan& plan) const {
@@ -149,17 +200,22 @@ class Migration {
     if (text_at(probed.tags, probe_tag) == mark) throw std::runtime_error(std::string(same_server));
   }
 
-  // One queue's failure does not stop the others, but a server that is gone does.
   template <class Step>
   void attempt(QueuePlan& plan, Step step) {
+    attempt(plan, "queue", plan.source.name, step);
+  }
+
+  // The failure of one queue or topic does not stop the others, but a server that is gone does.
+  template <class Plan, class Step>
+  void attempt(Plan& plan, std::string_view kind, const std::string& name, Step step) {
     try {
       if (plan.obstacle.empty()) step();
     } catch (const Unreachable&) {
       throw;
     } catch (const std::runtime_error& failure) {
       plan.obstacle = failure.what();
-      arguments_.json ? print_json(json::object{{"queue", plan.source.name}, {"error", plan.obstacle}})
-                      : print_line(fmt::format("{}: failed: {}", plan.source.name, plan.obstacle));
+      arguments_.json ? print_json(json::object{{kind, name}, {"error", plan.obstacle}})
+                      : print_line(fmt::format("{}: failed: {}", name, plan.obstacle));
     }
   }
 
@@ -227,12 +283,16 @@ class Migration {
   }
 
   void report_failures() const {
-    const auto failed = [](const QueuePlan& plan) { return !plan.obstacle.empty(); };
-    const auto first = std::ranges::find_if(plans_, failed);
-    if (first == plans_.end()) return;
-    throw std::runtime_error(fmt::format("{} of {} did not migrate in full. {}: {}",
-                                         std::ranges::count_if(plans_, failed), count_of(std::ssize(plans_), "queue"),
-                                         first->source.name, first->obstacle));
+    const auto report = [](const auto& plans, std::string_view kind, auto name_of) {
+      const auto failed = [](const auto& plan) { return !plan.obstacle.empty(); };
+      const auto first = std::ranges::find_if(plans, failed);
+      if (first == plans.end()) return;
+      throw std::runtime_error(fmt::format("{} of {} did not migrate in full. {}: {}",
+                                           std::ranges::count_if(plans, failed), count_of(std::ssize(plans), kind),
+                                           name_of(*first), first->obstacle));
+    };
+    report(plans_, "queue", [](const QueuePlan& plan) { return plan.source.name; });
+    report(topics_, "topic", [](const TopicPlan& plan) { return plan.name; });
   }
 
   Session& session_;
@@ -240,6 +300,7 @@ class Migration {
   Source source_;
   DrainTerms terms_;
   std::vector<QueuePlan> plans_;
+  std::vector<TopicPlan> topics_;
   std::int64_t created_ = 0;
 };
 

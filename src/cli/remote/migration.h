@@ -28,6 +28,41 @@ struct QueuePlan {
   std::string obstacle;  // Why it cannot be copied at all.
 };
 
+struct TopicPlan {
+  struct Subscription {
+    std::string endpoint;
+    json::object attributes;
+  };
+
+  std::string name;  // Marked.
+  std::string arn;   // This and the rest are as they should be here.
+  json::object attributes;
+  json::array tags;
+  bool exists = false;
+  std::vector<Subscription> subscriptions;  // Those that it lacks here.
+  std::vector<std::string> notes;
+  std::string obstacle;
+
+  // migrate_topics.cpp
+  [[nodiscard]] json::object as_json() const;
+  void print() const;
+  void carry_out(Session& session) const;
+};
+
+// migration_topics.cpp
+std::vector<std::string> list_topic_arns(Source& source);
+
+// Changes nothing. `wanted` has marked names, and prefixes followed by *; none means every topic.
+std::vector<TopicPlan> plan_topics(Source& source, Session& session, std::vector<std::string> arns,
+                                   const std::vector<std::string>& wanted, const std::vector<QueuePlan>& queues);
+
+// migration_arns.cpp
+// How the ARNs of a service begin in the account and region of this one.
+std::string arn_prefix_beside(std::string_view arn, std::string_view service);
+
+// Rewrites a policy's ARNs of the queues and topics that are beside `source_arn`. Any other text is returned as it is.
+std::string with_local_arns(std::string_view source_arn, std::string_view text, const Location& here);
+
 // migration_settings.cpp
 // Fills in the attributes, tags and dead-letter queue from the source's, and notes what cannot be carried over.
 void translate_settings(QueuePlan& plan, const Location& here);

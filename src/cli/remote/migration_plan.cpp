@@ -140,8 +140,7 @@ void note_what_sqs_hides(QueuePlan& plan, Source& source) {
 }  // namespace
 
 std::vector<QueuePlan> plan_migration(Source& source, Session& session, const std::vector<std::string>& wanted) {
-  const json::value server = session.admin("GET", "server");
-  const Location here{.account = text_at(server, "account"), .region = text_at(server, "region")};
+  const Location here = session.location();
   Progress progress;
   Plans plans;
   const std::vector<std::string> urls = chosen_urls(source, wanted);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <absl/strings/str_replace.h>
 #include <boost/json/serialize.hpp>
 
 #include "cli/remote/migration.h"
@@ -36,18 +35,9 @@ bool says_nothing(const SourceQueue& queue, std::string_view name, std::string_v
   });
 }
 
-// Rewrites the ARNs of the source's queues, in any policy.
-std::string with_local_arns(const SourceQueue& queue, std::string_view text, const Location& here) {
-  const std::string arn = text_at(queue.attributes, "QueueArn");
-  const std::string theirs = arn.substr(0, arn.rfind(':') + 1);
-  const std::optional<json::object> document = parse_document(text);
-  if (theirs.empty() || !document) return std::string(text);
-  const std::string ours = queue_arn(here, "");
-  return absl::StrReplaceAll(json::serialize(*document), {{theirs, ours}});
-}
-
 std::string local_value(const SourceQueue& queue, std::string_view name, std::string_view value, const Location& here) {
-  if (name == policy_attribute || name == redrive_allow_policy) return with_local_arns(queue, value, here);
+  if (name == policy_attribute || name == redrive_allow_policy)
+    return with_local_arns(text_at(queue.attributes, "QueueArn"), value, here);
   std::optional<json::object> policy = name == redrive_policy ? true_redrive_policy(queue) : std::nullopt;
   if (!policy) return std::string(value);
   json::value& target = policy->at("deadLetterTargetArn");

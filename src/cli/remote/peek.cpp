@@ -41,6 +41,8 @@ void print_in_full(const json::value& message, bool with_queue) {
     if (!value.empty()) print_line(fmt::format("{:<16}{}", name, value));
   };
   field("Id", text_at(message, "id"));
+  field("Published as", text_at(message, "publishedId"));
+  if (message.as_object().contains("confirmation")) field("Kind", "a confirmation for the endpoint");
   if (with_queue) field("Queue", text_at(message, "queue"));
   field("Channel", text_at(message, "channel"));
   field("State", text_at(message, "state"));
@@ -51,8 +53,13 @@ void print_in_full(const json::value& message, bool with_queue) {
     field("Dead-lettered", fmt::format("{}, after {}", to_rfc3339(from_millis(at)),
                                        count_of(number_at(message, "deadLetteredAfterReceives"), "receive")));
   }
+  const std::string gone =
+      message.as_object().contains("deadLetterCause") ? "(a deleted subscription)" : "(a deleted queue)";
   field("Dead letter of",
-        message.as_object().contains("deadLetterOfDeleted") ? "(a deleted queue)" : text_at(message, "deadLetterOf"));
+        message.as_object().contains("deadLetterOfDeleted") ? gone : text_at(message, "deadLetterOf"));
+  if (const json::value* cause = message.as_object().if_contains("deadLetterCause"))
+    field("Because", text_at(*cause, "text"));
+  field("Subject", text_at(message, "subject"));
   for (const json::value& attribute : list_at(message, "attributes")) {
     field("Attribute", text_at(attribute, "name") + "=" + bytes_at(attribute, "value"));
   }

@@ -38,10 +38,8 @@ Table stock_table(const std::vector<std::string>& further) {
   return Table(std::move(headings));
 }
 
-// Asks the server for its account and region, which the ARN needs.
 std::string redrive_policy_for(Session& session, const Arguments& arguments) {
-  const json::object server = session.admin("GET", "server");
-  const Location place{.account = text_at(server, "account"), .region = text_at(server, "region")};
+  const Location place = session.location();
   return json::serialize(json::object{{"deadLetterTargetArn", queue_arn(place, arguments.dead_letter_queue)},
                                       {"maxReceiveCount", arguments.max_receive_count}});
 }
@@ -85,10 +83,10 @@ void purge_here(Session& session, const Arguments& arguments) {
 
 void purge_everywhere(Session& session, const Arguments& arguments) {
   if (!arguments.yes) {
-    confirm(
-        fmt::format("delete the messages in channel {} of {}, of its consumer groups, and of its dead-letter queues, "
-                    "whichever queue those came from",
-                    arguments.channel, arguments.queue));
+    confirm(fmt::format(
+        "delete the messages in channel {} of {}, of its {}, and of its dead-letter queues, whichever queue those came "
+        "from",
+        arguments.channel, arguments.queue, has_topic_mark(arguments.queue) ? "subscriptions" : "consumer groups"));
   }
   const Query query = with_selector(arguments.channel, {{"everywhere", "true"}});
   const json::value answer = session.admin("DELETE", queue_path(arguments.queue, "/messages"), query);
@@ -165,6 +163,7 @@ void list_queues(Session& session, const Arguments& arguments) {
 }
 
 void create_queue(Session& session, const Arguments& arguments) {
+  if (has_topic_mark(arguments.queue)) return create_topic(session, arguments);
   json::object attributes = json::value_from(arguments.attributes).as_object();
   if (is_fifo_name(arguments.queue)) attributes.emplace("FifoQueue", "true");
   if (!arguments.dead_letter_queue.empty()) attributes["RedrivePolicy"] = redrive_policy_for(session, arguments);
@@ -174,6 +173,7 @@ void create_queue(Session& session, const Arguments& arguments) {
 }
 
 void delete_queue(Session& session, const Arguments& arguments) {
+  if (has_topic_mark(arguments.queue)) return delete_topic(session, arguments);
   if (!arguments.yes)
     confirm(fmt::format("delete {} and its {}", arguments.queue, describe_contents(session, arguments.queue)));
   session.sqs("DeleteQueue", json::object{{"QueueUrl", arguments.queue}});

@@ -34,9 +34,21 @@ json::value await_end(Session& session, const std::string& path, json::value red
   return redrive;
 }
 
+// Turns a redrive of a subscription into one of its dead-letter queue, back to it.
+Arguments for_dead_letters(Session& session, Arguments arguments) {
+  arguments.destination = arguments.queue;
+  arguments.queue = text_at(describe_subscription(session, arguments.destination), "deadLetterQueue");
+  if (!arguments.queue.empty()) return arguments;
+  throw std::runtime_error(
+      "the subscription has no dead-letter queue. `sluice release` retries its backlog, and --to moves that to a "
+      "queue");
+}
+
 }  // namespace
 
 void redrive_messages(Session& session, const Arguments& arguments) {
+  if (is_subscription_name(arguments.queue) && arguments.destination.empty() && !arguments.cancel)
+    return redrive_messages(session, for_dead_letters(session, arguments));
   if (!arguments.message_id.empty()) return redrive_message(session, arguments);
   const std::string path = queue_path(arguments.queue, "/redrives");
   json::value redrive;

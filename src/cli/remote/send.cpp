@@ -18,19 +18,23 @@
 namespace sluice::remote {
 namespace {
 
-// Sends in order, in batches.
+// Sends or publishes in order, in batches.
 class Sender {
  public:
-  Sender(Session& session, const Arguments& arguments) : session_(session), address_(arguments.queue) {
+  Sender(Session& session, const Arguments& arguments)
+      : session_(session), address_(arguments.queue), publishes_(has_topic_mark(arguments.queue)) {
     if (arguments.channel.empty() && is_fifo_name(arguments.queue)) {
-      throw std::runtime_error("a message for a FIFO queue needs a group: give --channel");
+      throw std::runtime_error(
+          fmt::format("a message for a FIFO {} needs a group: give --channel", publishes_ ? "topic" : "queue"));
     }
+    if (publishes_) address_ = topic_arn(session.location(), arguments.queue);
     // Prefer MessageGroupId, which can express ids that <queue>~<channel> cannot. It takes only short ASCII ids.
-    if (is_token(arguments.channel)) {
+    if (is_token(arguments.channel) || (publishes_ && !arguments.channel.empty())) {
       shared_["MessageGroupId"] = arguments.channel;
     } else {
-      address_ = channel_address(arguments.queue, arguments.channel);
+      address_ = channel_address(address_, arguments.channel);
     }
+    if (!arguments.subject.empty()) shared_["Subject"] = arguments.subject;
     if (arguments.delay_seconds) shared_["DelaySeconds"] = *arguments.delay_seconds;
     json::object attributes;
     for (const auto& [name, value] : arguments.attributes) {
@@ -41,25 +45,21 @@ class Sender {
     if (!arguments.deduplication_id.empty()) {
       shared_["MessageDeduplicationId"] = arguments.deduplication_id;
     } else if (is_fifo_name(arguments.queue)) {
-      // Through the channel, since the key may have a grant on no more.
-      const std::string channel = channel_address(arguments.queue, arguments.channel);
-      const json::object answer =
-          session.sqs("GetQueueAttributes",
-                      {{"QueueUrl", channel}, {"AttributeNames", json::array(1, "ContentBasedDeduplication")}});
-      invents_ids_ = text_at(answer.at("Attributes"), "ContentBasedDeduplication") != "true";
+      invents_ids_ = text_at(settings(arguments).at("Attributes"), "ContentBasedDeduplication") != "true";
     }
   }
 
   // Returns the message's id.
   std::string send_one(const std::string& body) {
     json::object request = entry_for(body);
-    request["QueueUrl"] = address_;
-    return text_at(session_.sqs("SendMessage", request), "MessageId");
+    request[publishes_ ? "TopicArn" : "QueueUrl"] = address_;
+    return text_at(publishes_ ? session_.sns("Publish", request) : session_.sqs("SendMessage", request), "MessageId");
   }
 
   void add(const std::string& body, std::uint64_t line) {
     const std::size_t bytes = body.size() + shared_bytes_;
-    if (batch_.size() == batch_entries_max || batch_bytes_ + bytes > message_bytes_max) flush();
+    const std::size_t bytes_max = publishes_ ? published_bytes_default : message_bytes_max;
+    if (batch_.size() == batch_entries_max || batch_bytes_ + bytes > bytes_max) flush();
     batch_.emplace_back(entry_for(body)).as_object()["Id"] = fmt::to_string(line);
     batch_bytes_ += bytes;
   }
@@ -67,8 +67,10 @@ class Sender {
   void flush() {
     if (batch_.empty()) return;
     batch_bytes_ = 0;
+    const json::array entries = std::exchange(batch_, json::array());
     const json::value answer =
-        session_.sqs("SendMessageBatch", {{"QueueUrl", address_}, {"Entries", std::exchange(batch_, json::array())}});
+        publishes_ ? session_.sns("PublishBatch", {{"TopicArn", address_}, {"PublishBatchRequestEntries", entries}})
+                   : session_.sqs("SendMessageBatch", {{"QueueUrl", address_}, {"Entries", entries}});
     for (const json::value& entry : list_at(answer, "Successful")) {
       ++sent_;
       last_line_sent_ = std::max<std::uint64_t>(last_line_sent_, std::stoull(text_at(entry, "Id")));
@@ -88,15 +90,24 @@ class Sender {
   }
 
  private:
+  json::object settings(const Arguments& arguments) {
+    if (publishes_) return session_.sns("GetTopicAttributes", {{"TopicArn", address_}});
+    // Through the channel, since the key may have a grant on no more.
+    const std::string channel = channel_address(arguments.queue, arguments.channel);
+    return session_.sqs("GetQueueAttributes",
+                        {{"QueueUrl", channel}, {"AttributeNames", json::array(1, "ContentBasedDeduplication")}});
+  }
+
   [[nodiscard]] json::object entry_for(const std::string& body) const {
     json::object entry = shared_;
-    entry["MessageBody"] = body;
+    entry[publishes_ ? "Message" : "MessageBody"] = body;
     if (invents_ids_) entry["MessageDeduplicationId"] = random_uuid().text();
     return entry;
   }
 
   Session& session_;
   std::string address_;
+  bool publishes_;
   json::object shared_;
   std::size_t shared_bytes_ = 0;
   bool invents_ids_ = false;

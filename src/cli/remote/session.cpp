@@ -8,13 +8,12 @@
 #include <absl/strings/ascii.h>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <boost/url/encode.hpp>
 #include <boost/url/parse.hpp>
-#include <boost/url/rfc/unreserved_chars.hpp>
 #include <fmt/format.h>
 
 #include "base/text.h"
 #include "cli/remote/commands.h"
+#include "cli/remote/query_protocol.h"
 #include "model/characters.h"
 #include "model/names.h"
 
@@ -76,8 +75,6 @@ std::string error_code_in(const json::value& answer) {
   return code.substr(code.rfind('#') + 1);
 }
 
-std::string percent_encode(std::string_view text) { return boost::urls::encode(text, boost::urls::unreserved_chars); }
-
 }  // namespace
 
 bool Refused::throttled() const { return code_.find("Throttl") != std::string::npos; }
@@ -101,17 +98,18 @@ std::string aws_region_of(const std::string& host) {
   std::string_view previous = "us-east-1";
   for (std::string_view rest = host; !rest.empty();) {
     const std::string_view label = take_piece(rest, '.');
-    if (label == "sqs" || label == "sqs-fips") return std::string(take_piece(rest, '.'));
+    if (label == "sqs" || label == "sqs-fips" || label == "sns" || label == "sns-fips")
+      return std::string(take_piece(rest, '.'));
     if (label == "queue") return std::string(previous);
     previous = label;
   }
   return "";
 }
 
-Peer source_peer(const std::string& url) {
+Peer source_peer(const std::string& url, std::string_view flag) {
   constexpr std::size_t session_token_bytes_max = 16 << 10;
   // AWS_CA_BUNDLE may be there for the destination, so it only adds to the system's authorities.
-  Peer peer{.origin = parse_origin(url, "--from"),
+  Peer peer{.origin = parse_origin(url, flag),
             .session_token = first_variable({"SLUICE_FROM_SESSION_TOKEN"}),
             .variables = "SLUICE_FROM_",
             .trust = {.ca_bundle = first_variable({"AWS_CA_BUNDLE"})}};
@@ -141,6 +139,27 @@ json::object Session::sqs(std::string_view action, const json::object& input) {
   return exchange(request);
 }
 
+json::object Session::sns(std::string_view action, const json::object& input) {
+  http::Request request{.method = "POST",
+                        .target = "/",
+                        .path = "/",
+                        .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
+                        .body = sns_form(action, input)};
+  const http::Response response = sign_and_send(request, "sns");
+  const std::optional<json::object> answer = parse_query_answer(response.body);
+  const auto part = [&](std::string_view name) {
+    const json::value* member = answer ? answer->if_contains(name) : nullptr;
+    return member && member->is_object() ? member->get_object() : json::object();
+  };
+  if (response.status == 200 && answer) return part(fmt::format("{}Result", action));
+  throw_refusal(response, text_at(part("Error"), "Code"), text_at(part("Error"), "Message"));
+}
+
+Location Session::location() {
+  const json::object server = admin("GET", "server");
+  return {.account = text_at(server, "account"), .region = text_at(server, "region")};
+}
+
 json::object Session::admin(std::string_view method, const std::string& path, const Query& query, std::string body) {
   std::string parameters;
   for (const auto& [name, value] : query) {
@@ -154,23 +173,30 @@ json::object Session::admin(std::string_view method, const std::string& path, co
   return exchange(request);
 }
 
-json::object Session::exchange(http::Request& request) {
+http::Response Session::sign_and_send(http::Request& request, std::string_view service) {
   request.headers.push_back({"Host", origin().authority});
   if (!peer_.session_token.empty()) request.headers.push_back({"X-Amz-Security-Token", peer_.session_token});
   std::vector<std::pair<std::string_view, std::string>> signature;
   if (!peer_.credentials.id.empty()) {
-    signature =
-        auth::sign_sigv4(request, peer_.credentials, std::chrono::floor<Millis>(std::chrono::system_clock::now()));
+    signature = auth::sign_sigv4(request, peer_.credentials,
+                                 std::chrono::floor<Millis>(std::chrono::system_clock::now()), service);
   }
   for (const auto& [name, value] : signature) request.headers.push_back({name, value});
+  return connection_.exchange(request);
+}
 
-  const http::Response response = connection_.exchange(request);
+json::object Session::exchange(http::Request& request) {
+  const http::Response response = sign_and_send(request, "sqs");
   boost::system::error_code error;
   json::value answer = json::parse(response.body, error);
   if (response.status == 200 && answer.is_object()) return std::move(answer.get_object());
   if (response.status == 200 && response.body.empty()) return {};  // How Amazon answers an action without a result.
 
-  std::string reason = answer.is_object() ? text_at(answer, "message") + text_at(answer, "Message") : "";
+  throw_refusal(response, error_code_in(answer),
+                answer.is_object() ? text_at(answer, "message") + text_at(answer, "Message") : "");
+}
+
+void Session::throw_refusal(const http::Response& response, const std::string& code, std::string reason) const {
   if (reason.empty()) {
     reason = fmt::format("{} answered {}: {}", origin().authority, response.status,
                          excerpt(std::string_view(response.body).substr(0, response.body.find('\n'))));
@@ -178,7 +204,7 @@ json::object Session::exchange(http::Request& request) {
     reason += fmt::format(" Set {0}ACCESS_KEY_ID and {0}SECRET_ACCESS_KEY.", peer_.variables);
   }
   if (response.status >= 500) throw Unreachable(reason);
-  throw Refused(error_code_in(answer), reason);
+  throw Refused(code, reason);
 }
 
 std::string queue_path(std::string_view queue, std::string_view rest) {
@@ -186,15 +212,6 @@ std::string queue_path(std::string_view queue, std::string_view rest) {
 }
 
 std::string key_path(std::string_view id) { return "keys/" + percent_encode(id); }
-
-std::string channel_address(std::string_view queue, std::string_view selector) {
-  if (selector.empty()) return std::string(queue);
-  const std::size_t suffix = is_fifo_name(queue) ? queue.rfind('.') : queue.size();
-  if (suffix == queue.size() && is_fifo_name(selector)) {
-    throw std::runtime_error("SQS cannot name a standard queue's channel that ends in .fifo; use a prefix");
-  }
-  return fmt::format("{}~{}{}", queue.substr(0, suffix), selector, queue.substr(suffix));
-}
 
 Query with_selector(const std::string& selector, Query query) {
   query.emplace(selector.ends_with('*') ? "prefix" : "channel", selector);

@@ -10,6 +10,7 @@
 
 #include "auth/sigv4.h"
 #include "cli/remote/connection.h"
+#include "model/channel_address.h"
 
 namespace sluice::remote {
 
@@ -44,12 +45,12 @@ struct Peer {
 };
 
 // The source of a migration. Its key and region come only from the SLUICE_FROM_* environment variables.
-Peer source_peer(const std::string& url);
+Peer source_peer(const std::string& url, std::string_view flag);
 
-// Empty unless the host is one of Amazon's for SQS.
+// Empty unless the host is one of Amazon's for SQS or SNS.
 std::string aws_region_of(const std::string& host);
 
-// A client for one server's SQS and admin APIs. An error response is thrown as Refused or Unreachable, with the
+// A client for one server's SQS, SNS and admin APIs. An error response is thrown as Refused or Unreachable, with the
 // server's message.
 class Session {
  public:
@@ -60,12 +61,18 @@ class Session {
   [[nodiscard]] const Origin& origin() const { return peer_.origin; }
 
   json::object sqs(std::string_view action, const json::object& input);
+  json::object sns(std::string_view action, const json::object& input);
+
+  // Asks the server for its account and region, which ARNs need.
+  Location location();
 
   // `path` is under /admin/v1/, and percent-encoded.
   json::object admin(std::string_view method, const std::string& path, const Query& query = {}, std::string body = {});
 
  private:
   json::object exchange(http::Request& request);
+  http::Response sign_and_send(http::Request& request, std::string_view service);
+  [[noreturn]] void throw_refusal(const http::Response& response, const std::string& code, std::string reason) const;
 
   Peer peer_;
   Connection connection_;
@@ -75,9 +82,6 @@ class Session {
 std::string queue_path(std::string_view queue, std::string_view rest = {});
 
 std::string key_path(std::string_view id);
-
-// SQS's name for some channels of a queue, or for the queue if the selector is empty.
-std::string channel_address(std::string_view queue, std::string_view selector);
 
 // Returns `query` plus the selector, as the admin API's `channel` or `prefix` parameter.
 Query with_selector(const std::string& selector, Query query = {});

@@ -27,16 +27,24 @@ SourceCounts SourceCounts::in(const json::value& attributes) {
           .delayed = count_in(attributes, "ApproximateNumberOfMessagesDelayed")};
 }
 
-Source::Source(const std::string& url) : session_(source_peer(url)) {}
+Source::Source(const std::string& url, std::string_view flag) : session_(source_peer(url, flag)) {}
 
 json::value Source::call(std::string_view action, const json::object& input) {
+  return call_through(&Session::sqs, action, input);
+}
+
+json::value Source::call_sns(std::string_view action, const json::object& input) {
+  return call_through(&Session::sns, action, input);
+}
+
+json::value Source::call_through(Api api, std::string_view action, const json::object& input) {
   BackOff back_off;
   for (int attempts = 1;; ++attempts) {
     const auto reason = [&](const std::exception& failure) {
       return fmt::format("{} at the source: {}", action, failure.what());
     };
     try {
-      json::value answer = session_.sqs(action, input);
+      json::value answer = (session_.*api)(action, input);
       has_answered_ = true;
       return answer;
     } catch (const Refused& refused) {

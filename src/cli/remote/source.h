@@ -26,14 +26,15 @@ struct SourceCounts {
   static SourceCounts in(const json::value& attributes);
 };
 
-// The SQS endpoint that a migration reads. Every request goes to that endpoint, whatever host its queues' URLs name,
-// and is signed only with the SLUICE_FROM_* variables.
+// The SQS or SNS endpoint that a migration reads. Every request goes to that endpoint, whatever host its queues' URLs
+// name, and is signed only with the SLUICE_FROM_* variables.
 class Source {
  public:
-  explicit Source(const std::string& url);
+  explicit Source(const std::string& url, std::string_view flag = "--from");
 
   // Repeats a call that was throttled or got no answer, so it is only for calls that may be made twice.
   json::value call(std::string_view action, const json::object& input);
+  json::value call_sns(std::string_view action, const json::object& input);
 
   std::vector<std::string> list_urls(const std::string& prefix);
   std::optional<std::string> find_url(const std::string& name);
@@ -52,6 +53,9 @@ class Source {
   [[nodiscard]] std::uint64_t lost_answers() const { return lost_answers_; }
 
  private:
+  using Api = json::object (Session::*)(std::string_view, const json::object&);
+  json::value call_through(Api api, std::string_view action, const json::object& input);
+
   Session session_;
   std::optional<bool> is_sluice_;
   bool has_answered_ = false;

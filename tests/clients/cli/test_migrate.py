@@ -204,8 +204,8 @@ def test_a_source_like_amazons(server, source, old, name, tmp_path):
     assert [line["moved"] for line in said if "moved" in line] == [15, 0, 0]
     assert sorted(map(int, held(sluice, f"{name}-2"))) == [*range(15)]
 
-    signer = SigV4Auth(Credentials("ASIAOLD", "old"), "sqs", "eu-west-1")
     for method, path, headers, body in relay.calls:
+        signer = SigV4Auth(Credentials("ASIAOLD", "old"), "sns" if body.startswith(b"Action=") else "sqs", "eu-west-1")
         signed = {name: value for name, value in headers.items() if name not in ("Authorization", "Content-Length")}
         request = AWSRequest(method, relay.url + path, signed, body)
         request.context["timestamp"] = headers["X-Amz-Date"]

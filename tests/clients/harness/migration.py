@@ -47,7 +47,7 @@ class RelayedCall(http.server.BaseHTTPRequestHandler):
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.server.calls.append((self.command, self.path, dict(self.headers), self.body))
         action = self.headers.get("X-Amz-Target", "").removeprefix("AmazonSQS.")
-        status, answer = self.server.intercept(action, json.loads(self.body or "{}"), self.forward)
+        status, answer = self.server.intercept(action, json.loads(self.body) if action else {}, self.forward)
         answer = answer if isinstance(answer, bytes) else json.dumps(answer).encode()
         self.wfile.write(b"HTTP/1.1 %d -\r\nContent-Length: %d\r\n\r\n%s" % (status, len(answer), answer))
 
