@@ -10,9 +10,10 @@ function parse(hash: string) {
   return { path: hash.slice(0, mark) || "#/", query: new URLSearchParams(hash.slice(mark + 1)) };
 }
 
+// Or a topic's or a subscription's, whose names start with @.
 export function queueLink(name: string, tab = "", channel = ""): string {
   const query = channel && `?${new URLSearchParams({ channel })}`;
-  return `#/queues/${name}${tab && `/${tab}`}${query}`;
+  return `#/${name.startsWith("@") ? "topics" : "queues"}/${name}${tab && `/${tab}`}${query}`;
 }
 
 export function useLocation() {

@@ -11,11 +11,16 @@ import { NodesPage } from "./pages/nodes";
 import { QueuePage } from "./pages/queue";
 import { QueuesPage } from "./pages/queues";
 import { SignIn } from "./pages/sign-in";
+import { TopicsPage } from "./pages/topics";
 import { Empty, Problem, Toasts } from "./ui/notices";
 import { Outage } from "./ui/outage";
 import { HoldNotice } from "./ui/steady";
 
 const themeItem = "sluice.theme";
+const openSections = new Map([
+  ["topics", "Topics"],
+  ["audit", "Audit"],
+]);
 const administratorSections = new Map([
   ["nodes", "Nodes"],
   ["keys", "Keys"],
@@ -55,7 +60,7 @@ function Console() {
   if (!section) queueList.current = address.value || "#/";
 
   useEffect(() => {
-    document.title = `${queue || (administratorSections.get(section) ?? (section === "audit" ? "Audit trail" : "Queues"))} · Sluice`;
+    document.title = `${queue || (administratorSections.get(section) ?? (section === "audit" ? "Audit trail" : (openSections.get(section) ?? "Queues")))} · Sluice`;
   }, [section, queue]);
 
   function signOut() {
@@ -77,7 +82,7 @@ function Console() {
     if (section === "nodes") return <NodesPage server={server} />;
     if (section === "keys") return <KeysPage server={server} connect={connect} />;
     if (queue) return <QueuePage key={queue} server={server} name={queue} tab={tab} />;
-    return <QueuesPage />;
+    return section === "topics" ? <TopicsPage server={server} /> : <QueuesPage />;
   }
 
   return (
@@ -91,18 +96,13 @@ function Console() {
           {server && (
             <a
               href={queueList.current}
-              aria-current={section !== "audit" && !administratorSections.has(section) && "page"}
+              aria-current={!openSections.has(section) && !administratorSections.has(section) && "page"}
             >
               Queues
             </a>
           )}
-          {server && (
-            <a href="#/audit" aria-current={section === "audit" && "page"}>
-              Audit
-            </a>
-          )}
-          {server?.administrator &&
-            [...administratorSections].map(([name, label]) => (
+          {server &&
+            [...openSections, ...(server.administrator ? administratorSections : [])].map(([name, label]) => (
               <a key={name} href={`#/${name}`} aria-current={section === name && "page"}>
                 {label}
               </a>

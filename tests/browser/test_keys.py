@@ -84,7 +84,7 @@ def test_a_key_sees_only_what_its_grants_allow_until_it_is_withdrawn(page, visit
     follow(page, "ours-jobs")
     expect(row_names(page, "Channels")).to_have_text(["acme"])
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
-        ["Queues", "Audit", "Overview", "Waiting", "Settings", "Audit"]
+        ["Queues", "Topics", "Audit", "Overview", "Waiting", "Settings", "Audit"]
     )
     expect(page.get_by_role("main").get_by_role("button")).to_have_text(
         ["Send", "Import", "15 min", "1 hour", "6 hours", "Backlog", "Wait", "Consumers' time"]

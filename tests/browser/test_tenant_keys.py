@@ -40,7 +40,7 @@ def test_a_key_to_view_is_offered_no_message_and_no_change(page, visit):
     follow(page, "ours-jobs")
     expect(tile(page, "Ready")).to_have_text("2")
     expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(
-        ["Queues", "Audit", "Overview", "Waiting", "Settings", "Audit"]
+        ["Queues", "Topics", "Audit", "Overview", "Waiting", "Settings", "Audit"]
     )
     expect(page.get_by_role("main").get_by_role("button")).to_have_text(
         ["15 min", "1 hour", "6 hours", "Backlog", "Wait", "Consumers' time"]

@@ -28,14 +28,31 @@ interface Call {
   target: string;
   reads: boolean;
   headers?: Record<string, string>;
-  input?: object;
+  body?: string;
+  service?: string;
   signal?: AbortSignal;
 }
 
+const entities: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', apos: "'" };
+
+// Of the first element of this name in one of the server's answers. The content policy rules out DOMParser.
+export function xmlText(xml: string, element: string): string {
+  const escaped = new RegExp(`<${element}>([^<]*)<`).exec(xml)?.[1] ?? "";
+  return escaped.replace(
+    /&(#?\w+);/g,
+    (_, name: string) => entities[name] ?? String.fromCodePoint(+`0${name.slice(1)}`),
+  );
+}
+
+function faultIn(response: Response, text: string): Record<string, string | undefined> {
+  const type = response.headers.get("content-type") ?? "";
+  if (type.includes("json")) return JSON.parse(text) as Record<string, string>;
+  if (!type.includes("xml")) return { message: text || `HTTP ${response.status}` };
+  return { code: xmlText(text, "Code"), message: xmlText(text, "Message") };
+}
+
 function refusalIn(response: Response, text: string): Error {
-  const isJson = response.headers.get("content-type")?.includes("json");
-  const plain = { message: text || `HTTP ${response.status}` };
-  const { code, __type, message } = (isJson ? JSON.parse(text) : plain) as Record<string, string | undefined>;
+  const { code, __type, message } = faultIn(response, text);
   const kind = code ?? __type?.split("#").at(-1) ?? "";
   if (response.status >= 500) return new Unavailable(message);
   if (keyErrors.includes(kind)) return new KeyError(message);
@@ -71,15 +88,18 @@ async function exchange(url: URL, init: RequestInit, { reads, signal }: Call): P
   }
 }
 
-async function request<Answer>(call: Call): Promise<Answer> {
-  const { method, target, headers = {}, input } = call;
+async function requestText(call: Call): Promise<string> {
+  const { method, target, headers = {}, body, service } = call;
   const url = new URL(target, location.origin);
-  const body = input && JSON.stringify(input);
   const key = JSON.parse(sessionStorage.getItem(keyItem) ?? "null") as Key | null;
-  const signed = key ? sign(key, method, url, headers, body ?? "") : headers;
+  const signed = key ? sign(key, method, url, headers, body ?? "", service) : headers;
   const [response, text] = await exchange(url, { method, headers: signed, body }, call);
   if (!response.ok) throw refusalIn(response, text);
-  return JSON.parse(text || "{}") as Answer;
+  return text;
+}
+
+async function request<Answer>({ input, ...call }: Call & { input?: object }): Promise<Answer> {
+  return JSON.parse((await requestText({ ...call, body: input && JSON.stringify(input) })) || "{}") as Answer;
 }
 
 // An admin route with its query. Empty parameters are left out.
@@ -95,6 +115,12 @@ export function get<Answer>(target: string, signal?: AbortSignal): Promise<Answe
 
 export function change(method: "POST" | "PATCH" | "DELETE", target: string, input?: object): Promise<unknown> {
   return request({ method, target, reads: false, headers: input && { "content-type": "application/json" }, input });
+}
+
+// A change, in AWS's Query protocol.
+export function postForm(service: string, form: URLSearchParams): Promise<string> {
+  const headers = { "content-type": "application/x-www-form-urlencoded" };
+  return requestText({ method: "POST", target: "/", reads: false, headers, body: `${form}`, service });
 }
 
 // A queue's bare name does for its URL.

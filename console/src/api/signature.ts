@@ -17,7 +17,14 @@ export function encode(text: string): string {
 }
 
 // `url`'s query is already sorted and encoded, and the headers' names are in lower case.
-export function sign(key: Key, method: string, url: URL, headers: Record<string, string>, body: string) {
+export function sign(
+  key: Key,
+  method: string,
+  url: URL,
+  headers: Record<string, string>,
+  body: string,
+  service = "sqs",
+) {
   const time = new Date().toISOString().replace(/[-:]|\.\d+/g, "");
   const signed: Record<string, string> = { ...headers, host: url.host, "x-amz-date": time };
   const names = Object.keys(signed).sort();
@@ -30,7 +37,7 @@ export function sign(key: Key, method: string, url: URL, headers: Record<string,
     names.join(";"),
     digest(body),
   ];
-  const scope = [time.slice(0, 8), "us-east-1", "sqs", "aws4_request"]; // The server takes any region.
+  const scope = [time.slice(0, 8), "us-east-1", service, "aws4_request"]; // The server takes any region.
   const claim = ["AWS4-HMAC-SHA256", time, scope.join("/"), digest(request.join("\n"))].join("\n");
   const signature = bytesToHex([...scope, claim].reduce<Uint8Array>(mac, utf8ToBytes(`AWS4${key.secret}`)));
   const credential = [key.id, ...scope].join("/");

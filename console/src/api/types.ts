@@ -7,6 +7,7 @@ export interface Server {
   administrator: boolean;
   key?: string;
   mayCreateQueues?: boolean;
+  mayCreateTopics?: boolean;
   creatableNames?: string[];
 }
 
@@ -44,7 +45,7 @@ export interface Figures extends Stock {
 
 export interface Queue {
   name: string;
-  kind: "queue" | "deadLetters" | "consumerGroup";
+  kind: "queue" | "deadLetters" | "consumerGroup" | "topic" | "subscription";
   displayName?: string;
   fifo: boolean;
   partitions: number;
@@ -68,8 +69,56 @@ export interface QueueInFull extends Queue {
   now: number;
   hiddenQueues: string[];
   deadLetterSources: string[];
+  fedBy?: string[];
+  topic?: Topic;
+  subscription?: Subscription;
   may: { send: boolean; receive: boolean; manage: boolean };
   mayAlso?: { purge: boolean; redrive: boolean; delete: boolean; viewDeadLetters: boolean };
+}
+
+export interface Topic {
+  name: string;
+  arn: string;
+  fifo: boolean;
+  subscriptions?: number;
+  figures?: Record<"published" | "pending" | "failing" | "backlog" | "dropped" | "deadLettered", number>;
+  attributes?: Attributes;
+}
+
+interface Cause {
+  cause: string;
+  text: string;
+}
+
+export interface Deliveries {
+  backlog: number;
+  bytes: number;
+  oldestAgeMillis: number;
+  matched: number;
+  delivered: number;
+  dropped: number;
+  deadLettered: number;
+  failingSince?: number;
+  lastFailure?: Cause & { at: number; detail?: string };
+  losses: (Cause & { dropped: number; deadLettered: number; lastAt: number })[];
+}
+
+export interface Subscription {
+  name: string;
+  arn: string;
+  topic: string;
+  protocol: "sqs" | "http" | "https";
+  endpoint: string;
+  queue?: string;
+  pending: boolean;
+  raw: boolean;
+  filtered: boolean;
+  createdAt: number;
+  deadLetterQueue?: string;
+  deliveries?: Deliveries;
+  attributes?: Attributes;
+  warnings?: string[];
+  mayChange?: boolean;
 }
 
 export interface Count {
@@ -121,6 +170,10 @@ export interface Message {
   hiddenUntil?: number;
   deadLetterOf?: string;
   deadLetterOfDeleted?: boolean;
+  deadLetterCause?: Cause;
+  publishedId?: string;
+  subject?: string;
+  confirmation?: boolean;
   deadLetteredAt?: number;
   deadLetteredAfterReceives?: number;
   body?: string;

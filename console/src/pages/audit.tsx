@@ -24,6 +24,7 @@ interface Entry {
   channel?: string;
   prefix?: string;
   group?: string;
+  endpoint?: string;
   managedKey?: string;
   messageId?: string;
   newMessageId?: string;
@@ -47,6 +48,12 @@ const actions: Record<string, [string, string]> = {
   "create-group": ["Created group", "good"],
   "change-group": ["Changed group", "accent"],
   "delete-group": ["Deleted group", "bad"],
+  "create-topic": ["Created topic", "good"],
+  "change-topic": ["Changed topic", "accent"],
+  "delete-topic": ["Deleted topic", "bad"],
+  subscribe: ["Subscribed", "good"],
+  "change-subscription": ["Changed subscription", "accent"],
+  unsubscribe: ["Unsubscribed", "bad"],
   "create-key": ["Created key", "good"],
   "revoke-key": ["Revoked key", "bad"],
   purge: ["Purged", "bad"],
@@ -55,7 +62,7 @@ const actions: Record<string, [string, string]> = {
   remove: ["Removed", "bad"],
   release: ["Released", "warning"],
 };
-const apis: Record<string, string> = { sqs: "SQS", oci: "OCI", admin: "the admin API" };
+const apis: Record<string, string> = { sqs: "SQS", sns: "SNS", oci: "OCI", admin: "the admin API" };
 
 function Value({ text }: { text: string | undefined }) {
   return text === undefined ? (
@@ -110,6 +117,7 @@ function Target({ entry }: { entry: Entry }) {
   const facts: [string, string | undefined][] = [
     [entry.prefix ? "channels" : "channel", channels],
     ["named", group],
+    ["endpoint", entry.endpoint],
     ["message", messageId],
     ["to", destination],
     ["as", newMessageId],
@@ -117,7 +125,11 @@ function Target({ entry }: { entry: Entry }) {
   return (
     <>
       <strong>
-        {queue && !action.startsWith("delete-") ? <a href={queueLink(queue)}>{queue}</a> : (queue ?? managedKey)}
+        {queue && !/^(delete-|unsubscribe)/.test(action) ? (
+          <a href={queueLink(queue)}>{queue}</a>
+        ) : (
+          (queue ?? managedKey)
+        )}
       </strong>
       {facts.map(
         ([label, text]) =>
@@ -158,7 +170,7 @@ function EntryItem({ entry }: { entry: Entry }) {
         {entry.changes && (
           <ul>
             {entry.changes.map((change) => (
-              <ChangeLine key={change.name} change={change} created={entry.action.startsWith("create-")} />
+              <ChangeLine key={change.name} change={change} created={/^(create-|subscribe)/.test(entry.action)} />
             ))}
             {entry.changesOmitted && <li class="muted">and {count(entry.changesOmitted)} more</li>}
           </ul>
@@ -220,8 +232,8 @@ export function AuditPage({ queue }: { queue: string }) {
             name="queue"
             aria-label="Queue"
             placeholder="Queue, even a deleted one"
-            pattern="\s*[\w.:\-]*\s*"
-            title="A queue's whole name"
+            pattern="\s*@?[\w.:\-]*\s*"
+            title="The whole name of a queue or a @topic"
             defaultValue={queue}
           />
           <button>Show</button>

@@ -55,7 +55,7 @@ function WholeQueueCharts({ queue }: { queue: QueueInFull }) {
         <Choice label="Time span" choices={spans} value={minutes} onChange={setMinutes} />
         <span class="muted">{note()}</span>
       </div>
-      <Plots samples={samples} stepMillis={data?.stepMillis} whole />
+      <Plots samples={samples} stepMillis={data?.stepMillis} whole={queue.kind !== "subscription"} />
     </>
   );
 }

@@ -57,14 +57,16 @@ export function MessageActions({ message, queueName, onActed }: ActionsProps) {
           </p>
         </DialogButton>
       )}
-      {state === "ready" && may(queue, "redrive") && (
+      {state === "ready" && !message.confirmation && may(queue, "redrive") && (
         <DialogButton
           label={origin ? "Redrive this one" : "Move"}
           title="Move this message?"
           verb="Move"
           onSubmit={redrive}
         >
-          <p>It leaves {queueName}, and is delivered afresh under a new id.</p>
+          <p>
+            It leaves {queueName}, and is delivered afresh{!message.deadLetterCause && " under a new id"}.
+          </p>
           <Field name="destination" label="To queue" placeholder={origin} required={!origin} />
         </DialogButton>
       )}

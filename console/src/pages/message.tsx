@@ -4,6 +4,7 @@ import { useState } from "preact/hooks";
 
 import type { Message } from "../api/types";
 import { counted, duration, moment, size } from "../format";
+import { Facts } from "../ui/facts";
 import { ChannelName } from "../ui/labels";
 import { MessageBody, TextViewer } from "../ui/message-body";
 import { Exact } from "../ui/text";
@@ -32,9 +33,15 @@ function Details({ message, onActed }: Omit<MessageProps, "queue">) {
   const { deadLetteredAt, deadLetteredAfterReceives = 0 } = message;
   const facts = {
     Id: message.id,
-    "OCI id": message.ociId,
+    "OCI id": !message.queue?.startsWith("@") && message.ociId,
+    "Published as": message.publishedId,
+    Kind: message.confirmation && "A confirmation for the endpoint",
+    Subject: message.subject,
     Channel: message.channel,
-    "Dead letter of": message.deadLetterOfDeleted ? "a deleted queue" : message.deadLetterOf,
+    "Dead letter of": message.deadLetterOfDeleted
+      ? `a deleted ${message.deadLetterCause ? "subscription" : "queue"}`
+      : message.deadLetterOf,
+    Because: message.deadLetterCause?.text,
     "Dead-lettered":
       deadLetteredAt && `${moment(deadLetteredAt)}, after ${counted(deadLetteredAfterReceives, "receive")}`,
     Sent: moment(message.sentAt),
@@ -77,21 +84,7 @@ function Details({ message, onActed }: Omit<MessageProps, "queue">) {
         ))}
       </dl>
       <h3>Delivery</h3>
-      <dl class="facts">
-        {Object.entries(facts).map(
-          ([name, value]) =>
-            !!value && (
-              <div key={name}>
-                <dt>{name}</dt>
-                <dd>
-                  <bdi>
-                    <Exact text={String(value)} />
-                  </bdi>
-                </dd>
-              </div>
-            ),
-        )}
-      </dl>
+      <Facts facts={facts} />
     </div>
   );
 }

@@ -51,7 +51,9 @@ function MovedNotice({ destination, newId }: Moved) {
   return (
     <p class="moved" role="status">
       Moved to {destination}
-      {newId ? (
+      {destination.startsWith("@") ? (
+        ", which delivers it afresh."
+      ) : newId ? (
         <>
           , where its id is <a href={messageLink(destination, newId)}>{newId}</a>
         </>

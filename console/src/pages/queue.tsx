@@ -9,8 +9,10 @@ import type { Figures, QueueInFull, Server } from "../api/types";
 import { age, count, counted, size } from "../format";
 import { record } from "../history";
 import { queueLink } from "../location";
-import { Badges } from "../ui/labels";
+import { Badges, PolicyWarnings } from "../ui/labels";
 import { Empty, Problem, Waiting } from "../ui/notices";
+import { openTab, type Tab, Tabs } from "../ui/tabs";
+import { Tiles } from "../ui/tiles";
 import { AuditTrail } from "./audit";
 import { Channels } from "./channels";
 import { Charts } from "./charts";
@@ -19,12 +21,17 @@ import { Purge } from "./purge";
 import { Redrives, StartRedrive } from "./redrives";
 import { Send } from "./send";
 import { Settings } from "./settings";
+import { SubscriptionView } from "./subscription";
+import { TopicView } from "./topic";
 import { Waits } from "./waits";
 import { Transfer } from "./transfer";
 
+// A link to a subscription reads as its topic.
+const subscriptionId = /:[0-9a-f-]{36}$/;
+
 const gauges = counters.filter(({ total }) => !total);
 
-function Tiles({ figures, whole }: { figures: Figures; whole: boolean }) {
+function Stock({ figures, whole }: { figures: Figures; whole: boolean }) {
   const tiles = {
     Ready: count(figures.ready),
     "In flight": count(figures.inFlight),
@@ -33,16 +40,7 @@ function Tiles({ figures, whole }: { figures: Figures; whole: boolean }) {
     Stored: size(figures.bytes),
     ...Object.fromEntries((whole ? gauges : []).map(({ label, member }) => [label, count(figures[member])])),
   };
-  return (
-    <dl class="card tiles">
-      {Object.entries(tiles).map(([label, value]) => (
-        <div key={label}>
-          <dt>{label}</dt>
-          <dd>{value}</dd>
-        </div>
-      ))}
-    </dl>
-  );
+  return <Tiles tiles={tiles} />;
 }
 
 function Links({ names }: { names: string[] }) {
@@ -51,7 +49,7 @@ function Links({ names }: { names: string[] }) {
       {names.map((name, at) => (
         <Fragment key={name}>
           {at > 0 && ", "}
-          <a href={queueLink(name)}>{name}</a>
+          <a href={queueLink(name)}>{name.replace(subscriptionId, "")}</a>
         </Fragment>
       ))}
     </>
@@ -69,6 +67,11 @@ function Relatives({ queue }: { queue: QueueInFull }) {
           after {counted(maxReceiveCount, "receive")}.{" "}
         </>
       )}
+      {queue.fedBy && (
+        <>
+          Subscribes to <Links names={queue.fedBy} />.{" "}
+        </>
+      )}
       {deadLetterSources.length > 0 && (
         <>
           Takes the dead letters of <Links names={deadLetterSources} />.{" "}
@@ -83,21 +86,8 @@ function Relatives({ queue }: { queue: QueueInFull }) {
   );
 }
 
-function PolicyWarnings({ warnings }: { warnings: string[] }) {
-  return (
-    <section class="problem warning" aria-label="Policy warnings">
-      This queue's policy may not do what it seems to:
-      <ul>
-        {warnings.map((warning, at) => (
-          <li key={at}>{warning}</li>
-        ))}
-      </ul>
-    </section>
-  );
-}
-
-function tabsOf(queue: QueueInFull): [string, string][] {
-  const tabs: [string, string, boolean][] = [
+function tabsOf(queue: QueueInFull): Tab[] {
+  return [
     ["", "Overview", true],
     ["messages", "Messages", queue.may.receive],
     ["waiting", "Waiting", true],
@@ -105,7 +95,15 @@ function tabsOf(queue: QueueInFull): [string, string][] {
     ["settings", "Settings", queue.kind === "queue"],
     ["audit", "Audit", true],
   ];
-  return tabs.filter(([, , shown]) => shown).map(([tab, label]) => [tab, label]);
+}
+
+// What the page gives the view of a topic or a subscription.
+export interface ViewProps {
+  server: Server;
+  queue: QueueInFull;
+  tab: string;
+  changes: number;
+  onChange: () => void;
 }
 
 export function QueuePage({ server, name, tab }: { server: Server; name: string; tab: string }) {
@@ -114,10 +112,11 @@ export function QueuePage({ server, name, tab }: { server: Server; name: string;
   const [changes, setChanges] = useState(0);
 
   if (error instanceof NoSuchQueue) {
+    const kind = !name.startsWith("@") ? "queue" : name.includes(":") ? "subscription" : "topic";
     return (
       <div class="card">
-        <Empty title={`There is no queue called ${name}`}>
-          <a href="#/">See all queues</a>
+        <Empty title={`There is no ${kind} called ${name}`}>
+          {kind === "queue" ? <a href="#/">See all queues</a> : <a href="#/topics">See all topics</a>}
         </Empty>
       </div>
     );
@@ -136,8 +135,12 @@ export function QueuePage({ server, name, tab }: { server: Server; name: string;
     setChanges((last) => last + 1);
   }
 
+  const view = { server, queue, tab, changes, onChange };
+  if (queue.topic) return <TopicView {...view} topic={queue.topic} />;
+  if (queue.subscription) return <SubscriptionView {...view} subscription={queue.subscription} />;
+
   const tabs = tabsOf(queue);
-  const open = tabs.some(([each]) => each === tab) ? tab : "";
+  const open = openTab(tabs, tab);
   return (
     <>
       <div class="title">
@@ -154,16 +157,10 @@ export function QueuePage({ server, name, tab }: { server: Server; name: string;
         </div>
       </div>
       <Relatives queue={queue} />
-      {queue.policyWarnings && <PolicyWarnings warnings={queue.policyWarnings} />}
+      {queue.policyWarnings && <PolicyWarnings owner="queue" warnings={queue.policyWarnings} />}
       <Problem error={error ?? (queue.figures ? undefined : new Error("A shard of this queue is unavailable."))} />
-      {queue.figures && <Tiles figures={queue.figures} whole={!queue.limitedTo?.view} />}
-      <nav class="tabs" aria-label="Queue">
-        {tabs.map(([each, label]) => (
-          <a key={each} href={queueLink(name, each)} aria-current={each === open && "page"}>
-            {label}
-          </a>
-        ))}
-      </nav>
+      {queue.figures && <Stock figures={queue.figures} whole={!queue.limitedTo?.view} />}
+      <Tabs label="Queue" {...{ name, tabs, open }} />
       {open === "" && <Charts queue={queue} />}
       {open === "" && <Channels key={changes} queue={queue} />}
       {open === "messages" && <Messages queue={queue} changes={changes} onChange={onChange} />}

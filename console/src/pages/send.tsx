@@ -9,8 +9,8 @@ import { announce } from "../ui/notices";
 
 const attributesMax = 10;
 
-function attributesIn(values: Values) {
-  const attributes = new Map<string, object>();
+export function attributesIn(values: Values) {
+  const attributes = new Map<string, { DataType: string; StringValue?: string }>();
   for (let row = 0; row < attributesMax; row++) {
     const [name = "", value] = [values[`name${row}`], values[`value${row}`]];
     if (attributes.has(name)) throw new FieldError(`name${row}`, `Two attributes are called ${name}.`);
@@ -21,14 +21,14 @@ function attributesIn(values: Values) {
 }
 
 // The server names a faulty attribute, and the form knows only its row.
-function blameAttribute(error: Error, values: Values): never {
+export function blameAttribute(error: Error, values: Values): never {
   const [, name, reason] = /^The message attribute '(.*)' is invalid\. Reason: (.*)$/s.exec(error.message) ?? [];
   const field = Object.keys(values).find((each) => each.startsWith("name") && values[each] === name);
   if (!field || !reason) throw error;
   throw new FieldError(reason.startsWith("Its value") ? field.replace("name", "value") : field, reason);
 }
 
-function AttributeFields() {
+export function AttributeFields() {
   const [rows, setRows] = useState(0);
   return (
     <>

@@ -204,7 +204,7 @@ function Import({ queue, onDone }: { queue: QueueInFull; onDone: () => void }) {
 }
 
 export function Transfer({ queue, onDone }: { queue: QueueInFull; onDone: () => void }) {
-  const mayImport = queue.kind === "queue" ? queue.may.send : queue.may.manage;
+  const mayImport = queue.kind === "queue" ? queue.may.send : queue.kind !== "subscription" && queue.may.manage;
   return (
     <>
       {queue.may.receive && <Export queue={queue} />}

@@ -23,6 +23,7 @@ const reasons: Record<string, [label: string, look: string]> = {
   inFlightCap: ["Capped", "warning"],
   rateCap: ["Capped", "warning"],
   outranked: ["Outranked", "warning"],
+  failing: ["Failing", "bad"],
   noConsumer: ["No consumer", "bad"],
 };
 

@@ -20,6 +20,7 @@ export interface Labelled {
 
 // Each gives the reason, and perhaps the parameter.
 const shapes = [
+  /^Invalid parameter: (?<parameter>\w+|Topic Name)(?::| Reason:) (?<reason>.*)$/s,
   /^Invalid value .*for the parameter (?<parameter>\w+): (?<reason>.*)$/s,
   /^Value .* for parameter (?<parameter>\w+) is invalid\. Reason: (?<reason>.*)$/s,
   /^grants: (?<parameter>\w+) (?<value>.*?): (?<reason>.*)$/s,
