@@ -54,6 +54,12 @@ def test_the_readmes_commands_find_a_noisy_tenant_and_redrive_a_dead_letter(own_
     assert len(jobs.channel("globex").receive()) == 2
 
 
+def test_the_guide_to_topics(own_server):
+    [script] = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/topics.md").read_text(), re.DOTALL)
+    shown = run_client(own_server, "bash", "-euc", script.replace("sluice ", f"{BINARY} "))
+    assert shown.endswith("order 8812\n")
+
+
 def test_the_command_reference_has_every_command_and_its_flags():
     reference = (ROOT / "docs/commands.md").read_text()
     others, ours = run_sluice("--help").stdout.split("Commands that call a server:")
