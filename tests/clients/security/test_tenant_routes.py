@@ -336,6 +336,9 @@ ADMIN = {
     "GET keys": [("manage", UNAIMED, NOWHERE, nothing)],
     "POST keys": [("manage", UNAIMED, NOWHERE, lambda *_: {"body": {"grants": {"send": [f"{NAME}~acme/*"]}}})],
     "DELETE keys/*": [("manage", UNAIMED, NOWHERE, nothing)],
+    # test_topic_views.py has the grants on topics.
+    "GET topics": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
+    "GET subscriptions": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
     "GET queues": [("view", UNAIMED, QUEUE_OR_OWN, lambda *_: {"search": NAME, "hidden": "true"})],
     "GET queues/*": [("view", UNAIMED, QUEUE_OR_OWN, nothing)],
     "GET queues/*/counts": [
