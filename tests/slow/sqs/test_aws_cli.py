@@ -2,9 +2,10 @@ import json
 
 import pytest
 from harness.sdk import run_client
+from harness.toolchains import conda_packages
 
 
-def test_a_tour(either_server, conda_packages):
+def test_a_tour(either_server):
     program = conda_packages("awscli=2.36.47") / "bin/aws"
 
     def aws(words, *arguments):

@@ -1,22 +1,15 @@
 """The provider's own fixed waits make this take about eight minutes."""
 
 import json
-import shutil
 from pathlib import Path
 
 from harness.queues import Queue
-from harness.sdk import run_client, sqs_as
+from harness.sdk import sqs_as
+from harness.toolchains import opentofu
 
 
-def test_apply_then_no_change_then_destroy(guarded, conda_packages, tmp_path):
-    prefix = conda_packages("opentofu=1.11.5", "terraform-provider-aws=6.46.0")
-    shutil.copy(Path(__file__).parent / "opentofu/main.tf", tmp_path)
-
-    def tofu(*arguments):
-        variables = {"TF_VAR_endpoint": guarded.url, "TF_INPUT": "0", "TF_CLI_ARGS": "-no-color"}
-        return run_client(guarded, prefix / "bin/tofu", *arguments, cwd=tmp_path, **variables)
-
-    tofu("init", f"-plugin-dir={prefix / 'plugins'}")
+def test_apply_then_no_change_then_destroy(guarded, tmp_path):
+    tofu = opentofu(guarded, Path(__file__).parent / "opentofu/main.tf", tmp_path)
     assert "5 added" in tofu("apply", "-auto-approve")
 
     sqs = sqs_as(guarded)
