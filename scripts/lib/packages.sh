@@ -17,7 +17,7 @@ test_packages() {
 }
 
 slow_test_packages() {
-  echo git
+  echo git faketime
   command -v systemd-analyze >/dev/null || echo systemd
   command -v mvn >/dev/null || echo maven default-jdk-headless
   command -v go >/dev/null || echo golang-go

@@ -19,3 +19,18 @@ def pause(admin, subscription, paused=True):
 
 def peek(admin, name, **query):
     return admin.get(f"/queues/{name}/messages", **query)["messages"]
+
+
+def wait_for_backlog(admin, subscription, count=0):
+    await_deliveries(admin, subscription, backlog=count)
+
+
+def wait_for_failure(admin, subscription):
+    return wait_for(lambda: deliveries(admin, subscription).get("lastFailure"))
+
+
+def losses(admin, subscription):
+    """How many were dropped and how many dead-lettered, by cause."""
+    return {
+        each["cause"]: (each["dropped"], each["deadLettered"]) for each in deliveries(admin, subscription)["losses"]
+    }
