@@ -4,8 +4,11 @@ The server needs a master key, and no key in its config file. tests/clients/dura
 """
 
 from harness.admin import Admin
+from harness.backlogs import losses, wait_for_backlog
 from harness.queues import Queue, bodies, redrive_policy, refused, wait_for
 from harness.sdk import sqs_as
+from harness.signatures import check_signature
+from harness.topics import Subscription, Topic, admit, sns_as, take, take_envelope
 
 TENANTS = [f"tier-{index}/acme/1" for index in range(6)]
 
@@ -45,7 +48,54 @@ def store_level_2_sample(server):
     admin.call("DELETE", "/queues/gone/messages", prefix="acme/*")
     sqs.delete_queue(QueueUrl=gone.url)
     store_dead_letters(sqs, admin)
+    store_topics(sns_as(server, *root), sqs, admin)
     return keys
+
+
+def publish_kind(topic, kind):
+    topic.publish(kind, Subject="news", MessageAttributes={"kind": {"DataType": "String", "StringValue": kind}})
+
+
+def store_topics(sns, sqs, admin):
+    """Each topic has a backlog for a queue that is full. One subscription has dropped a message."""
+    events, ledger = Topic.create(sns, "events", SignatureVersion=2), Topic.create(sns, "ledger.fifo")
+    full = Queue.create(sqs, "full", MaxQueueBytes=2000)
+    ordered = Queue.create(sqs, "full.fifo", FifoQueue="true", MaxQueueBytes=2000)
+    full.send("x" * 2000)
+    ordered.send("x" * 2000, MessageGroupId="g", MessageDeduplicationId="filler")
+    admit(full, events)
+    admit(ordered, ledger)
+
+    waiting = events.subscribe(full, FilterPolicy={"kind": [{"prefix": "wait"}]})
+    dropping = events.subscribe(f"{full.arn}-absent", FilterPolicy={"kind": ["dropped"]})
+    for kind in ["waiting", "dropped", "unwanted"]:
+        publish_kind(events, kind)
+    in_order = ledger.subscribe_raw(ordered, FilterPolicy={"n": [1, 2, 4]}, FilterPolicyScope="MessageBody")
+    ledger.publish_all([f'{{"n": {n}}}' for n in (1, 2, 3)], MessageGroupId="g")
+    for subscription, backlog in [(waiting, 1), (dropping, 0), (in_order, 2)]:
+        wait_for_backlog(admin, subscription, backlog)
+
+
+def verify_topics(server, key):
+    sns, sqs, admin = sns_as(server, *key), sqs_as(server, *key), Admin(server, *key)
+    events, ledger = (Topic(sns, each["TopicArn"]) for each in sns.list_topics()["Topics"])
+    by_queue = {each["Endpoint"].split(":")[-1]: each["SubscriptionArn"] for each in events.subscriptions()}
+    dropping = Subscription(sns, by_queue["full-absent"])
+    assert losses(admin, dropping) == {"queue-missing": (1, 0)}
+
+    for kind in ["unwanted", "waited less"]:
+        publish_kind(events, kind)
+    full = Queue(sqs, "full")
+    assert bodies(take(full)) == ["x" * 2000]
+    envelopes = [take_envelope(full) for _ in range(2)]
+    assert sorted(each["Message"] for each in envelopes) == ["waited less", "waiting"]
+    assert len({each["SigningCertURL"].split("/")[-1] for each in envelopes}) == 1
+    for envelope in envelopes:
+        assert (envelope["Subject"], envelope["SignatureVersion"]) == ("news", "2")
+        check_signature(envelope, server)
+
+    ledger.publish_all([f'{{"n": {n}}}' for n in (3, 4)], MessageGroupId="g")
+    assert bodies(take(Queue(sqs, "full.fifo"), 4))[1:] == [f'{{"n": {n}}}' for n in (1, 2, 4)]
 
 
 def store_dead_letters(sqs, admin):
@@ -87,6 +137,7 @@ def verify_audit_trail(admin):
 def verify_level_2_sample(server, keys):
     verify_audit_trail(Admin(server, *keys["root"]))
     verify_dead_letters(Admin(server, *keys["root"]))
+    verify_topics(server, keys["root"])
     sqs = {name: sqs_as(server, *key) for name, key in keys.items()}
     assert Queue(sqs["viewer"], "tree").counts() == (7, 0, 1)
     with refused("InvalidClientTokenId", status=403):
