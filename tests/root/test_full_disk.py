@@ -4,9 +4,13 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.queues import wait_for
+from harness.queues import Queue, wait_for
+from harness.sdk import OFFLINE_ENVIRONMENT, sqs_client
 from harness.server import Server, run_sluice
+from harness.topics import Topic, sns_client
 from harness.wire import Unanswered, Wire
+
+os.environ.update(OFFLINE_ENVIRONMENT)
 
 PADDING = "x" * 20_000
 
@@ -30,11 +34,11 @@ def fill(port, producer):
     return sent
 
 
-def drain(wire):
+def drain(wire, queue="jobs"):
     taken = []
-    while batch := wire.call("ReceiveMessage", QueueUrl="jobs", MaxNumberOfMessages=10).get("Messages"):
+    while batch := wire.call("ReceiveMessage", QueueUrl=queue, MaxNumberOfMessages=10).get("Messages"):
         entries = [{"Id": message["Body"].split()[0], "ReceiptHandle": message["ReceiptHandle"]} for message in batch]
-        assert "Failed" not in wire.call("DeleteMessageBatch", QueueUrl="jobs", Entries=entries)
+        assert "Failed" not in wire.call("DeleteMessageBatch", QueueUrl=queue, Entries=entries)
         taken += [entry["Id"] for entry in entries]
     return taken
 
@@ -75,3 +79,36 @@ def test_a_disk_filled_by_someone_else_recovers_once_they_make_room(disk, tmp_pa
         fill(server.port, "again")
         (disk.path / "ballast").unlink()
         wait_for(lambda: try_send(wire, "afterwards"))
+
+
+def test_a_disk_filled_by_a_backlog_refuses_publishes_and_delivers_every_answered_one(disk, tmp_path):
+    def try_publish(label):
+        labels = [f"{label}-{index}" for index in range(10)]
+        try:
+            wire.publish(topic.arn, [{"Message": f"{each} {PADDING}"} for each in labels])
+        except Unanswered as error:
+            assert "disk is full" in str(error)
+            return []
+        return labels
+
+    with Server(tmp_path) as server:
+        wire, sqs = Wire(server.port), sqs_client(server.url)
+        topic = Topic.create(sns_client(server.url), "orders")
+        topic.subscribe_raw(Queue.create(sqs, "wide"))
+        topic.subscribe_raw(Queue.create(sqs, "narrow", MaxQueueBytes=1 << 20))
+        published = []
+        while labels := try_publish(len(published)):
+            published += labels
+        assert disk.free_bytes() < 2 << 20
+
+        server.crash_and_restart()
+        wire, taken = Wire(server.port), {"wide": [], "narrow": []}
+
+        def took_all():
+            for queue, labels in taken.items():
+                labels += drain(wire, queue)
+            return all(len(labels) >= len(published) for labels in taken.values())
+
+        wait_for(took_all)
+        assert [sorted(labels) for labels in taken.values()] == [sorted(published)] * 2
+        wait_for(lambda: try_publish("afterwards"))

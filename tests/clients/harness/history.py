@@ -26,8 +26,11 @@ class Client:
         self.refused = False
 
     def call(self, action, **parameters):
+        return self.attempt(lambda: self.wire.call(action, **parameters))
+
+    def attempt(self, request):
         try:
-            reply = self.wire.call(action, **parameters)
+            reply = request()
         except Unanswered as failure:
             self.refused = isinstance(failure.__cause__, ConnectionRefusedError)
             self.fates.append("refused" if self.refused else "unknown")
