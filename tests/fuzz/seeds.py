@@ -53,6 +53,12 @@ FORMS = [
     "&SendMessageBatchRequestEntry.1.MessageAttribute.1.Value.StringValue=v",
     "Action=ReceiveMessage&QueueUrl=q&AttributeName.1=All&MessageAttributeName=All&WaitTimeSeconds=1",
     "Action=CreateQueue&QueueName=r&Attribute.1.Name=DelaySeconds&Attribute.1.Value=1&Tag.1.Key=a&Tag.1.Value=b",
+    "Action=CreateTopic&Name=t&Attributes.entry.1.key=DisplayName&Attributes.entry.1.value=x"
+    "&Tags.member.1.Key=a&Tags.member.1.Value=b",
+    "Action=PublishBatch&Version=2010-03-31&TopicArn=arn:aws:sns:us-east-1:000000000000:t"
+    "&PublishBatchRequestEntries.member.1.Id=a&PublishBatchRequestEntries.member.1.Message=x"
+    "&PublishBatchRequestEntries.member.1.MessageAttributes.entry.1.Name=n"
+    "&PublishBatchRequestEntries.member.1.MessageAttributes.entry.1.Value.DataType=Number",
 ]
 RECEIVE = {"MaxNumberOfMessages": 10, "AttributeNames": ["All"], "MessageAttributeNames": ["All"]}
 OCI_QUEUE = oci(

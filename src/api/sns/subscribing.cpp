@@ -81,7 +81,7 @@ void subscribe_again(const Call& call, CatalogEdit& edit, const Queue& existing,
   pb::QueueDefinition definition = existing.definition();
   pb::Subscription& subscription = *definition.mutable_subscription();
   const bool pending = subscription.state() == pb::Subscription::PENDING;
-  const bool sets_password = subscription.password() != wanted.password() &&
+  const bool sets_password = !wanted.password().empty() && subscription.password() != wanted.password() &&
                              (call.caller.owns(existing) || call.caller.may(changing_subscription, existing));
   if (pending) subscription.set_expires_at(to_millis(edit.now() + confirmation_lifetime));
   if (sets_password) subscription.set_password(wanted.password());
@@ -169,8 +169,11 @@ Task<json::object> subscribe(const Call& call, const json::object& input) {
     bool allowed = false;
     if (call.options.may_call) allowed = co_await call.options.may_call(made.host);
     if (!allowed) throw Error(faults::unauthorized, "{}", net::AllowedEndpoints::refusal_of(made.host));
-    std::string sealed = co_await call.broker.seal_password(topic, std::move(made.password));
-    wanted.set_password(std::move(sealed));
+    // A client may send an endpoint back as it was shown, with stars for its password.
+    if (!made.password.empty() && made.password != "****") {
+      std::string sealed = co_await call.broker.seal_password(topic, std::move(made.password));
+      wanted.set_password(std::move(sealed));
+    }
   }
 
   QueueId id = 0;

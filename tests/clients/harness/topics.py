@@ -1,10 +1,13 @@
 """Short ways to say what most SNS tests do."""
 
+import contextlib
+import http.client
 import json
 import time
+from urllib.parse import urlencode
 
 from harness.guarded import SECRET
-from harness.queues import as_strings, numbered
+from harness.queues import as_strings, bodies, numbered
 from harness.sdk import aws_client, sqs_as
 
 INVALID = "InvalidParameter"
@@ -131,3 +134,27 @@ def take(queue, count=1):
 
 def take_envelope(queue):
     return json.loads(take(queue)[0]["Body"])
+
+
+def take_until_end(queue):
+    """The raw bodies before "end". A subscription keeps a channel's order, so what is missing will never come."""
+    taken = []
+    while "end" not in taken:
+        taken += bodies(take(queue))
+    return taken[:-1]
+
+
+def attribute(kind, value):
+    return {"DataType": kind, "BinaryValue" if kind.startswith("Binary") else "StringValue": value}
+
+
+def ask(server, form, method="POST", headers=None, path="/"):
+    """An unsigned request, as given. Returns the status, the headers and the text."""
+    text = form if isinstance(form, str) else urlencode(form)
+    secure = {"context": server.tls()} if server.certificate else {}
+    kind = http.client.HTTPSConnection if secure else http.client.HTTPConnection
+    with contextlib.closing(kind("127.0.0.1", server.port, **secure)) as connection:
+        target, body = (path, text) if method == "POST" else (f"{path}?{text}".rstrip("?"), None)
+        connection.request(method, target, body, headers or {})
+        response = connection.getresponse()
+        return response.status, response.headers, response.read().decode()
