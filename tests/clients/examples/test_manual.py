@@ -1,4 +1,4 @@
-"""The code and commands in the README, the guides to channels and tenants, and the OCI page run as printed."""
+"""The code and commands in the README, the guides to channels and tenants, and the SNS and OCI pages run as printed."""
 
 import contextlib
 import re
@@ -29,6 +29,11 @@ def test_the_guide_to_tenants(own_server):
     names = {"sqs": sqs_client(own_server.url)}
     run_page("docs/tenants.md", own_server, names)
     assert Queue(names["sqs"], "jobs~paid/*").counts() == (0, 1, 1)
+
+
+def test_the_sns_page(own_server, capsys):
+    run_page("docs/sns.md", own_server, {})
+    assert capsys.readouterr().out == "order 7 is paid\n"
 
 
 def test_the_oci_page(tmp_path, capsys):

@@ -201,7 +201,9 @@ def test_the_default_policy_allows_nobody_when_terraform_writes_it(keyed, who_ma
 
 
 def test_a_policy_can_let_others_publish_and_subscribe_but_not_manage(clients, who_may, topic):
-    clients["test"].add_permission(TopicArn=topic.arn, Label="a", AWSAccountId=[PARTNER_ACCOUNT], ActionName=["Publish"])
+    clients["test"].add_permission(
+        TopicArn=topic.arn, Label="a", AWSAccountId=[PARTNER_ACCOUNT], ActionName=["Publish"]
+    )
     assert who_may(Topic.publish) == PUBLISHERS | {"partner"}
     Topic(clients["partner"], topic.arn).publish_all("ab")
     topic.set(Policy=policy(allow("sns:*", Resource=topic.arn)))

@@ -24,6 +24,8 @@ def create(sqs, name):
     """Creates one of a test's several queues. It is FIFO if `suffix` ends in .fifo."""
 
     def create(suffix, **attributes):
-        return Queue.create(sqs, name + suffix, **({"FifoQueue": True} if suffix.endswith(".fifo") else {}) | attributes)
+        return Queue.create(
+            sqs, name + suffix, **({"FifoQueue": True} if suffix.endswith(".fifo") else {}) | attributes
+        )
 
     return create

@@ -43,7 +43,9 @@ def test_the_topic_deduplicates_across_groups_and_before_filtering(fifo_topic, j
     first = fifo_topic.publish("filtered out", MessageGroupId="g")
     assert identity(fifo_topic.publish("filtered out", MessageGroupId="h", **wanted)) == identity(first)
     second = fifo_topic.publish("kept", MessageGroupId="g", MessageDeduplicationId="d", **wanted)
-    again = fifo_topic.publish_batch([{"Message": "other", "MessageGroupId": "g", "MessageDeduplicationId": "d"} | wanted])
+    again = fifo_topic.publish_batch(
+        [{"Message": "other", "MessageGroupId": "g", "MessageDeduplicationId": "d"} | wanted]
+    )
     assert identity(again["Successful"][0]) == identity(second) != identity(first)
     fifo_topic.publish("end", MessageGroupId="g", **wanted)
     assert take_until_end(jobs) == ["kept"]

@@ -76,7 +76,9 @@ def in_attribute(value):
     if value is ABSENT:
         return in_body(value) | {"MessageAttributes": {"other": attribute("String", "x")}}
     kind = {str: "String", list: "String.Array"}.get(type(value), "Number")
-    return in_body(value) | {"MessageAttributes": {"k": attribute(kind, value if kind == "String" else json.dumps(value))}}
+    return in_body(value) | {
+        "MessageAttributes": {"k": attribute(kind, value if kind == "String" else json.dumps(value))}
+    }
 
 
 @pytest.mark.parametrize(("alternatives", "taken", "left"), ALTERNATIVES, ids=[json.dumps(a[0]) for a in ALTERNATIVES])

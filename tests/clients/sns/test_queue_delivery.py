@@ -115,7 +115,11 @@ def test_what_was_published_arrives_though_the_subscription_ends_at_once(topic, 
     ids=["too large", "a forbidden character", "eleven attributes"],
 )
 def test_what_a_queue_refuses_is_dead_lettered_or_lost(topic, create, unfit):
-    kept, lost, dead = create("-kept", MaximumMessageSize=1024), create("-lost", MaximumMessageSize=1024), create("-dead")
+    kept, lost, dead = (
+        create("-kept", MaximumMessageSize=1024),
+        create("-lost", MaximumMessageSize=1024),
+        create("-dead"),
+    )
     topic.subscribe_raw(kept, RedrivePolicy=dead_letters_to(dead))
     topic.subscribe_raw(lost)
     topic.publish(**unfit)

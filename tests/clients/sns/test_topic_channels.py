@@ -4,12 +4,12 @@ import pytest
 from harness.admin import Admin
 from harness.deliveries import wait_for_failure
 from harness.oci_sdk import Oci
-from harness.server import Server
 from harness.oci_sdk import refused as oci_refused
 from harness.queues import Queue, bodies, channel_of, outcomes, refused, wait_for
+from harness.sdk import sqs_client
+from harness.server import Server
 from harness.stomp_clients import BareStomp, frame
 from harness.topics import Topic, attribute, dead_letters_to, sns_client, take
-from harness.sdk import sqs_client
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_a_full_backlog_gives_up_its_oldest(server, topic, create):
 
 
 def test_a_rule_on_the_topic_throttles_its_publishers(server, topic):
-    Admin(server).call("PUT", f"/queues/{topic.name}/rules", {"selector": "slow", "MaxSendsPerSecond": "0.001"})
+    Admin(server).call("PATCH", f"/queues/{topic.name}/rules", {"MaxSendsPerSecond": "0.001"}, channel="slow")
     topic.publish(MessageGroupId="slow")
     with refused("Throttled", "MaxSendsPerSecond", 429):
         topic.publish(MessageGroupId="slow")

@@ -135,7 +135,10 @@ def test_a_new_topic_has_only_these_attributes(sns, name, fifo_topic):
     policy = {"Version": "2008-10-17", "Id": "__default_policy_ID", "Statement": [statement]}
     assert attributes.pop("Policy") == json.dumps(policy, separators=(",", ":"))
     effective = json.loads(attributes.pop("EffectiveDeliveryPolicy"))["http"]
-    assert (effective["defaultHealthyRetryPolicy"]["numRetries"], effective["disableSubscriptionOverrides"]) == (3, False)
+    assert (effective["defaultHealthyRetryPolicy"]["numRetries"], effective["disableSubscriptionOverrides"]) == (
+        3,
+        False,
+    )
     counts = {f"Subscriptions{state}": "0" for state in ["Confirmed", "Pending", "Deleted"]}
     assert attributes == {"TopicArn": topic.arn, "Owner": ACCOUNT, "DisplayName": "", **counts}
 
@@ -238,7 +241,13 @@ def test_a_permission_is_a_statement_after_the_default(sns, topic):
     add("two", ["111122223333", "444455556666"], ["Publish", "Subscribe"])
     _, one, two = statements_of(topic)
     principal = {"AWS": "arn:aws:iam::111122223333:root"}
-    assert one == {"Sid": "one", "Effect": "Allow", "Principal": principal, "Action": "SNS:Publish", "Resource": topic.arn}
+    assert one == {
+        "Sid": "one",
+        "Effect": "Allow",
+        "Principal": principal,
+        "Action": "SNS:Publish",
+        "Resource": topic.arn,
+    }
     assert (len(two["Principal"]["AWS"]), two["Action"]) == (2, ["SNS:Publish", "SNS:Subscribe"])
     for bad in [("one", [ACCOUNT], ["Publish"]), ("x", [ACCOUNT], ["SendMessage"]), ("x", ["1"], ["Publish"])]:
         with refused(INVALID):
