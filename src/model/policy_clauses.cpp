@@ -11,6 +11,7 @@
 #include <boost/json/value.hpp>
 #include <fmt/format.h>
 
+#include "base/check.h"
 #include "model/characters.h"
 #include "model/topics.h"
 
@@ -309,6 +310,7 @@ bool Actions::cover(PolicyAction action, const Identity& caller) const {
   const auto known = std::ranges::find_if(actions, [&](const KnownAction& each) {
     return each.name == action.name || (denies_ && each.counterpart == action.name);
   });
+  require(of_topic_ || known != actions.end());
   if (known == actions.end()) return false;
   const bool reaches = denies_ || caller.is_signed() || known->say == Say::allow_anyone;
   return reaches && covered_[2 * static_cast<std::size_t>(known - actions.begin()) + (action.batch ? 1 : 0)];

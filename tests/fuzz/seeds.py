@@ -5,6 +5,7 @@ import random
 import re
 import sys
 from pathlib import Path
+from urllib.parse import urlencode
 
 sys.path.append(str(Path(__file__).parents[1] / "clients"))
 
@@ -23,6 +24,10 @@ def sqs(action, **members):
     return http("POST /", json.dumps(members), X_Amz_Target=f"AmazonSQS.{action}")
 
 
+def sns(action, **parameters):
+    return http("POST /", urlencode({"Action": action, **{k.replace("_", "."): v for k, v in parameters.items()}}))
+
+
 def oci(method, path, **members):
     return http(f"{method} /20210201/{path}", json.dumps(members) if members else "")
 
@@ -34,6 +39,7 @@ def frame(command, body="", **headers):
 
 
 ARN = "arn:aws:sqs:us-east-1:000000000000:"
+TOPIC = "arn:aws:sns:us-east-1:000000000000:t.fifo"
 CONDITIONS = {
     "IpAddress": {"aws:SourceIp": ["127.0.0.0/8", "::1/128"]},
     "StringLikeIfExists": {"aws:PrincipalArn": "arn:*:user/k?y"},
@@ -183,6 +189,25 @@ SEEDS = {
             *[http("POST /", form, Content_Type="application/x-www-form-urlencoded") for form in FORMS],
             sqs("PurgeQueue", QueueUrl="q"),
             sqs("DeleteQueue", QueueUrl="q"),
+        ],
+        [
+            sqs("CreateQueue", QueueName="q"),
+            sns("CreateTopic", Name="t.fifo", Attributes_entry_1_key="FifoTopic", Attributes_entry_1_value="true"),
+            sns("Subscribe", TopicArn=TOPIC, Protocol="sqs", Endpoint=ARN + "q~a*"),
+            sns("SetTopicAttributes", TopicArn=TOPIC, AttributeName="Policy", AttributeValue=POLICY),
+            sns("AddPermission", TopicArn=TOPIC, Label="a", AWSAccountId_member_1="1" * 12, ActionName_member_1="*"),
+            sns(
+                "Publish",
+                TopicArn=TOPIC,
+                Message='{"default": 0.5}',
+                MessageStructure="json",
+                Subject="é",
+                MessageGroupId="a",
+                MessageDeduplicationId="d",
+            ),
+            sns("ConfirmSubscription", TopicArn=TOPIC, Token="1" * 98),
+            sns("ListSubscriptions", NextToken="YWZ0ZXIvQA"),
+            sns("DeleteTopic", TopicArn=TOPIC),
         ],
         [
             OCI_QUEUE,

@@ -1,5 +1,6 @@
 """Grants on topics, their policies, and the queue's say in each delivery."""
 
+import base64
 import json
 
 import pytest
@@ -8,7 +9,7 @@ from botocore.exceptions import ClientError
 from harness.admin import Admin, AdminError
 from harness.deliveries import losses, wait_for_backlog
 from harness.guarded import PARTNER_ACCOUNT, GuardedServer
-from harness.listener import ALLOW_LOOPBACK, Listener, follow, subscribe_listener
+from harness.listener import ALLOW_LOOPBACK, Answer, Listener, follow, subscribe_listener
 from harness.managed_keys import create_key
 from harness.queues import Queue, bodies, outcomes, refused, wait_for
 from harness.sdk import sqs_as
@@ -65,10 +66,8 @@ def who_may(clients, topic):
             act(Topic(clients[key], topic.arn))
         except ClientError as error:
             codes = ["AuthorizationError", *["MissingAuthenticationToken"] * (key == "anyone")]
-            assert (error.response["Error"]["Code"] in codes, error.response["ResponseMetadata"]["HTTPStatusCode"]) == (
-                True,
-                403,
-            ), error
+            assert error.response["Error"]["Code"] in codes
+            assert error.response["ResponseMetadata"]["HTTPStatusCode"] == 403
             return False
         return True
 
@@ -340,3 +339,28 @@ def test_a_password_is_never_shown_or_stored_in_the_clear(keyed, topic):
     assert "user:****@" in shown[0]["Endpoint"]
     assert "hunter2" not in str(shown)
     assert not any(b"hunter2" in file.read_bytes() for file in keyed.data.glob("catalog/*"))
+
+
+def test_only_its_owner_or_a_manager_gives_a_subscription_a_new_password(clients, topic):
+    with Listener() as listener:
+        subscribe_listener(topic, listener, listener.url.replace("//", "//user:first@"))
+        listener.answer = lambda call: (
+            200 if "Authorization" in call.headers else Answer(401, {"WWW-Authenticate": "Basic"})
+        )
+        for key, given, sent in [("subscriber", "stolen", "first"), ("test", "****", "first"), ("test", "new", "new")]:
+            Topic(clients[key], topic.arn).subscribe(listener.url.replace("//", f"//user:{given}@"))
+            topic.publish()
+            credentials = listener.take(2)[1].headers["Authorization"].removeprefix("Basic ")
+            assert base64.b64decode(credentials).decode() == f"user:{sent}"
+        topic.delete()
+
+
+def test_a_topic_of_large_messages_has_no_http_endpoint(topic):
+    with Listener() as listener:
+        topic.set(MaximumMessageSize=262_145)
+        with refused(INVALID, "none over HTTP"):
+            topic.subscribe(listener.url)
+        topic.set(MaximumMessageSize="")
+        subscribe_listener(topic, listener)
+        with refused(INVALID, "none over HTTP"):
+            topic.set(MaximumMessageSize=262_145)
