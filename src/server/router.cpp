@@ -58,6 +58,7 @@ Task<http::Response> Router::handle(http::Request& request) {
 }
 
 Task<bool> Router::may_call(std::string host) {
+  if (!allowed_endpoints_.might_allow(host)) co_return false;
   bool allowed = false;
   Job look_up = [&] { allowed = allowed_endpoints_.might_allow_once_resolved(host); };
   co_await run_on(resolvers_, std::move(look_up));
