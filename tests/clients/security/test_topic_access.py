@@ -7,7 +7,7 @@ import pytest
 from botocore import UNSIGNED
 from botocore.exceptions import ClientError
 from harness.admin import Admin, AdminError
-from harness.deliveries import losses, wait_for_backlog
+from harness.backlogs import losses, wait_for_backlog
 from harness.guarded import PARTNER_ACCOUNT, GuardedServer
 from harness.listener import ALLOW_LOOPBACK, Answer, Listener, follow, subscribe_listener
 from harness.managed_keys import create_key

@@ -5,8 +5,8 @@ import json
 import re
 
 import pytest
-from harness.deliveries import check_signature
 from harness.queues import bodies, refused, wait_for
+from harness.signatures import check_signature
 from harness.topics import attribute, dead_letters_to, sns_client, take, take_envelope, take_until_end
 
 ATTRIBUTES = {

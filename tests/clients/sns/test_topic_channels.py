@@ -2,7 +2,7 @@
 
 import pytest
 from harness.admin import Admin
-from harness.deliveries import wait_for_failure
+from harness.backlogs import wait_for_failure
 from harness.oci_sdk import Oci
 from harness.oci_sdk import refused as oci_refused
 from harness.queues import Queue, bodies, channel_of, outcomes, refused, wait_for
