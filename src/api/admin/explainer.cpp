@@ -128,9 +128,8 @@ Task<std::string> Explainer::put_failure(json::object& entry, pb::Wait::Reason r
     const SubscriptionReport report = co_await call_.broker.report_on(queue_);
     deliveries_ = report.deliveries;
   }
-  const pb::DeliveryStatus deliveries = deliveries_.value_or(pb::DeliveryStatus());
-  const pb::Failure& last = deliveries.last_failure();
-  if (last.cause() == pb::Failure::NONE || (!was_tried && deliveries.failing_since() == 0)) co_return clause;
+  const pb::Failure& last = deliveries_->last_failure();
+  if (last.cause() == pb::Failure::NONE || (!was_tried && deliveries_->failing_since() == 0)) co_return clause;
   if (!was_tried) entry["reason"] = "failing";
   const FailureKind& kind = kind_of(last.cause());
   entry.emplace("cause", kind.name);

@@ -6,6 +6,7 @@
 
 #include <boost/json/serialize.hpp>
 #include <boost/json/value_from.hpp>
+#include <boost/json/value_to.hpp>
 #include <boost/url/parse.hpp>
 #include <fmt/ranges.h>
 
@@ -114,10 +115,11 @@ void show_subscription(Session& session, const Arguments& arguments) {
   print_field("Status", status_cell(subscription));
   if (const json::value* deliveries = deliveries_of(subscription)) print_deliveries(*deliveries);
   for (const json::value& warning : list_at(subscription, "warnings"))
-    print_field("Warning", warning.as_string().c_str());
+    print_field("Warning", json::value_to<std::string>(warning));
   print_field("Dead letters to", text_at(subscription, "deadLetterQueue"));
   for (const auto& attribute : texts_at(subscription, "attributes"))
-    print_field("Attribute", fmt::format("{}={}", attribute.key_c_str(), attribute.value().as_string().c_str()));
+    print_field("Attribute",
+                fmt::format("{}={}", attribute.key_c_str(), json::value_to<std::string>(attribute.value())));
 }
 
 std::string describe_backlog(const json::value* figures) {
@@ -142,8 +144,7 @@ void note_obstacles(Session& session, const std::string& name) {
     const json::value subscription = describe_subscription(session, name);
     if (subscription.at("pending") == true) print_note("It delivers nothing until its endpoint has confirmed it.");
     for (const json::value& warning : list_at(subscription, "warnings")) print_note(warning.as_string());
-  } catch (
-      const Refused&) {  // NOLINT(bugprone-empty-catch): it is only advice, and the key need not be allowed to look.
+  } catch (const Refused&) {  // NOLINT(bugprone-empty-catch): it is only advice, and the key may not look.
   }
 }
 

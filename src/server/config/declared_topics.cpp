@@ -3,6 +3,8 @@
 #include <map>
 #include <set>
 
+#include <fmt/format.h>
+
 #include "api/common/subscriptions.h"
 #include "catalog/topic_edits.h"
 #include "model/tags.h"

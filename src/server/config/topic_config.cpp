@@ -123,7 +123,8 @@ class TopicReader {
     const toml::node* queue = table.get("queue");
     const toml::node* url = table.get("url");
     const toml::node* channel = table.get("channel");
-    if (!queue == !url) throw file_.mistake(table, "subscriptions", "each needs either a queue or a url");
+    if ((queue != nullptr) == (url != nullptr))
+      throw file_.mistake(table, "subscriptions", "each needs either a queue or a url");
     if (channel && (!queue || !is_channel_id(channel->value_or(std::string()))))
       throw file_.mistake(*channel, "channel", "give a queue, and a channel's id or a prefix followed by *, in quotes");
     subscription.place = (queue ? file_.mistake(*queue, "queue", "") : file_.mistake(*url, "url", "")).what();
