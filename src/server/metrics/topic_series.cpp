@@ -15,7 +15,7 @@
 namespace sluice::metrics {
 namespace {
 
-// A subscription takes about 1.5 KiB of an answer.
+// A subscription takes about 1.2 KiB of an answer.
 constexpr std::size_t topics_reported_max = 5000;
 constexpr std::size_t subscriptions_reported_max = 5000;
 constexpr std::size_t topics_counted_per_step = 250;
