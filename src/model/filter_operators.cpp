@@ -34,7 +34,9 @@ std::vector<std::string> split_at_stars(std::string_view pattern) {
       pieces.emplace_back();
       continue;
     }
-    if (pattern[at] == '\\' && (++at == pattern.size() || (pattern[at] != '*' && pattern[at] != '\\')))
+    const bool escapes = pattern[at] == '\\';
+    if (escapes) ++at;
+    if (escapes && (at == pattern.size() || (pattern[at] != '*' && pattern[at] != '\\')))
       throw bad_filter_policy("in a wildcard, only * or another backslash may follow a backslash");
     pieces.back() += pattern[at];
   }

@@ -61,7 +61,7 @@ json::value& add_beside(json::object& object, std::string_view key, json::value 
   json::value& held = member->value();
   if (is_new) return held = std::move(value);
   if (!held.is_array()) {
-    json::value only = std::move(held);
+    json::value only = std::exchange(held, nullptr);
     held.emplace_array().push_back(std::move(only));
   }
   return held.get_array().emplace_back(std::move(value));

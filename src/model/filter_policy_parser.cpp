@@ -75,7 +75,8 @@ class FilterPolicyReader {
       points += added;
       patterns += added != 0;
     }
-    if ((points_ += points * patterns) > wildcard_points_max)
+    points_ += points * patterns;
+    if (points_ > wildcard_points_max)
       throw bad_filter_policy(
           fmt::format("its wildcards are too complex, at more than {} points", wildcard_points_max));
     return alternatives.size() * depth;
