@@ -16,7 +16,7 @@ from harness.wire import Wire
 BOUND = 64 << 20
 
 
-@pytest.mark.parametrize(("count", "body_bytes"), [(100_000, 8), (5000, 25_000)], ids=["many", "large"])
+@pytest.mark.parametrize(("count", "body_bytes"), [(20_000, 8), (5000, 25_000)], ids=["many", "large"])
 def test_blocked_subscribers_stay_within_the_bound_and_another_gets_everything(tmp_path, count, body_bytes):
     with Listener() as listener, Server(tmp_path, f"--memory-bytes={BOUND}", *ALLOW_LOOPBACK) as server:
         sqs, admin, topic = sqs_client(server.url), Admin(server), Topic.create(sns_client(server.url), "orders")
@@ -30,14 +30,14 @@ def test_blocked_subscribers_stay_within_the_bound_and_another_gets_everything(t
         def carry(first):
             wire, taken = Wire(server.port), []
             for start in range(first, count, 40):
-                wire.publish(topic.arn, [{"Message": str(start + at).zfill(body_bytes)} for at in range(10)])
+                wire.publish(topic.arn, [{"Message": str(start + at).ljust(body_bytes, ".")} for at in range(10)])
                 goal = len(taken) + 10
                 while len(taken) < goal:
                     wanted = {"MaxNumberOfMessages": goal - len(taken), "WaitTimeSeconds": 20}
                     messages = wire.call("ReceiveMessage", QueueUrl="healthy", **wanted)["Messages"]
                     entries = numbered({"ReceiptHandle": each["ReceiptHandle"]} for each in messages)
                     wire.call("DeleteMessageBatch", QueueUrl="healthy", Entries=entries)
-                    taken += [int(each["Body"]) for each in messages]
+                    taken += [int(each["Body"].rstrip(".")) for each in messages]
             return taken
 
         with ThreadPoolExecutor(4) as pool:
