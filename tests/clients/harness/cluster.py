@@ -83,7 +83,10 @@ class Cluster:
             all_there = sorted(node["address"] for node in serving) == addresses
             return all_there and sum(counts) == status["shard_count"] and max(counts) - min(counts) <= 1
 
-        wait_for(settled)
+        try:
+            wait_for(settled)
+        except AssertionError:
+            raise AssertionError(f"{addresses} did not settle: {self.status()}\n{self.output}") from None
 
     def start(self):
         for node in self.nodes:
