@@ -10,7 +10,8 @@ include(cmake/layers.cmake)
 
 add_subdirectory(console)
 
-# One library for each folder of each layer.
+# One library for each folder of each layer, from the lowest up.
+list(REVERSE sluice_layers)
 foreach(layer IN LISTS sluice_layers)
   string(REPLACE " " ";" folders ${layer})
   foreach(folder IN LISTS folders)

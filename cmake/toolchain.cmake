@@ -10,8 +10,11 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
+
+# hiredis asks for this, and a precompiled header needs it to be the same everywhere.
+add_compile_definitions(_FILE_OFFSET_BITS=64)
 
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
@@ -34,6 +37,14 @@ function(sluice_library name)
   add_library(sluice_${name} STATIC ${sources})
   target_include_directories(sluice_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(sluice_${name} PUBLIC ${ARGN})
+  sluice_reuse_headers(sluice_${name})
+endfunction()
+
+function(sluice_reuse_headers target)
+  if(TARGET sluice_precompiled)
+    target_precompile_headers(${target} REUSE_FROM sluice_precompiled)
+    target_include_directories(${target} SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/generated)
+  endif()
 endfunction()
 
 # Gives `target` the file's text as `extern "C" const char <symbol>[]`. The assembler reads it, which takes no time.
@@ -47,5 +58,6 @@ asm(R"(.pushsection .rodata
 .popsection)");
 ]])
   target_sources(${target} PRIVATE ${source})
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -fno-lto)
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS ${file} SKIP_UNITY_BUILD_INCLUSION ON
+                                                   SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -fno-lto)
 endfunction()

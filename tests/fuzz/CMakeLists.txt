@@ -4,6 +4,7 @@ function(sluice_fuzz_program name)
   add_executable(fuzz_${name} EXCLUDE_FROM_ALL ${ARGN})
   target_include_directories(fuzz_${name} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests/unit)
   target_link_libraries(fuzz_${name} PRIVATE sluice_server)
+  sluice_reuse_headers(fuzz_${name})
 endfunction()
 
 file(GLOB sources CONFIGURE_DEPENDS targets/*.cpp)
