@@ -1,5 +1,5 @@
 // Handles deadlines: the ends of leases, delays, retention, rate limits, deduplication ids and receive attempts. A
-// partition's chores are always due, and so is a subscription's next delivery.
+// partition's chores are always due.
 
 #include <algorithm>
 
@@ -26,14 +26,14 @@ Instant Engine::next_deadline_of(const Partition& partition) const {
   if (const auto hidden = partition.first_hidden()) next = std::min(next, hidden->first);
   if (const auto retained = partition.first_retained())
     next = std::min(next, giving_up_from(partition, retention_end(partition, retained->first)));
-  if (partition.relay && may_relay(partition)) next = std::min(next, partition.relay->resume_at);
+  if (partition.relay && partition.relay->resume_at > now_) next = std::min(next, partition.relay->resume_at);
   if (partition.relay && must_shed(partition)) next = std::min(next, partition.relay->give_up_at);
   return std::max(next, now_);
 }
 
 void Engine::advance(Instant now, int steps_max) {
   now_ = std::max(now_, now);
-  for (int steps = 0; steps < steps_max && next_deadline() <= now_; ++steps) {
+  for (int steps = 0; steps < steps_max && first_deadline() <= now_; ++steps) {
     const PartitionId id = deadlines_.extract(deadlines_.begin()).value().second;
     Partition& partition = *state_.find(id);
     partition.scheduled_at = never;
@@ -44,6 +44,7 @@ void Engine::advance(Instant now, int steps_max) {
       follow_up(partition);
     }
   }
+  if (!relaying_.empty()) relay_in_turns(steps_max);
 }
 
 // Schedules the partition's next deadline. It only moves it earlier: one needless wake-up is cheaper than many updates.
@@ -64,7 +65,6 @@ void Engine::do_first_chores(Partition& partition) {
 bool Engine::do_one_due(Partition& partition) {
   const auto retained = partition.dropped ? std::nullopt : partition.first_retained();
   const auto hidden = partition.first_hidden();
-  const bool relays = partition.relay && !partition.dropped;
   if (retained && giving_up_from(partition, retention_end(partition, retained->first)) <= now_) {
     expire(partition, retained->second, pb::Failure::EXPIRED);
   } else if (hidden && hidden->first <= now_) {
@@ -81,9 +81,7 @@ bool Engine::do_one_due(Partition& partition) {
     partition.attempts.expire_one();
   } else if (partition.has_chores()) {
     partition.do_chore();
-  } else if (relays && partition.relay->resume_at <= now_ && may_relay(partition)) {
-    relay_next(partition);
-  } else if (relays && retained && partition.relay->give_up_at <= now_ && must_shed(partition)) {
+  } else if (partition.relay && retained && partition.relay->give_up_at <= now_ && must_shed(partition)) {
     expire(partition, retained->second, pb::Failure::BACKLOG_FULL);
   } else {
     return false;

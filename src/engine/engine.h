@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <set>
 #include <string_view>
@@ -63,11 +64,11 @@ class Engine {
   // About a millisecond of work, so that a mass expiry or a large purge never holds up requests for longer.
   static constexpr int steps_in_a_slice = 2000;
 
-  // Ends the leases, delays and retention periods that are due. If `steps_max` was not enough, next_deadline() is still
-  // at or before `now`. The engine's time never goes back.
+  // Ends the leases, delays and retention periods that are due, and starts deliveries. If `steps_max` was not enough,
+  // next_deadline() is still at or before `now`. The engine's time never goes back.
   void advance(Instant now, int steps_max = steps_in_a_slice);
   [[nodiscard]] Instant now() const { return now_; }
-  [[nodiscard]] Instant next_deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
+  [[nodiscard]] Instant next_deadline() const { return relaying_.empty() ? first_deadline() : now_; }
 
   // Never waits: a Receive or Watch is answered at once. The caller handles parking and Withdraw.
   // A Receive leases only what it can add to `room`, if one is given.
@@ -128,7 +129,7 @@ class Engine {
     schedule_deadline(partition);
     charge_memory(partition);
     touch(partition);
-    if (partition.relay) list_if_postable(partition);
+    if (partition.relay) list_if_due(partition);
   }
 
   void touch(Partition& partition) {
@@ -144,6 +145,7 @@ class Engine {
   }
 
   // deadlines.cpp
+  [[nodiscard]] Instant first_deadline() const { return deadlines_.empty() ? never : deadlines_.begin()->first; }
   [[nodiscard]] Instant next_deadline_of(const Partition& partition) const;
   void schedule_deadline(Partition& partition);
   static void do_first_chores(Partition& partition);
@@ -218,13 +220,14 @@ class Engine {
   static void open_relay(Partition& partition, const pb::Relay& settings);
   void resume_relays();
   [[nodiscard]] bool may_relay(const Partition& partition) const;
+  void list_if_due(Partition& partition);
+  void relay_in_turns(int steps_max);
   void relay_next(Partition& partition);
   Cause take_delivery(Partition& target, const pb::Send& delivery);
   void end_delivery(Partition& partition, Sequence sequence, Cause refusal);
   void hold_back(Partition& partition, Sequence sequence);
 
   // posting.cpp
-  void list_if_postable(Partition& partition);
   void release_posts(Partition& partition);
 
   // giving_up.cpp
@@ -247,6 +250,7 @@ class Engine {
   Instant now_;
   std::vector<PartitionId> touched_;
   std::vector<PartitionId> postable_;
+  std::deque<PartitionId> relaying_;  // The subscriptions that can start a delivery to a queue, in turn.
   std::set<std::pair<Instant, PartitionId>> deadlines_;  // Each partition's next deadline, or a time before it.
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <iterator>
+#include <set>
 
 #include <boost/json/value.hpp>
 
@@ -16,33 +18,66 @@ std::string index_value(const boost::json::value& scalar) {
   return std::to_string(number == 0 ? 0 : std::bit_cast<std::uint64_t>(number));
 }
 
-template <class Item>
-void sort_and_drop_repeats(std::vector<Item>& items) {
-  std::ranges::sort(items);
-  items.erase(std::unique(items.begin(), items.end()), items.end());
-}
-
 }  // namespace
 
-// A key that must have one of these values for the policy to match.
-struct FilterIndex::Anchor {
-  Key* key;
-  std::vector<std::string> values;
+// Gathers the entries that are worth trying on one message, each once.
+class FilterIndex::Search {
+ public:
+  explicit Search(std::size_t entries) : is_candidate_(entries) {}
+
+  void visit(const Key& key, const boost::json::object& object) {
+    for (const auto& member : object) {
+      const auto nested = key.nested.find(std::string_view(member.key()));
+      if (nested != key.nested.end()) visit_value(nested->second, member.value());
+    }
+  }
+
+  [[nodiscard]] const std::vector<std::uint32_t>& candidates() const { return candidates_; }
+
+ private:
+  void visit_value(const Key& key, const boost::json::value& value) {
+    if (const boost::json::object* object = value.if_object()) return visit(key, *object);
+    if (const boost::json::array* array = value.if_array()) {
+      for (const boost::json::value& element : *array) visit_value(key, element);
+      return;
+    }
+    const auto listed = key.by_value.find(index_value(value));
+    if (listed != key.by_value.end() && lists_taken_.insert(&listed->second).second) {
+      for (const std::uint32_t at : listed->second) add(at);
+    }
+    for (const auto& [test, at] : key.by_test) {
+      if (!is_candidate_[at] && (*test)(value)) add(at);
+    }
+  }
+
+  void add(std::uint32_t at) {
+    if (!is_candidate_[at]) candidates_.push_back(at);
+    is_candidate_[at] = true;
+  }
+
+  std::vector<bool> is_candidate_;
+  std::vector<std::uint32_t> candidates_;
+  std::set<const std::vector<std::uint32_t>*> lists_taken_;
 };
 
-// Each policy is listed under the anchor that it shares with the fewest others.
+// Each policy is listed under the anchor that it shares with the fewest others. A test counts as shared with half.
 FilterIndex::FilterIndex(std::vector<Entry> entries) : entries_(std::move(entries)) {
-  std::vector<std::vector<Anchor>> anchors(entries_.size());
+  std::vector<std::vector<Anchor>> anchors;
+  anchors.reserve(entries_.size());
   absl::flat_hash_map<std::pair<const Key*, std::string>, std::size_t> sharers;
-  for (std::size_t at = 0; at < entries_.size(); ++at) {
-    find_anchors(entries_[at].policy->root(), top_, anchors[at]);
-    for (const Anchor& anchor : anchors[at]) {
-      for (const std::string& value : anchor.values) ++sharers[{anchor.key, value}];
+  for (const Entry& entry : entries_) {
+    for (const Anchor& anchor : anchors.emplace_back(anchors_of(entry.policy->root(), top_))) {
+      for (const auto& [key, leaf] : anchor) {
+        for (const boost::json::value& value : leaf->equals) ++sharers[{key, index_value(value)}];
+      }
     }
   }
   const auto crowd_of = [&](const Anchor& anchor) {
     std::size_t most = 0;
-    for (const std::string& value : anchor.values) most = std::max(most, sharers[{anchor.key, value}]);
+    for (const auto& [key, leaf] : anchor) {
+      if (!leaf->tests.empty()) most = std::max(most, entries_.size() / 2);
+      for (const boost::json::value& value : leaf->equals) most = std::max(most, sharers[{key, index_value(value)}]);
+    }
     return most;
   };
   for (std::uint32_t at = 0; at < entries_.size(); ++at) {
@@ -50,47 +85,36 @@ FilterIndex::FilterIndex(std::vector<Entry> entries) : entries_(std::move(entrie
       unlisted_.push_back(at);
       continue;
     }
-    const Anchor& best = *std::ranges::min_element(anchors[at], {}, crowd_of);
-    for (const std::string& value : best.values) best.key->by_value[value].push_back(at);
+    for (const auto& [key, leaf] : *std::ranges::min_element(anchors[at], {}, crowd_of)) {
+      for (const boost::json::value& value : leaf->equals) key->by_value[index_value(value)].push_back(at);
+      for (const FilterPolicy::Test& test : leaf->tests) key->by_test.emplace_back(&test, at);
+    }
   }
 }
 
-void FilterIndex::find_anchors(const FilterPolicy::Node& node, Key& key, std::vector<Anchor>& anchors) {
+std::vector<FilterIndex::Anchor> FilterIndex::anchors_of(const FilterPolicy::Node& node, Key& key) {
+  std::vector<Anchor> anchors;
   for (const FilterPolicy::Leaf& leaf : node.leaves) {
-    if (!leaf.tests.empty() || leaf.matches_absence) continue;
-    Anchor& anchor = anchors.emplace_back(Anchor{&key.nested[leaf.key]});
-    for (const boost::json::value& value : leaf.equals) anchor.values.push_back(index_value(value));
+    if (!leaf.matches_absence) anchors.push_back({{&key.nested[leaf.key], &leaf}});
   }
-  for (const FilterPolicy::Node& nested : node.nested) find_anchors(nested, key.nested[nested.key], anchors);
-}
-
-void FilterIndex::find_candidates(const Key& key, const boost::json::value& value,
-                                  std::vector<const std::vector<std::uint32_t>*>& lists) {
-  if (const boost::json::array* array = value.if_array()) {
-    for (const boost::json::value& element : *array) find_candidates(key, element, lists);
-  } else if (const boost::json::object* object = value.if_object()) {
-    find_candidates_in(key, *object, lists);
-  } else if (const auto listed = key.by_value.find(index_value(value)); listed != key.by_value.end()) {
-    lists.push_back(&listed->second);
+  for (const FilterPolicy::Node& nested : node.nested)
+    std::ranges::move(anchors_of(nested, key.nested[nested.key]), std::back_inserter(anchors));
+  for (const std::vector<FilterPolicy::Node>& branches : node.choices) {
+    Anchor of_any_branch;
+    const auto add_first_anchor = [&](const FilterPolicy::Node& branch) {
+      const std::vector<Anchor> own = anchors_of(branch, key);
+      if (!own.empty()) of_any_branch.insert(of_any_branch.end(), own.front().begin(), own.front().end());
+      return !own.empty();
+    };
+    if (std::ranges::all_of(branches, add_first_anchor)) anchors.push_back(std::move(of_any_branch));
   }
-}
-
-void FilterIndex::find_candidates_in(const Key& key, const boost::json::object& object,
-                                     std::vector<const std::vector<std::uint32_t>*>& lists) {
-  for (const auto& member : object) {
-    const auto nested = key.nested.find(std::string_view(member.key()));
-    if (nested != key.nested.end()) find_candidates(nested->second, member.value(), lists);
-  }
+  return anchors;
 }
 
 void FilterIndex::find_matches(const boost::json::object& document, std::vector<std::uint32_t>& ids) const {
-  std::vector<const std::vector<std::uint32_t>*> lists;
-  find_candidates_in(top_, document, lists);
-  sort_and_drop_repeats(lists);
-  std::vector<std::uint32_t> candidates;
-  for (const auto* list : lists) candidates.insert(candidates.end(), list->begin(), list->end());
-  sort_and_drop_repeats(candidates);
-  for (const auto* tried : {&std::as_const(candidates), &unlisted_}) {
+  Search search(entries_.size());
+  search.visit(top_, document);
+  for (const auto* tried : {&search.candidates(), &unlisted_}) {
     for (const std::uint32_t at : *tried) {
       if (entries_[at].policy->matches(document)) ids.push_back(entries_[at].id);
     }

@@ -11,8 +11,9 @@
 
 namespace sluice {
 
-// Finds which of many filter policies match a message, without trying each. A policy that needs some key to equal one
-// of a few values is listed under those values, and is tried only on a message that has one of them.
+// Finds which of many filter policies match a message, without trying each whole. A policy is listed under a key that
+// it needs, by the values that the key may equal and the tests that it may pass. It is tried only if one of those
+// holds.
 class FilterIndex {
  public:
   struct Entry {
@@ -29,18 +30,19 @@ class FilterIndex {
   void find_matches(const boost::json::object& document, std::vector<std::uint32_t>& ids) const;
 
  private:
-  // The policies that are listed under one key, and under the keys nested in it.
+  // The entries that are listed under one key, and under the keys nested in it.
   struct Key {
     absl::flat_hash_map<std::string, std::vector<std::uint32_t>> by_value;
+    std::vector<std::pair<const FilterPolicy::Test*, std::uint32_t>> by_test;
     std::map<std::string, Key, std::less<>> nested;
   };
-  struct Anchor;
 
-  static void find_anchors(const FilterPolicy::Node& node, Key& key, std::vector<Anchor>& anchors);
-  static void find_candidates(const Key& key, const boost::json::value& value,
-                              std::vector<const std::vector<std::uint32_t>*>& lists);
-  static void find_candidates_in(const Key& key, const boost::json::object& object,
-                                 std::vector<const std::vector<std::uint32_t>*>& lists);
+  // Leaves of a policy, of which one must have a value that passes for the policy to match.
+  using Anchor = std::vector<std::pair<Key*, const FilterPolicy::Leaf*>>;
+
+  class Search;
+
+  static std::vector<Anchor> anchors_of(const FilterPolicy::Node& node, Key& key);
 
   std::vector<Entry> entries_;
   Key top_;

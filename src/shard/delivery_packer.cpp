@@ -34,7 +34,6 @@ Cause find_misfit(const Parcel::Rendered& message, const pb::Settings& queue) {
 }  // namespace
 
 Task<> DeliveryPacker::pack_delivery(pb::Import::Entry& entry, const OutgoingMove& leaving, Parcel& parcel) {
-  entry.set_follows(std::exchange(last_of_channel_[{leaving.partition, leaving.channel}], entry.number()));
   const auto [found, is_new] = targets_.try_emplace(queue_of(entry.partition()));
   Target& target = found->second;
   if (is_new) co_await look_up(found->first, target);

@@ -54,7 +54,6 @@ class DeliveryPacker {
   const Outreach& outreach_;
   std::map<QueueId, Target> targets_;
   std::map<PartitionId, QueuePtr> subscriptions_;
-  std::map<std::pair<PartitionId, std::string_view>, std::uint64_t> last_of_channel_;  // The load has the names.
 };
 
 }  // namespace sluice

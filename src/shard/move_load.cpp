@@ -1,5 +1,6 @@
 #include "shard/move_load.h"
 
+#include <algorithm>
 #include <optional>
 
 #include <absl/container/flat_hash_map.h>
@@ -69,12 +70,18 @@ Task<> seal_for_targets(ShardHost& host, std::vector<pb::Import::Entry*> entries
 
 }  // namespace
 
-MoveLoad::MoveLoad(const State& state, ShardId target) {
+MoveLoad::MoveLoad(const State& state, ShardId target, std::uint64_t after) {
   absl::flat_hash_map<std::uint64_t, std::size_t> published;  // By the body's position.
+  absl::flat_hash_map<std::pair<PartitionId, std::string_view>, std::uint64_t> last_of_channel;
   std::size_t bytes = 0;
-  for (const auto& [number, leaving] : state.moves.outbound().at(target).unsettled) {
+  const auto& unsettled = state.moves.outbound().at(target).unsettled;
+  items_.reserve(std::min(unsettled.size(), load_messages_max));
+  for (const auto& [number, leaving] : unsettled) {
     if (items_.size() == load_messages_max || bytes >= load_bytes_max) break;
-    Item& item = items_.emplace_back(Item{leaving, places_.bodies.size()});
+    const std::uint64_t follows =
+        leaving.move.delivery() ? std::exchange(last_of_channel[{leaving.partition, leaving.channel}], number) : 0;
+    if (number <= after) continue;
+    Item& item = items_.emplace_back(Item{leaving, places_.bodies.size(), follows});
     bytes += leaving.message.body.bytes;
     if (leaving.move.delivery()) {
       item.overtakes = overtakes_a_returned_message(state, leaving);
@@ -101,6 +108,7 @@ Task<> MoveLoad::pack(pb::Import& import, const pb::Reply& read, const SessionSc
     entry.set_number(leaving.move.number());
     entry.set_partition(leaving.move.target_partition());
     if (leaving.move.delivery()) {
+      entry.set_follows(item.follows);
       if (item.overtakes) entry.set_withheld(pb::Failure::OUT_OF_TURN);
       co_await packer.pack_delivery(entry, leaving, *parcel);
       continue;

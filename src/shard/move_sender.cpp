@@ -13,6 +13,7 @@
 namespace sluice {
 namespace {
 
+constexpr std::size_t trips_max = 3;
 constexpr Millis pause_before_retry{100};
 constexpr Millis pause_without_bodies{1000};
 constexpr Millis pause_without_key{2000};
@@ -29,20 +30,43 @@ void MoveSender::poke() {
   }
 }
 
+// A load that has been submitted.
+struct MoveSender::Trip {
+  std::uint64_t first = 0;
+  std::uint64_t last = 0;
+  Pending<pb::Reply> reply;
+};
+
+// Deliveries come in numbers, so their next load is packed and sent while the target writes the one before.
 Task<> MoveSender::deliver(std::shared_ptr<SessionScope> alive, ShardId target) {
-  while (!alive->ended() && !engine_.state().moves.outbound().at(target).unsettled.empty()) {
-    const pb::Reply reply = co_await carry_next(target);
-    if (reply.outcome() != pb::OK) {
+  const Moves::Outbound& stream = engine_.state().moves.outbound().at(target);
+  std::list<Trip> trips;
+  for (bool failed = false; !trips.empty() || (!alive->ended() && !stream.unsettled.empty());) {
+    if (trips.empty() && std::exchange(failed, false)) {
       co_await alive->pause(pause_before_retry);
-      continue;
+    } else if (trips.empty() || (!failed && !alive->ended() && trips.size() < trips_max && stream.deliveries != 0 &&
+                                 trips.back().last < stream.last_started)) {
+      const bool sent = co_await send_next(target, trips);
+      failed = !sent;
+    } else {
+      Pending<pb::Reply>& oldest = trips.front().reply;
+      const pb::Reply reply = co_await oldest;
+      const bool answered =
+          !alive->ended() && reply.outcome() == pb::OK && stream.unsettled.begin()->first == trips.front().first;
+      trips.pop_front();
+      failed |= !answered;
+      if (answered) settle_all(target, reply);
     }
-    alive->run([&] {
-      for (const pb::Result& result : reply.results()) settle(target, result);
-      engine_.advance(engine_.now());  // The next deliveries then share a frame with the ends of these.
-    });
-    while (!waiters_.empty() && arrived(waiters_.front())) release(waiters_.begin());
   }
   underway_.erase(target);
+}
+
+void MoveSender::settle_all(ShardId target, const pb::Reply& reply) {
+  session_.run([&] {
+    for (const pb::Result& result : reply.results()) settle(target, result);
+    engine_.advance(engine_.now());  // The next deliveries then share a frame with the ends of these.
+  });
+  while (!waiters_.empty() && arrived(waiters_.front())) release(waiters_.begin());
 }
 
 void MoveSender::settle(ShardId target, const pb::Result& answer) {
@@ -59,35 +83,40 @@ std::shared_ptr<const pb::Result> MoveSender::follow(MoveNumber move) {
   return followed_[move] = std::make_shared<pb::Result>();
 }
 
-Task<pb::Reply> MoveSender::carry_next(ShardId target) {
-  MoveLoad load(engine_.state(), target);
-
-  // This also waits until the moves, and the settling of earlier ones, are durable here.
-  Pending<pb::Reply> reading;
-  reply_(pb::Command::default_instance(), load.take_places(), reading.resolver());
-  pb::Reply read = co_await reading;
-  if (read.outcome() != pb::OK) {
-    co_await session_.pause(pause_without_bodies);
-    co_return read;
-  }
-
+// Returns whether it added a trip.
+Task<bool> MoveSender::send_next(ShardId target, std::list<Trip>& trips) {
   pb::Command command;
   command.set_shard(target);
   pb::Import& import = *command.mutable_import();
   import.set_source_shard(session_.shard());
+  if (!trips.empty()) import.set_settled_below(engine_.state().moves.outbound().at(target).unsettled.begin()->first);
+  MoveLoad load(engine_.state(), target, trips.empty() ? 0 : trips.back().last);
+
+  // This also waits until the moves, and the settling of earlier ones, are durable here.
+  Pending<pb::Reply> reading;
+  reply_(pb::Command::default_instance(), load.take_places(), reading.resolver());
+  const pb::Reply read = co_await reading;
+  if (read.outcome() != pb::OK) {
+    co_await session_.pause(pause_without_bodies);
+    co_return false;
+  }
   try {
     co_await load.pack(import, read, session_, host_, outreach_);
-  } catch (const Refusal& refusal) {
-    co_return reply_with(refusal.outcome());
+  } catch (const Refusal&) {
+    co_return false;
   }
   if (import.entries().empty()) {
     log_error(fmt::format("Moves from shard {} to shard {} wait for a master key that this server lacks",
                           session_.shard(), target));
     co_await session_.pause(pause_without_key);
-    co_return reply_with(pb::UNAVAILABLE);
+    co_return false;
   }
   shift_times(import, -session_.clock_lead());
-  co_return co_await ask(host_, std::move(command));
+  Trip& trip = trips.emplace_back();
+  trip.first = import.entries(0).number();
+  trip.last = import.entries().rbegin()->number();
+  host_.submit(std::move(command), trip.reply.resolver());
+  co_return true;
 }
 
 void MoveSender::after_arrival(Job job) {

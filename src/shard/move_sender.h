@@ -36,8 +36,11 @@ class MoveSender {
     Job job;
   };
 
+  struct Trip;
+
   Task<> deliver(std::shared_ptr<SessionScope> alive, ShardId target);
-  Task<pb::Reply> carry_next(ShardId target);
+  Task<bool> send_next(ShardId target, std::list<Trip>& trips);
+  void settle_all(ShardId target, const pb::Reply& reply);
   void settle(ShardId target, const pb::Result& answer);
   [[nodiscard]] bool arrived(const Waiter& waiter) const;
   void release(std::list<Waiter>::iterator waiter);

@@ -22,7 +22,8 @@ bool Engine::at_bound(const Partition& partition) const {
 
 // Its queue takes all that it is given, and only the server is behind. Publishers then wait, and nothing is lost.
 bool Engine::is_outrun(const Partition& partition) const {
-  return partition.relay->in_transit != 0 && partition.relay->refused_at + refusal_remembered_for <= now_;
+  return (partition.relay->in_transit != 0 || may_relay(partition)) &&
+         partition.relay->refused_at + refusal_remembered_for <= now_;
 }
 
 bool Engine::must_shed(const Partition& partition) const {

@@ -85,7 +85,7 @@ void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entr
   Partition* target = find_live(entry.partition());
   if (!target) {
     result.set_refusal(pb::Failure::QUEUE_MISSING);
-  } else if (state_.moves.inbound(request.source_shard()).refused.contains(entry.follows())) {
+  } else if (entry.follows() != 0 && state_.moves.inbound(request.source_shard()).may_have_refused(entry.follows())) {
     result.set_refusal(pb::Failure::OUT_OF_TURN);
   } else if (entry.withheld() != pb::Failure::NONE) {
     result.set_refusal(entry.withheld());
@@ -99,7 +99,7 @@ void Engine::import_one(const pb::Import& request, const pb::Import::Entry& entr
     answered.set_source_shard(request.source_shard());
     answered.set_number(entry.number());
     answered.set_refused(result.refusal() != pb::Failure::NONE);
-    answered.set_settled_below(request.entries(0).number());
+    answered.set_settled_below(request.settled_below() != 0 ? request.settled_below() : request.entries(0).number());
   });
   if (target) follow_up(*target);
 }

@@ -9,13 +9,6 @@ constexpr Seconds pause_for_room_among_moves{1};
 
 }  // namespace
 
-void Engine::list_if_postable(Partition& partition) {
-  Relay& relay = *partition.relay;
-  if (relay.target != Relay::Target::endpoint || relay.listed) return;
-  relay.listed = partition.dropped || partition.scheduler.has_match(whole_queue());
-  if (relay.listed) postable_.push_back(partition.id());
-}
-
 std::vector<PartitionId> Engine::take_postable() {
   for (const PartitionId id : postable_) {
     if (Partition* partition = state_.find(id); partition && partition->relay) partition->relay->listed = false;

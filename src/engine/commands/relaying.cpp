@@ -11,12 +11,13 @@
 namespace sluice {
 namespace {
 
-constexpr std::uint32_t relay_window_max = 512;
+constexpr std::uint32_t relay_window_max = 1024;
 
 // Of all the shard's subscriptions together. Each may have a few beyond it, so that none waits for another's queue.
-constexpr std::size_t deliveries_in_transit_max = 4096;
+constexpr std::size_t deliveries_in_transit_max = 2048;
 constexpr std::uint32_t deliveries_in_transit_each = 4;
 
+constexpr int deliveries_per_turn = 4;
 constexpr std::uint64_t messages_taken_at_bound = 100;
 
 constexpr Millis pause_for_queue_min{10};
@@ -57,7 +58,26 @@ bool Engine::may_relay(const Partition& partition) const {
   const bool has_share = relay.in_transit < deliveries_in_transit_each ||
                          relay.in_transit + state_.moves.delivery_count() < deliveries_in_transit_max;
   return relay.target == Relay::Target::queue && !relay.draining && relay.in_transit < relay.window && has_share &&
-         partition.scheduler.has_match(whole_queue());
+         relay.resume_at <= now_ && !partition.has_chores() && partition.scheduler.has_match(whole_queue());
+}
+
+void Engine::list_if_due(Partition& partition) {
+  Relay& relay = *partition.relay;
+  if (relay.listed) return;
+  const bool posts = relay.target == Relay::Target::endpoint;
+  relay.listed = posts ? partition.dropped || partition.scheduler.has_match(whole_queue()) : may_relay(partition);
+  if (relay.listed) posts ? postable_.push_back(partition.id()) : relaying_.push_back(partition.id());
+}
+
+void Engine::relay_in_turns(int steps_max) {
+  for (int steps = 0; steps < steps_max && !relaying_.empty(); steps += deliveries_per_turn) {
+    Partition* partition = state_.find(relaying_.front());
+    relaying_.pop_front();
+    if (!partition) continue;
+    for (int left = deliveries_per_turn; left > 0 && may_relay(*partition); --left) relay_next(*partition);
+    partition->relay->listed = false;
+    follow_up(*partition);
+  }
 }
 
 void Engine::relay_next(Partition& partition) {

@@ -41,6 +41,7 @@ std::optional<OutgoingMove> Moves::take(ShardId target, std::uint64_t number) {
 void Moves::note_answered(const pb::MoveAnswered& fact) {
   Inbound& stream = inbound_[fact.source_shard()];
   stream.last_answered = fact.number();
+  stream.settled_below = std::max(stream.settled_below, fact.settled_below());
   stream.refused.erase(stream.refused.begin(), stream.refused.lower_bound(fact.settled_below()));
   if (fact.refused()) stream.refused.insert(fact.number());
 }
@@ -62,7 +63,9 @@ void Moves::save(pb::Counters& counters) const {
 void Moves::restore(const pb::Counters& counters) {
   for (const auto& saved : counters.outbound()) outbound_[saved.target_shard()].last_started = saved.last_started();
   for (const auto& saved : counters.inbound()) {
-    inbound_[saved.source_shard()] = {saved.last_answered(), {saved.refused().begin(), saved.refused().end()}};
+    Inbound& stream = inbound_[saved.source_shard()];
+    stream.last_answered = saved.last_answered();
+    stream.refused = {saved.refused().begin(), saved.refused().end()};
   }
 }
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <utility>
 
+#include <absl/container/btree_map.h>
+
 #include "engine/index/channel.h"
 #include "engine/index/usage.h"
 #include "schema/stored/facts.pb.h"
@@ -34,6 +36,12 @@ class Moves {
   struct Inbound {
     std::uint64_t last_answered = 0;
     std::set<std::uint64_t> refused;  // Kept until the source has settled them, so that a repeat gets the same answer.
+    std::uint64_t settled_below = 0;
+
+    // Only a request that was long on its way asks about one that is forgotten.
+    [[nodiscard]] bool may_have_refused(std::uint64_t number) const {
+      return number < settled_below || refused.contains(number);
+    }
   };
 
   explicit Moves(Usage& usage) : usage_(usage) {}
@@ -68,7 +76,7 @@ class Moves {
   std::size_t deliveries_ = 0;
   std::map<ShardId, Outbound> outbound_;
   std::map<ShardId, Inbound> inbound_;
-  std::map<std::pair<PartitionId, Sequence>, const OutgoingMove*> by_message_;
+  absl::btree_map<std::pair<PartitionId, Sequence>, const OutgoingMove*> by_message_;
 };
 
 }  // namespace sluice

@@ -14,6 +14,7 @@ struct Relay {
 
   Target target = Target::unknown;
   pb::DeliveryStatus status;
+  bool listed = false;           // Among those that the engine has a delivery to start for.
   SegmentId losses_segment = 0;  // Of the last fact of its losses, if there is one.
   Instant give_up_at;            // Until then, there is no room for its dead letters among the moves.
 
@@ -25,9 +26,6 @@ struct Relay {
   Instant refused_at;
   Instant resume_at;
   Millis pause{0};
-
-  // Toward an endpoint.
-  bool listed = false;  // Among the engine's postable partitions.
 };
 
 }  // namespace sluice
