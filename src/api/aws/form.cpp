@@ -4,6 +4,7 @@
 
 #include "api/aws/errors.h"
 #include "api/aws/protocols.h"
+#include "base/byte_search.h"
 #include "http/query.h"
 #include "model/characters.h"
 
@@ -13,12 +14,16 @@ namespace {
 constexpr std::ptrdiff_t form_parameters_max = 5000;  // A full batch with every attribute has about 400.
 constexpr std::ptrdiff_t form_depth_max = 16;
 
-std::string decode_form_text(std::string_view text, std::string_view name) {
-  std::optional<std::string> decoded = http::decode_query_text(text);
-  if (!decoded)
-    throw Error(errors::malformed_input, "In {}, two hexadecimal digits must follow each %.", excerpt(name));
-  if (!is_utf8(*decoded)) throw Error(errors::malformed_input, "The parameter {} is not UTF-8.", excerpt(name));
-  return std::move(*decoded);
+// The result is `text` itself, if that has no escape, or else is kept in `buffer`.
+std::string_view decode_form_text(std::string_view text, std::string_view name, std::string& buffer) {
+  if (find_first_byte(text, [](auto byte) { return (byte == '%') | (byte == '+'); }) < text.size()) {
+    std::optional<std::string> decoded = http::decode_query_text(text);
+    if (!decoded)
+      throw Error(errors::malformed_input, "In {}, two hexadecimal digits must follow each %.", excerpt(name));
+    text = buffer = std::move(*decoded);
+  }
+  if (!is_utf8(text)) throw Error(errors::malformed_input, "The parameter {} is not UTF-8.", excerpt(name));
+  return text;
 }
 
 void add_form_parameter(json::object& form, std::string_view name, std::string_view value) {
@@ -38,11 +43,15 @@ void add_form_parameter(json::object& form, std::string_view name, std::string_v
 }
 
 void add_form_parameters(json::object& form, std::string_view text) {
-  if (std::ranges::count(text, '&') >= form_parameters_max) {
-    throw Error(errors::invalid_parameter_value, "A request may have at most {} parameters.", form_parameters_max);
+  std::ptrdiff_t separators = 0;
+  for (std::size_t at = text.find('&'); at != std::string_view::npos; at = text.find('&', at + 1)) {
+    if (++separators == form_parameters_max)
+      throw Error(errors::invalid_parameter_value, "A request may have at most {} parameters.", form_parameters_max);
   }
+  std::string decoded_name;
+  std::string decoded_value;
   for (const auto& [name, value] : http::split_query(text)) {
-    add_form_parameter(form, decode_form_text(name, name), decode_form_text(value, name));
+    add_form_parameter(form, decode_form_text(name, name, decoded_name), decode_form_text(value, name, decoded_value));
   }
 }
 
