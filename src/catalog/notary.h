@@ -28,6 +28,7 @@ class Notary {
 
  private:
   Task<> load_key();
+  void store_key(CatalogEdit& edit) const;
 
   const Catalog& catalog_;
   const Keyring& keyring_;

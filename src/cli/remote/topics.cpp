@@ -61,9 +61,7 @@ bool is_failing(const json::value& subscription) {
 
 std::string status_cell(const json::value& subscription) {
   if (!deliveries_of(subscription)) return "unavailable";
-  const std::string state = subscription.at("pending") == true ? "pending"
-                            : is_failing(subscription)         ? "failing"
-                                                               : "ok";
+  std::string state = subscription.at("pending") == true ? "pending" : is_failing(subscription) ? "failing" : "ok";
   if (!is_failing(subscription)) return state;
   return fmt::format("{}: {}", state, text_at(deliveries_of(subscription)->at("lastFailure"), "cause"));
 }

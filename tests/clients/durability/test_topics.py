@@ -97,6 +97,8 @@ def test_encryption_can_be_turned_on_over_a_signing_key(tmp_path):
     with Server(tmp_path, *master_key_flags(tmp_path)) as server:
         for envelope in (before, publish(server)):
             check_signature(envelope, server)
+        run_sluice("backup", "--data", server.data, tmp_path / "backup")
+    assert b"PRIVATE KEY" not in (tmp_path / "backup").read_bytes()
 
 
 @pytest.mark.parametrize("into", ["directory", "database"])

@@ -36,7 +36,7 @@ class Topics : public testing::Test {
   using Change = std::function<void(pb::QueueDefinition&)>;
 
   Topics() {
-    world.outreach() = {.client = &endpoints, .posts_max = 3 * 32};
+    world.outreach() = {.client = &endpoints, .posts_max = 96};
     world.restart();
     world.edit([](CatalogEdit& edit) { edit.create_queue(default_topic("news")); });
     topic = world.broker().catalog().find("@news");
