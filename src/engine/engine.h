@@ -231,7 +231,7 @@ class Engine {
   void release_posts(Partition& partition);
 
   // giving_up.cpp
-  [[nodiscard]] bool at_bound(const Partition& partition) const;
+  [[nodiscard]] bool at_bound(const Partition& partition, std::uint64_t bytes_max) const;
   [[nodiscard]] bool is_outrun(const Partition& partition) const;
   [[nodiscard]] bool must_shed(const Partition& partition) const;
   [[nodiscard]] bool outruns_a_subscription(const pb::Send& request) const;

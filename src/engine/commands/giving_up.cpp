@@ -14,10 +14,14 @@ constexpr Millis pause_before_giving_up{100};
 
 }  // namespace
 
-bool Engine::at_bound(const Partition& partition) const {
+// A backlog may take no more memory than its topic has left of half the index. So however many subscribers are dead,
+// they come to equal shares and leave room for the others.
+bool Engine::at_bound(const Partition& partition, std::uint64_t bytes_max) const {
+  const std::uint64_t of_topic = memory_.index_bytes_max / 2;
+  const std::uint64_t left = of_topic - std::min(of_topic, partition.queue_memory ? partition.queue_memory->used() : 0);
   const Totals& totals = partition.totals();
-  return totals.ready + totals.hidden > backlog_messages_max || totals.bytes > partition.settings().queue_bytes_max() ||
-         memory_held_by(partition) > memory_.index_bytes_max / backlogs_per_index;
+  return totals.ready + totals.hidden > backlog_messages_max || totals.bytes > bytes_max ||
+         memory_held_by(partition) > std::min(left, memory_.index_bytes_max / backlogs_per_index);
 }
 
 // Its queue takes all that it is given, and only the server is behind. Publishers then wait, and nothing is lost.
@@ -27,13 +31,16 @@ bool Engine::is_outrun(const Partition& partition) const {
 }
 
 bool Engine::must_shed(const Partition& partition) const {
-  return partition.messages().size() > 1 && at_bound(partition) && !is_outrun(partition);
+  return partition.messages().size() > 1 && at_bound(partition, partition.settings().queue_bytes_max()) &&
+         !is_outrun(partition);
 }
 
+// A subscriber that lowers its own bound must not slow the publishers by that.
 bool Engine::outruns_a_subscription(const pb::Send& request) const {
   const auto is_full = [this](PartitionId id) {
     const Partition* taker = state_.find(id);
-    return taker && taker->relay && !taker->dropped && is_outrun(*taker) && at_bound(*taker);
+    return taker && taker->relay && !taker->dropped && is_outrun(*taker) &&
+           at_bound(*taker, std::max(taker->settings().queue_bytes_max(), backlog_bytes_default));
   };
   return std::any_of(request.entries().begin(), request.entries().end(), [&](const pb::Send::Entry& entry) {
     return std::any_of(entry.takers().begin(), entry.takers().end(), is_full);

@@ -154,20 +154,36 @@ TEST_F(Topics, ABacklogPastItsBoundGivesUpItsOldest) {
   EXPECT_THAT(take(tight), ElementsAre("d"));
 }
 
-TEST_F(Topics, PublishersWhoOutrunAWillingQueueAreThrottledAndLoseNothing) {
+TEST_F(Topics, PublishersWhoOutrunAWillingQueueAreThrottledOnlyAtTheServersBoundAndLoseNothing) {
   const QueuePtr jobs = queue("jobs");
-  const QueuePtr subscription =
-      subscribe("jobs", [](pb::QueueDefinition& each) { each.mutable_settings()->set_queue_bytes_max(10); });
-  world.writers.held = true;
-  std::array<Call<std::vector<Published>>, 40> calls;
-  for (auto& call : calls) world.begin(call, world.broker().publish(topic, one_message("", "x")));
-  world.loops.settle();
-  world.writers.held = false;
-  world.loops.wait(1s);
-  const auto throttled = std::ranges::count(calls, pb::THROTTLED, &Call<std::vector<Published>>::refusal);
+  subscribe("jobs", [](pb::QueueDefinition& each) { each.mutable_settings()->set_queue_bytes_max(10); });
+  const auto throttled_of_a_burst = [&] {
+    world.writers.held = true;
+    std::array<Call<std::vector<Published>>, 100> calls;
+    for (auto& call : calls) world.begin(call, world.broker().publish(topic, one_message("", "x")));
+    world.loops.settle();
+    world.writers.held = false;
+    world.loops.wait(1s);
+    return std::ranges::count(calls, pb::THROTTLED, &Call<std::vector<Published>>::refusal);
+  };
+  EXPECT_EQ(throttled_of_a_burst(), 0);
+  world.broker().memory().index_bytes_max = 20'000;
+  const auto throttled = throttled_of_a_burst();
   EXPECT_GT(throttled, 0);
-  EXPECT_EQ(world.count(jobs).ready(), calls.size() - throttled);
-  EXPECT_EQ(only_loss(subscription).dropped(), 0U);
+  EXPECT_EQ(world.count(jobs).ready(), 200 - throttled);
+}
+
+TEST_F(Topics, ManyBlockedSubscribersLeaveMemoryForOneThatIsNot) {
+  queue("full", 1);
+  for (int at = 0; at < 20; ++at) subscribe("full~" + std::to_string(at));
+  const QueuePtr jobs = queue("jobs");
+  subscribe("jobs");
+  world.broker().memory().index_bytes_max = 400'000;
+  world.broker().memory().index.set_limit(400'000);
+  for (int round = 0; round < 100; ++round) {
+    publish("x", "", 3);
+    ASSERT_EQ(take(jobs).size(), 3U);
+  }
 }
 
 TEST_F(Topics, WhatOutlivesItsBacklogIsCountedForGood) {
