@@ -132,8 +132,12 @@ void Caller::deny_queue(Access access, std::string_view queue_name) const {
     require_format_level(gate_->catalog_.format_level(), channel_access_level, "A grant on channels");
   }
   const bool by_policy = granted(access.permission, queue_name).has_value();
-  deny(fmt::format("perform {} on this {}{}", access.action, has_topic_mark(queue_name) ? "topic" : "queue",
-                   by_policy ? ", whose policy denies it" : ""));
+  const bool is_topic = has_topic_mark(queue_name);
+  const bool lacks_mark = is_topic && granted(access.permission, queue_name.substr(1)).has_value();
+  const std::string_view why = by_policy    ? ", whose policy denies it"
+                               : lacks_mark ? ", since a grant on a topic begins with @"
+                                            : "";
+  deny(fmt::format("perform {} on this {}{}", access.action, is_topic ? "topic" : "queue", why));
 }
 
 void Caller::deny_channels(Access access, const ChannelSet& channels, const Selector& selector) const {

@@ -100,6 +100,9 @@ class Engine {
   [[nodiscard]] bool has_message_to_post(PartitionId id) const;
   void end_post(PartitionId id, const PostReport& report);
 
+  // The last message that a subscription has dropped since the last call, for the log.
+  std::optional<std::pair<PartitionId, Cause>> take_last_drop() { return std::exchange(last_drop_, {}); }
+
   // Removes a message that can never be delivered, if it is still there.
   void discard(PartitionId id, Sequence sequence);
 
@@ -250,6 +253,7 @@ class Engine {
   Instant now_;
   std::vector<PartitionId> touched_;
   std::vector<PartitionId> postable_;
+  std::optional<std::pair<PartitionId, Cause>> last_drop_;
   std::deque<PartitionId> relaying_;  // The subscriptions that can start a delivery to a queue, in turn.
   std::set<std::pair<Instant, PartitionId>> deadlines_;  // Each partition's next deadline, or a time before it.
 };

@@ -61,7 +61,9 @@ class FilterPolicyReader {
       FilterPolicy::Node& nested = descend(*node, key, levels);
       return read(value.get_object(), nested, depth + 1, levels);
     }
-    if (!value.is_array()) throw bad_filter_policy(fmt::format("\"{}\" must be an object or an array", excerpt(key)));
+    if (!value.is_array())
+      throw bad_filter_policy(
+          fmt::format(R"("{}" must be an object or an array: list its values, as in ["a"])", excerpt(key)));
     const json::array& alternatives = value.get_array();
     if (alternatives.empty()) throw bad_filter_policy(fmt::format("the array of \"{}\" is empty", excerpt(key)));
     if (++keys_ > filter_keys_max) throw bad_filter_policy(fmt::format("it can have at most {} keys", filter_keys_max));

@@ -71,6 +71,16 @@ void check_loopback(const net::Listener& listener, const std::string& address) {
       "{} is open to other machines; give --config a key from `sluice keygen`, or add --allow-anonymous", address));
 }
 
+void warn_of_forbidden_endpoints(const Catalog& catalog, const ServeOptions& options) {
+  if (!options.allowed_endpoints.empty()) return;
+  const auto is_called = [](const QueuePtr& each) {
+    const pb::Subscription& subscription = each->definition().subscription();
+    return subscription.protocol() != pb::Subscription::SQS && subscription.state() == pb::Subscription::CONFIRMED;
+  };
+  if (std::ranges::any_of(catalog.list("", "", queues_max, Catalog::Listed::subscriptions), is_called))
+    log_warning("There are subscriptions over HTTP, and without --allow-endpoint every delivery to them fails");
+}
+
 // The loops and pools. Each may post to the others, so all stop before any is destroyed.
 class Threads {
  public:
@@ -170,6 +180,7 @@ void serve(const ServeOptions& options, const ConfigFile& config) {
   apply_declarations(declarations, broker, node.keyring(), main_loop);
   gate.log_policy_warnings();
   log_obstacles(declarations.topics, declarations.here, node.catalog(), gate);
+  warn_of_forbidden_endpoints(node.catalog(), options);
   Router router(broker, move_tasks, gate, options, [&core] { return core->cluster_status(); });
   admission.capacity->keep_files(files_to_keep(options, node.catalog().shard_count()));
   server.start([&router](http::Request& request) { return router.handle(request); });

@@ -21,6 +21,8 @@ constexpr Millis pause_between_probes{500};
 
 constexpr Millis footprint_check_interval{10};
 
+constexpr Seconds pause_between_logged_drops{60};
+
 std::size_t cache_bytes_of(const Platform& platform) {
   return std::min(platform.limits.cache_bytes, platform.memory->cache.limit());
 }
@@ -187,6 +189,7 @@ void ShardSession::follow_up() {
   polls_.serve_awakened();
   move_sender_.poke();
   courier_.poke();
+  if (const auto drop = engine_.take_last_drop()) log_drop(drop->first, drop->second);
   commit_.flush_soon();
   history_->poke();
   charge_memory();
@@ -209,6 +212,15 @@ void ShardSession::charge_memory() {
   } else {
     cache_charge_.set(commit_.cached_bytes());
   }
+}
+
+void ShardSession::log_drop(PartitionId partition, Cause cause) {
+  if (loop_.now() < drop_logged_at_ + pause_between_logged_drops) return;
+  const QueuePtr subscription = home_.host.catalog().find(queue_of(partition));
+  if (!subscription) return;
+  drop_logged_at_ = loop_.now();
+  log_warning(fmt::format("The subscription {} dropped a message. {} `sluice subscriptions` counts every drop",
+                          subscription->name(), kind_of(cause).sentence));
 }
 
 void ShardSession::check_footprint() {

@@ -65,6 +65,7 @@ class ShardSession final : public SessionScope {
   void follow_up();
   void charge_memory();
   void check_footprint();
+  void log_drop(PartitionId partition, Cause cause);
   Task<> watch_for_room(std::shared_ptr<SessionScope> alive);
   void give_back(const Answer& unsent, Seconds pause_if_unread);
   void discard_damaged(const Answer& answer);
@@ -90,6 +91,7 @@ class ShardSession final : public SessionScope {
   MemoryCharge cache_charge_{memory_.cache};
   MemoryCharge log_charge_{memory_.index};
   Instant footprint_checked_at_;
+  Instant drop_logged_at_;
   std::optional<History> history_;  // From the start, when the engine has recovered.
 
   Instant logged_time_;

@@ -53,6 +53,16 @@ void put_deliveries(json::object& entry, const api::SubscriptionStatus& status, 
   entry.emplace("deliveries", std::move(described));
 }
 
+// Only about the queues that the caller may see.
+void put_warnings(json::object& entry, const Call& call, const Queue& subscription) {
+  json::array warnings;
+  for (const api::Obstacle& obstacle :
+       api::find_obstacles(call.broker.catalog(), call.gate, call.options, subscription)) {
+    if (call.caller.may(auth::inspecting, obstacle.queue)) warnings.emplace_back(obstacle.sentence);
+  }
+  if (!warnings.empty()) entry.emplace("warnings", std::move(warnings));
+}
+
 json::object describe_subscription(const Call& call, const api::SubscriptionStatus& status) {
   const Queue& queue = *status.subscription;
   const pb::Subscription& subscription = queue.definition().subscription();
@@ -72,17 +82,8 @@ json::object describe_subscription(const Call& call, const api::SubscriptionStat
   add("channels", to_string(queue.settings().relay().selector()));
   add("deadLetterQueue", queue.settings().dead_letter().queue_name());
   if (status.report) put_deliveries(entry, status, *status.report);
+  put_warnings(entry, call, queue);
   return entry;
-}
-
-// Only about the queues that the caller may see.
-void put_warnings(json::object& entry, const Call& call, const Queue& subscription) {
-  json::array warnings;
-  for (const api::Obstacle& obstacle :
-       api::find_obstacles(call.broker.catalog(), call.gate, call.options, subscription)) {
-    if (call.caller.may(auth::inspecting, obstacle.queue)) warnings.emplace_back(obstacle.sentence);
-  }
-  if (!warnings.empty()) entry.emplace("warnings", std::move(warnings));
 }
 
 struct TopicTotals {
@@ -205,7 +206,6 @@ Task<json::object> describe_topic_or_subscription(const Call& call, QueuePtr que
     const api::SubscriptionStatus status = co_await api::status_of(call.broker, queue);
     entry = describe_subscription(call, status);
     entry.emplace("mayChange", call.caller.may(changing_subscription, *queue) || call.caller.owns(*queue));
-    put_warnings(entry, call, *queue);
   }
   // A policy may name other channels.
   if (call.caller.may(queue->is_topic() ? inspecting_all : reading_subscription, *queue))

@@ -8,6 +8,7 @@
 
 #include "catalog/relatives.h"
 #include "model/characters.h"
+#include "model/topics.h"
 
 namespace sluice::api {
 namespace {
@@ -52,7 +53,9 @@ Task<> audit_move_task(const Call& call, const Queue& source, std::string_view t
   const std::vector<pb::MoveTask> tasks = call.move_tasks.list(source.id());
   const auto task = std::ranges::find(tasks, task_id, &pb::MoveTask::id);
   if (task == tasks.end() || task->to_move() == 0) co_return;
-  const Deed deed{.action = pb::AuditEntry::REDRIVE, .messages = task->to_move(), .destination = task->destination()};
+  // A subscription takes back only its own dead letters, and how many those are is not yet known.
+  const std::uint64_t messages = has_topic_mark(task->destination()) ? 0 : task->to_move();
+  const Deed deed{.action = pb::AuditEntry::REDRIVE, .messages = messages, .destination = task->destination()};
   co_await audit(call, source, task->selector(), deed);
 }
 

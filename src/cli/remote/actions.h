@@ -92,6 +92,9 @@ inline bool is_subscription_name(std::string_view name) {
 std::string find_subscription(Session& session, const std::string& name);
 json::value describe_subscription(Session& session, const std::string& name);
 
+// Says on standard error what keeps the subscription from delivering, if anything does.
+void note_obstacles(Session& session, const std::string& name);
+
 // channels.cpp
 Action list_channels, set_or_list_rules;
 

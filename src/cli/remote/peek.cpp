@@ -170,6 +170,7 @@ void explain_waits(Session& session, const Arguments& arguments) {
                text_at(wait, "text")});
   }
   if (!arguments.json) list_at(answer, "waits").empty() ? print_line("No message waits.") : table.print();
+  if (is_subscription_name(arguments.queue)) note_obstacles(session, arguments.queue);
   if (const std::string groups = names_at(answer, "consumerGroups"); !groups.empty())
     print_note(fmt::format("Its consumer groups hold messages of their own: {}.", groups));
   if (const std::string branch = find_branch(session, arguments.queue, arguments.channel); !branch.empty())

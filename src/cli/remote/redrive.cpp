@@ -65,6 +65,7 @@ void redrive_messages(Session& session, const Arguments& arguments) {
   const std::string line = fmt::format("Moved {} of {} ({})", number_at(redrive, "moved"),
                                        count_of(number_at(redrive, "toMove"), "message"), status);
   arguments.json ? print_json(redrive) : print_line(line);
+  if (is_subscription_name(arguments.destination)) note_obstacles(session, arguments.destination);
   if (status == "failed") throw std::runtime_error(text_at(redrive, "failure"));
   if (status == "cancelled" && !arguments.cancel) throw std::runtime_error("someone cancelled the redrive");
 }

@@ -59,10 +59,19 @@ bool is_failing(const json::value& subscription) {
   return deliveries && number_at(*deliveries, "failingSince") != 0;
 }
 
-std::string status_cell(const json::value& subscription) {
+// A restart forgets the last failure, so what the catalog and the backlog show counts too.
+std::string_view state_of(const json::value& subscription) {
+  constexpr std::int64_t behind_after_millis = 10'000;
   if (!deliveries_of(subscription)) return "unavailable";
-  std::string state = subscription.at("pending") == true ? "pending" : is_failing(subscription) ? "failing" : "ok";
-  if (!is_failing(subscription)) return state;
+  if (subscription.at("pending") == true) return "pending";
+  if (is_failing(subscription)) return "failing";
+  if (!list_at(subscription, "warnings").empty()) return "warning";
+  return number_at(*deliveries_of(subscription), "oldestAgeMillis") > behind_after_millis ? "behind" : "ok";
+}
+
+std::string status_cell(const json::value& subscription) {
+  const std::string_view state = state_of(subscription);
+  if (!is_failing(subscription)) return std::string(state);
   return fmt::format("{}: {}", state, text_at(deliveries_of(subscription)->at("lastFailure"), "cause"));
 }
 
@@ -136,7 +145,8 @@ json::object subscription_attributes(const Arguments& arguments, const Location&
   return attributes;
 }
 
-// SNS accepts a subscription that cannot deliver, and then drops its messages.
+}  // namespace
+
 void note_obstacles(Session& session, const std::string& name) {
   try {
     const json::value subscription = describe_subscription(session, name);
@@ -145,8 +155,6 @@ void note_obstacles(Session& session, const std::string& name) {
   } catch (const Refused&) {  // NOLINT(bugprone-empty-catch): it is only advice, and the key may not look.
   }
 }
-
-}  // namespace
 
 std::string find_subscription(Session& session, const std::string& name) {
   std::string_view wanted = name;
@@ -196,7 +204,7 @@ void list_subscriptions(Session& session, const Arguments& arguments) {
   Table table({"SUBSCRIPTION", "TO", ">BACKLOG", ">OLDEST", ">DELIVERED", ">DROPPED", ">DEAD-LETTERED", "STATUS"});
   for (const json::value& each : list_all(session, "subscriptions", {{"topic", arguments.queue}})) {
     const json::value* deliveries = deliveries_of(each);
-    if (arguments.failing && deliveries && !is_failing(each)) continue;
+    if (arguments.failing && (status_cell(each) == "ok" || status_cell(each) == "pending")) continue;
     if (arguments.json) print_json(each);
     table.add({short_name(each), brief_endpoint(each), figure_cell(deliveries, "backlog"), oldest_cell(deliveries),
                figure_cell(deliveries, "delivered"), figure_cell(deliveries, "dropped"),

@@ -83,6 +83,7 @@ void Engine::note_delivered(Partition& partition) {
 }
 
 void Engine::count_loss(Partition& partition, Cause cause, bool dead_lettered) {
+  if (!dead_lettered) last_drop_ = {partition.id(), cause};
   record(partition.id(), [&](pb::Fact& fact) {
     auto& entries = *(*fact.mutable_losses() = partition.relay->status.losses()).mutable_entries();
     const auto found = std::find_if(entries.begin(), entries.end(), [&](auto& each) { return each.cause() == cause; });

@@ -48,7 +48,9 @@ class TopicReader {
         topic.tags = read_tags(value, trial_);
       } else if (key != "name" && key != "subscriptions") {
         if (std::ranges::count(topic_attribute_names(), name) == 0) {
-          throw std::runtime_error("no such attribute of a topic; a subscription's go in a [[topics.subscriptions]]");
+          throw std::runtime_error(
+              "no such attribute of a topic; a subscription's go in a [[topics.subscriptions]], and flags at the top "
+              "of the file");
         }
         add_attribute(topic, name, document_or_value(value), file_.mistake(value, key, "").what());
       }
@@ -124,7 +126,7 @@ class TopicReader {
     const toml::node* url = table.get("url");
     const toml::node* channel = table.get("channel");
     if ((queue != nullptr) == (url != nullptr))
-      throw file_.mistake(table, "subscriptions", "each needs either a queue or a url");
+      throw file_.mistake(table, "subscriptions", "each needs either a queue or a url, spelled so");
     if (channel && (!queue || !is_channel_id(channel->value_or(std::string()))))
       throw file_.mistake(*channel, "channel", "give a queue, and a channel's id or a prefix followed by *, in quotes");
     subscription.place = (queue ? file_.mistake(*queue, "queue", "") : file_.mistake(*url, "url", "")).what();

@@ -115,6 +115,7 @@ def test_a_backup_holds_backlogs_drop_counts_tokens_and_the_certificate(tmp_path
         topic.publish_all(["first", "second"])
         unanswered = {call.body for call in listener.take(2)}
         wait_for_backlog(admin, dropping)
+        assert server.output.count("dropped a message. The queue does not exist.") == 1
         run_sluice("backup", "--data", server.data, tmp_path / "backup")
 
     listener.answer = 200

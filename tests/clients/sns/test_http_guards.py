@@ -64,6 +64,7 @@ def test_each_connection_is_checked_and_what_was_held_back_goes_once_allowed(tmp
         failure = wait_for_failure(admin, subscription)
         assert (failure["cause"], "--allow-endpoint" in failure["detail"]) == ("endpoint-not-allowed", True)
         assert listener.connections == connections
+        assert ("without --allow-endpoint" in server.output) == (not flags)
 
         server.flags = allowing
         server.crash_and_restart()

@@ -51,6 +51,9 @@ def test_a_failing_subscription_is_explained_and_its_dead_letters_are_redriven(s
     with sluice.start("subscribe", name, name, "--dead-letter-queue", f"{name}-dead") as subscribing:
         assert f"The queue {name} does not exist" in subscribing.communicate()[1].decode()
     typed = f"{topic.name}:{name}"
+    assert sluice.table("subscriptions", name, "--failing")[0][-1] == "warning"
+    with sluice.start("explain", typed) as explaining:
+        assert f"The queue {name} does not exist" in explaining.communicate()[1].decode()
     first, second = [topic.publish()["MessageId"] for _ in range(2)]
     wait_for(lambda: sluice.json("subscriptions", typed)[0]["deliveries"]["deadLettered"] == 2)
     assert sluice.table("subscriptions", name, "--failing")[0][-2:] == ["failing:", "queue-missing"]
@@ -63,6 +66,8 @@ def test_a_failing_subscription_is_explained_and_its_dead_letters_are_redriven(s
     assert take_envelope(queue)["MessageId"] == second
     assert sluice("redrive", typed) == "Moved 1 of 1 message (completed)\n"
     assert take_envelope(queue)["MessageId"] == first
+    newest = sluice.json("audit", f"{name}-dead")[0]
+    assert (newest["action"], newest.get("messages", 0)) == ("redrive", 0), "it must not count others' dead letters"
 
 
 def test_a_backlog_takes_the_commands_for_queues(sluice, topic, jobs, dead, name):
