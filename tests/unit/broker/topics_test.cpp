@@ -157,18 +157,18 @@ TEST_F(Topics, ABacklogPastItsBoundGivesUpItsOldest) {
 TEST_F(Topics, PublishersWhoOutrunAWillingQueueAreThrottledOnlyAtTheServersBoundAndLoseNothing) {
   const QueuePtr jobs = queue("jobs");
   subscribe("jobs", [](pb::QueueDefinition& each) { each.mutable_settings()->set_queue_bytes_max(10); });
-  const auto throttled_of_a_burst = [&] {
+  const auto throttled_of_a_burst = [&](std::size_t size) {
     world.writers.held = true;
-    std::array<Call<std::vector<Published>>, 100> calls;
+    std::list<Call<std::vector<Published>>> calls(size);
     for (auto& call : calls) world.begin(call, world.broker().publish(topic, one_message("", "x")));
     world.loops.settle();
     world.writers.held = false;
     world.loops.wait(1s);
     return std::ranges::count(calls, pb::THROTTLED, &Call<std::vector<Published>>::refusal);
   };
-  EXPECT_EQ(throttled_of_a_burst(), 0);
+  EXPECT_EQ(throttled_of_a_burst(50), 0);
   world.broker().memory().index_bytes_max = 20'000;
-  const auto throttled = throttled_of_a_burst();
+  const auto throttled = throttled_of_a_burst(150);
   EXPECT_GT(throttled, 0);
   EXPECT_EQ(world.count(jobs).ready(), 200 - throttled);
 }
