@@ -1,6 +1,7 @@
 #include "server/config/attribute_keys.h"
 
 #include <set>
+#include <sstream>
 #include <vector>
 
 #include <absl/strings/ascii.h>
@@ -51,6 +52,13 @@ std::string attribute_value(const toml::node& value) {
   if (const auto* fraction = value.as_floating_point()) return fmt::to_string(fraction->get());
   if (const auto* truth = value.as_boolean()) return fmt::to_string(truth->get());
   throw std::runtime_error("give a string, a number, true or false");
+}
+
+std::string document_or_value(const toml::node& value) {
+  if (!value.is_table()) return attribute_value(value);
+  std::ostringstream text;
+  text << toml::json_formatter(*value.as_table());
+  return text.str();
 }
 
 boost::json::object read_tags(const toml::node& value, pb::QueueDefinition& trial) {

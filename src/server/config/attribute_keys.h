@@ -31,6 +31,7 @@ void read_members(const ConfigFile& file, const toml::table& table, const Member
 
 // These throw std::runtime_error, without a place. The tags are checked by writing them to `trial`.
 std::string attribute_value(const toml::node& value);
+std::string document_or_value(const toml::node& value);  // A table, such as a policy, becomes JSON.
 boost::json::object read_tags(const toml::node& value, pb::QueueDefinition& trial);
 
 }  // namespace sluice

@@ -63,7 +63,7 @@ class QueueReader {
     } else if (key == "tags") {
       queue_.tags = read_tags(value, trial_);
     } else if (key != "name" && key != "rules") {
-      set_attribute(name, attribute_value(value), {key, &value});
+      set_attribute(name, document_or_value(value), {key, &value});
     }
   }
 

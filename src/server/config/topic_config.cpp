@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
 
 #include <boost/json/serialize.hpp>
 
@@ -14,14 +13,6 @@
 
 namespace sluice {
 namespace {
-
-// A policy may be JSON in a string, or the same as a table.
-std::string document_or_value(const toml::node& value) {
-  if (!value.is_table()) return attribute_value(value);
-  std::ostringstream text;
-  text << toml::json_formatter(*value.as_table());
-  return text.str();
-}
 
 std::string quoted_text(const toml::node& value) {
   if (!value.is_string()) throw std::runtime_error("give it in quotes");

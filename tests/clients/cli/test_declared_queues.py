@@ -72,6 +72,16 @@ def test_the_manuals_tiers_are_declared_once(tmp_path):
         assert "from the config" not in server.output
 
 
+def test_a_policy_may_be_a_table(tmp_path):
+    statement = {"Effect": "Allow", "Principal": "*", "Action": "sqs:SendMessage"}
+    members = "".join(f'{key} = "{value}"\n' for key, value in statement.items())
+    text = f'[[queues]]\nname = "orders"\n[[queues.policy.Statement]]\n{members}'
+    with serving(tmp_path, text) as server:
+        assert json.loads(queue_of(server).attributes()["Policy"])["Statement"] == [statement]
+    with serving(tmp_path, text) as server:
+        assert "from the config" not in server.output
+
+
 def test_a_shorter_retention_applies_when_it_drops_nothing(tmp_path):
     with serving(tmp_path, EXAMPLE) as server:
         queue_of(server).send()
