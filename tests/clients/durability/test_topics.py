@@ -43,6 +43,7 @@ def test_nothing_of_a_topic_is_stored_in_the_clear_and_all_opens_under_a_new_mas
         posting = topic.subscribe(listener.url.replace("://", f"://user:{PASSWORD}@"))
         token = listener.next().envelope["Token"]
         topic.sns.confirm_subscription(TopicArn=topic.arn, Token=token)
+        wait_for_backlog(admin, posting)
         listener.answer = listener.hang
         topic.publish(TEXT, Subject=SUBJECT, MessageAttributes=ATTRIBUTES)
         posted = listener.next()

@@ -46,6 +46,9 @@ class Handler(BaseHTTPRequestHandler):
         call = Call(self.path, self.headers, self.rfile.read(length))
         if len(call.body) < length:
             raise ConnectionError("the caller died")
+        if call.body in self.server.confirmations:
+            self.write(Answer(200))
+            return
         # Chosen before the test can see the call, so that its next choice holds only for later ones.
         decide = self.server.answer
         self.server.calls.append(call)
@@ -87,6 +90,7 @@ class Listener(ThreadingHTTPServer):
         self.url = f"{scheme}://{host}:{self.server_port}/hook"
         self.answer = 200  # A status, an Answer, None to hang up, or a function that gives one of those for a Call.
         self.calls, self.unread = [], queue.Queue()
+        self.confirmations = set()  # Those already used. One comes again if the server ends before it has the answer.
         self.connections = 0
         self.released = threading.Event()
         self.tls = certificate_in and ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -150,6 +154,8 @@ def retrying(*arguments, **more):
 def subscribe_listener(topic, listener, url=None, **attributes):
     """Subscribes and confirms. The listener then forgets the confirmation."""
     subscription = topic.subscribe(url or listener.url, **attributes)
-    topic.sns.confirm_subscription(TopicArn=topic.arn, Token=listener.next().envelope["Token"])
+    confirmation = listener.next()
+    topic.sns.confirm_subscription(TopicArn=topic.arn, Token=confirmation.envelope["Token"])
+    listener.confirmations.add(confirmation.body)
     listener.calls.clear()
     return subscription

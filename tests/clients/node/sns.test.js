@@ -15,7 +15,13 @@ const text = '<é "😀">\r\n';
 // Gives a function that takes the new queue's next message. The SDK checks each body's digest.
 async function subscribe(TopicArn, Attributes) {
   const QueueName = randomUUID();
-  const { QueueUrl } = await sqs.createQueue({ QueueName });
+  const Statement = {
+    Effect: "Allow",
+    Principal: { Service: "sns.amazonaws.com" },
+    Action: "sqs:SendMessage",
+    Condition: { ArnEquals: { "aws:SourceArn": TopicArn } },
+  };
+  const { QueueUrl } = await sqs.createQueue({ QueueName, Attributes: { Policy: JSON.stringify({ Statement }) } });
   await sns.subscribe({ TopicArn, Protocol: "sqs", Endpoint: `arn:aws:sqs:us-east-1:000000000000:${QueueName}`, Attributes });
   return async () => (await sqs.receiveMessage({ QueueUrl, WaitTimeSeconds: 20, MessageAttributeNames: ["All"] })).Messages[0];
 }

@@ -13,6 +13,7 @@ from harness.server import ROOT
 from harness.stomp_clients import LOGIN, Stomp
 
 SQS_TESTS = ROOT / "tests/clients/sqs"
+NODE_TESTS = {path.name for path in (ROOT / "tests/clients/node").glob("*.test.js")}
 
 
 @pytest.mark.parametrize("protocol", ["json", "query"])
@@ -38,7 +39,7 @@ def test_oracles_python_sdk(guarded, name):
     assert (message.content, queue.counts()) == ("é", (0, 0))
 
 
-@pytest.mark.parametrize("file", sorted(path.name for path in (ROOT / "tests/clients/node").glob("*.test.js")))
+@pytest.mark.parametrize("file", sorted(NODE_TESTS - {"sns_validator.test.js"}))  # That one is given envelopes.
 def test_node(guarded, file):
     run_node_tests(file, guarded, STOMP_PORT=str(guarded.stomp_port), **LOGIN)
 

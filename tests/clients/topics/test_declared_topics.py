@@ -23,7 +23,7 @@ SUBSCRIPTION = ORDERS + "[[topics.subscriptions]]\n"
 
 def serving(directory, text, *flags):
     (directory / "sluice.toml").write_bytes(text.encode())
-    return Server(directory, "--config", "sluice.toml", *flags)
+    return Server(directory, "--config", directory / "sluice.toml", *flags)
 
 
 def refusal(directory, text):
@@ -36,6 +36,7 @@ def orders_of(server):
     return Topic(sns_client(server.url), "arn:aws:sns:us-east-1:000000000000:orders")
 
 
+@pytest.mark.one_process
 def test_the_manuals_example_is_set_up_once_and_put_back_after_a_change(tmp_path):
     with serving(tmp_path, "\ufeff" + EXAMPLE.replace("\n", "\r\n")) as server:
         topic, sqs = orders_of(server), sqs_client(server.url)
@@ -59,6 +60,7 @@ def test_the_manuals_example_is_set_up_once_and_put_back_after_a_change(tmp_path
         assert orders_of(server).subscriptions() == subscriptions
 
 
+@pytest.mark.one_process
 def test_a_declared_url_needs_no_confirmation_and_follows_its_password(tmp_path):
     with Listener() as listener:
         challenge = Answer(401, {"WWW-Authenticate": 'Basic realm="hook"'})
