@@ -84,6 +84,7 @@ def test_a_bad_delay_is_named_and_changes_nothing(jobs, low, high, cause):
     assert AN_HOUR.keys().isdisjoint(jobs.attributes())
 
 
+@pytest.mark.one_process
 def test_the_delay_survives_a_crash_and_a_backup(tmp_path):
     def due_at(server):
         [waiting] = Admin(server).get("/queues/jobs/messages", state="delayed")["messages"]
