@@ -1,6 +1,7 @@
 #include "async/thread_pool.h"
 
 #include <cstdint>
+#include <system_error>
 #include <utility>
 
 #include <sched.h>
@@ -50,12 +51,19 @@ void ThreadPool::post(Job job) {
     if (running_threads_ == 0 && !stopping_) {
       for (std::thread& ended : std::exchange(threads_, {})) ended.join();
     }
-    if (jobs_.size() > idle_threads_ && running_threads_ < threads_max_ && !stopping_) {
-      ++running_threads_;
-      threads_.emplace_back([this] { work(); });
-    }
+    if (jobs_.size() > idle_threads_ && running_threads_ < threads_max_ && !stopping_) add_thread();
   }
   wake_.notify_one();
+}
+
+// At a limit on memory or processes, the threads that already run do the work.
+void ThreadPool::add_thread() {
+  try {
+    threads_.emplace_back([this] { work(); });
+    ++running_threads_;
+  } catch (const std::system_error&) {
+    if (running_threads_ == 0) throw;
+  }
 }
 
 void ThreadPool::work() {

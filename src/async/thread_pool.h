@@ -31,6 +31,7 @@ class ThreadPool final : public Executor {
   void post(Job job) override;
 
  private:
+  void add_thread();
   void work();
 
   const std::string name_;

@@ -9,4 +9,5 @@ target_link_libraries(sluice PRIVATE sluice_cli)
 # Requests are allocated on one thread and freed on another, which is slow in glibc. Sanitizers bring their own allocator.
 if(NOT SLUICE_SANITIZE)
   target_link_libraries(sluice PRIVATE mimalloc)
+  target_compile_definitions(sluice PRIVATE SLUICE_USES_MIMALLOC)
 endif()

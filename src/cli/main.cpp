@@ -7,6 +7,7 @@
 #include <CLI/CLI.hpp>
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
+#include <mimalloc.h>
 
 #include "base/printable.h"
 #include "bench/load/command.h"
@@ -14,6 +15,13 @@
 #include "cli/remote/commands.h"
 
 namespace {
+
+#ifdef SLUICE_USES_MIMALLOC
+// Otherwise each thread's heap grows by 32 MiB at a time, which all counts toward a limit on data. The libraries
+// allocate as they load, so this has to run before they do.
+void grow_heaps_gradually() { mi_option_disable(mi_option_eager_commit); }
+[[gnu::used, gnu::section(".preinit_array")]] void (*const run_before_libraries)() = grow_heaps_gradually;
+#endif
 
 // An error may quote a misplaced argument, and a database's URL may hold a password.
 void report(std::string error, std::span<char*> arguments) {

@@ -17,17 +17,18 @@ from harness.wire import Unanswered, Wire
 REFUSAL = "no memory left"
 
 
-def bytes_in_transit(server):
+def bytes_of_connections(server):
     uses = Admin(server).get("/nodes")["memory"]["uses"]
-    return next(use["usedBytes"] for use in uses if use["name"] == "buffers")
+    return next(use["usedBytes"] for use in uses if use["name"] == "connections")
 
 
 def flood(server, queue, *flags):
     command = [BINARY, "bench", f"--endpoint={server.url}", f"--queue={queue}", "--fill=20000000", *flags]
+    before = bytes_of_connections(server)
     result = subprocess.run(command, capture_output=True, text=True)
     assert REFUSAL in result.stderr, result.stderr + server.output
     # The server may still be reading the sends that other connections had begun.
-    wait_for(lambda: bytes_in_transit(server) == 0)
+    wait_for(lambda: bytes_of_connections(server) <= before)
 
 
 def held(server, queue):

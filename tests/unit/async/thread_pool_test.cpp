@@ -23,6 +23,36 @@ TEST(ThreadPool, ABlockedJobDoesNotHoldUpTheOthers) {
   EXPECT_EQ(finished, 3);
 }
 
+// Of the threads that start from now on. Returns what it was.
+std::size_t exchange_stack_bytes(std::size_t bytes) {
+  pthread_attr_t attributes;
+  std::size_t before = 0;
+  pthread_getattr_default_np(&attributes);
+  pthread_attr_getstacksize(&attributes, &before);
+  pthread_attr_setstacksize(&attributes, bytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+  return before;
+}
+
+TEST(ThreadPool, MakesDoWithItsThreadsWhenNoMoreCanStart) {
+  std::latch all_posted(1);
+  std::vector<std::thread::id> threads(3);
+  {
+    ThreadPool pool("pool", 3);
+    pool.post([&] {
+      all_posted.wait();
+      threads[0] = std::this_thread::get_id();
+    });
+    const std::size_t usual = exchange_stack_bytes(std::size_t{1} << 60);
+    for (const int job : {1, 2}) pool.post([&, job] { threads[job] = std::this_thread::get_id(); });
+    exchange_stack_bytes(usual);
+    all_posted.count_down();
+  }
+  EXPECT_NE(threads[0], std::thread::id());
+  EXPECT_EQ(threads, std::vector(3, threads[0]));
+}
+
 TEST(ThreadPool, RunsWhatIsQueuedAndWhatThatPostsBeforeItEnds) {
   int finished = 0;
   {
