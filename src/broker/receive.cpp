@@ -1,6 +1,7 @@
 // Polling: how a receive takes from partitions, and how it waits.
 
 #include <exception>
+#include <span>
 
 #include "async/await.h"
 #include "base/transit_shares.h"
@@ -55,8 +56,9 @@ class Receiver {
 
  private:
   bool charge_for_parking() {
-    return poll_.wait_is_charged || parked_.try_add(Broker::parked_poll_bytes(queue_),
-                                                    transit::eighths_of(parked_.account(), transit::parked_polls));
+    return poll_.wait_is_charged || parked_.bytes() != 0 ||
+           parked_.try_add(Broker::parked_poll_bytes(queue_),
+                           transit::eighths_of(parked_.account(), transit::parked_polls));
   }
 
   Task<> poll_partitions(Instant deadline) {
@@ -77,7 +79,15 @@ class Receiver {
     first_asked_ = partitions.front();
     co_await take(first_asked_, Millis{0});
     if (satisfied()) co_return;
-    partitions.erase(partitions.begin());
+    std::span<const std::uint32_t> rest = std::span(partitions).subspan(1);
+    // To ask them all at once takes as much memory as to park in them.
+    const std::size_t at_once = rest.size() > 1 && charge_for_parking() ? rest.size() : 1;
+    MemoryCharge asking_in_turn(parked_.account());
+    if (at_once < rest.size()) asking_in_turn.set(poll_frames_bytes + parked_command_bytes);
+    for (; !rest.empty() && !satisfied(); rest = rest.subspan(at_once)) co_await take_from_any(rest.first(at_once));
+  }
+
+  Task<> take_from_any(std::span<const std::uint32_t> partitions) {
     std::vector<pb::Command> looks;
     looks.reserve(partitions.size());
     for (const std::uint32_t partition : partitions) looks.push_back(watch_command(partition, Millis{0}, 0));

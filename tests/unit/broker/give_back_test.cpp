@@ -168,5 +168,12 @@ TEST_P(Room, APollThatCannotParkIsRefusedUnlessAMessageIsThere) {
   EXPECT_EQ(memory.connections.used(), 0U);
 }
 
+TEST_P(Room, APollWithoutRoomToAskEveryPartitionAtOnceStillFindsAllTheirMessages) {
+  for (int channel = 0; channel < 10; ++channel) world.send(queue, std::to_string(channel), "a");
+  memory.connections.set_limit(Broker::parked_poll_bytes(*queue) / 2);
+  EXPECT_THAT(world.receive(queue, {.limit = 10, .wait = 20s}), SizeIs(10));
+  EXPECT_EQ(memory.connections.used(), 0U);
+}
+
 }  // namespace
 }  // namespace sluice
