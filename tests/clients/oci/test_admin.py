@@ -88,20 +88,20 @@ def test_a_deleted_queue_can_be_read_but_not_used(sdk, queue):
         sdk.admin.delete_queue(queue.id)
 
 
-def test_queues_are_listed_sorted_filtered_and_paged(sdk, name):
-    b, a, c, a_again = (sdk.create_queue(display_name=label, compartment_id=name).id for label in "baca")
+def test_queues_are_listed_sorted_filtered_and_paged(server, sdk, name):
+    # The clocks of a cluster's nodes differ a little, so one node makes them all.
+    maker = Oci(getattr(server, "nodes", [server])[0])
+    b, a, c, a_again = (maker.create_queue(display_name=label, compartment_id=name).id for label in "baca")
 
     def listed(**query):
         pages = oci.pagination.list_call_get_all_results(sdk.admin.list_queues, compartment_id=name, limit=3, **query)
         return [summary.id for summary in pages.data]
 
-    # The clocks of a cluster's nodes differ a little, so a later queue may have the earlier time.
-    by_time = sorted([b, a, c, a_again], key=lambda queue: sdk.admin.get_queue(queue).data.time_created)
-    assert listed() == by_time[::-1]
-    assert listed(sort_order="ASC") == by_time
+    assert listed() == [a_again, c, a, b]
+    assert listed(sort_order="ASC") == [b, a, c, a_again]
     assert listed(sort_by="displayName") == [a, a_again, b, c]
     assert listed(sort_by="displayName", sort_order="DESC") == [c, b, a_again, a]
-    assert listed(display_name="a") == [queue for queue in by_time[::-1] if queue in (a, a_again)]
+    assert listed(display_name="a") == [a_again, a]
     assert listed(id="ocid1.queue.oc1..unknown") == []
 
 
