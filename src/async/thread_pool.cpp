@@ -84,4 +84,15 @@ void ThreadPool::work() {
   --running_threads_;
 }
 
+std::size_t exchange_stack_bytes(std::size_t bytes) {
+  pthread_attr_t attributes;
+  std::size_t before = 0;
+  pthread_getattr_default_np(&attributes);
+  pthread_attr_getstacksize(&attributes, &before);
+  pthread_attr_setstacksize(&attributes, bytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+  return before;
+}
+
 }  // namespace sluice

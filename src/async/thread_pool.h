@@ -47,6 +47,9 @@ class ThreadPool final : public Executor {
   bool stopping_ = false;
 };
 
+// Sets the size of the stacks of the threads that start from now on. Returns what it was.
+std::size_t exchange_stack_bytes(std::size_t bytes);
+
 // For top and debuggers. Linux keeps 15 characters.
 inline void name_this_thread(const std::string& name) {
   pthread_setname_np(pthread_self(), name.substr(0, 15).c_str());

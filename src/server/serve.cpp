@@ -36,15 +36,6 @@ unsigned reader_threads(std::uint64_t memory_bound) {
   return std::clamp<std::uint64_t>(memory_bound / (128 << 20), 2, reader_threads_max);
 }
 
-// A stack counts in full toward a limit on data, used or not. This applies to the threads that start after it.
-void use_small_stacks() {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, 1 << 20);
-  pthread_setattr_default_np(&attributes);
-  pthread_attr_destroy(&attributes);
-}
-
 // Call it before any thread starts, so that all inherit the mask and only sigwait sees these signals.
 sigset_t hold_signals() {
   std::signal(SIGPIPE, SIG_IGN);
@@ -90,7 +81,7 @@ class Threads {
         recoverers_("recoverer", std::max(loops, readers), ThreadPool::IdleThreads::end) {
     for (unsigned index = 0; index < loops; ++index)
       pointers_.push_back(&loops_.emplace_back(fmt::format("loop-{}", index)));
-    use_small_stacks();
+    exchange_stack_bytes(1 << 20);  // A stack counts in full toward a limit on data, used or not.
   }
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;

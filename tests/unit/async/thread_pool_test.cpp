@@ -23,18 +23,6 @@ TEST(ThreadPool, ABlockedJobDoesNotHoldUpTheOthers) {
   EXPECT_EQ(finished, 3);
 }
 
-// Of the threads that start from now on. Returns what it was.
-std::size_t exchange_stack_bytes(std::size_t bytes) {
-  pthread_attr_t attributes;
-  std::size_t before = 0;
-  pthread_getattr_default_np(&attributes);
-  pthread_attr_getstacksize(&attributes, &before);
-  pthread_attr_setstacksize(&attributes, bytes);
-  pthread_setattr_default_np(&attributes);
-  pthread_attr_destroy(&attributes);
-  return before;
-}
-
 TEST(ThreadPool, MakesDoWithItsThreadsWhenNoMoreCanStart) {
   std::latch all_posted(1);
   std::vector<std::thread::id> threads(3);
