@@ -21,8 +21,8 @@ class Pending {
   Pending& operator=(const Pending&) = delete;
 
   auto resolver() {
-    return [this](T value) {
-      value_.emplace(std::move(value));
+    return [this]<class Given = T>(Given&& value) {
+      value_.emplace(std::forward<Given>(value));
       loop_.post([this] {
         resolved_ = true;
         if (waiter_) waiter_.resume();

@@ -3,14 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <ctime>
-#include <mutex>
 #include <utility>
 
-#include <boost/asio/executor_work_guard.hpp>
-#include <boost/asio/io_context.hpp>
-#include <boost/asio/post.hpp>
-#include <boost/asio/steady_timer.hpp>
+#include <sys/timerfd.h>
 
+#include "async/mailbox.h"
 #include "async/thread_pool.h"
 #include "base/check.h"
 
@@ -18,121 +15,137 @@ namespace sluice {
 namespace {
 
 // Rounds of jobs (each posted by the round before) to run before polling sockets and timers, which is a system call.
-constexpr int generations_per_turn = 4;
+constexpr int generations_per_turn = 5;
 
 // Waking a thread costs as much as a request, so a loop delays the wake-up until its turn ends or this many jobs wait.
 constexpr std::size_t jobs_worth_a_wake = 16;
 
-// Asio's clock stops while the machine is suspended, and now() does not. This bounds how late that makes a timer.
 constexpr Millis alarm_wait_max = Seconds{60};
 
-thread_local EventLoop* running_loop = nullptr;
+thread_local EventLoop* owner_of_thread = nullptr;
+thread_local EventLoop* running_loop = nullptr;  // The owner, or one of its guests.
 
-std::chrono::nanoseconds time_since_boot() {
+std::chrono::nanoseconds read_clock(clockid_t clock) {
   timespec time{};
-  clock_gettime(CLOCK_BOOTTIME, &time);
+  clock_gettime(clock, &time);
   return Seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
 }
 
-const auto booted_at = std::chrono::system_clock::now() - time_since_boot();
+const auto booted_at = std::chrono::system_clock::now() - read_clock(CLOCK_BOOTTIME);
 
 }  // namespace
 
-struct EventLoop::Reactor {
-  boost::asio::io_context context{1};
-  boost::asio::steady_timer alarm{context};
-};
-
-// Held by shared_ptr, because another loop may call ring() after the owner has been destroyed.
-struct EventLoop::Mailbox {
-  // Wakes the owner, unless a wake-up is pending. Unlocks first, or the owner would wake only to block on the mutex.
-  void ring(std::unique_lock<std::mutex> lock) {
-    if (!owner || jobs.empty() || std::exchange(rung, true)) return;
-    const std::shared_ptr<Reactor> reactor = owner->reactor_;
-    const auto collect = [loop = owner] { loop->run_mailbox(); };
-    lock.unlock();
-    boost::asio::post(reactor->context, collect);
-  }
-
-  std::mutex mutex;
-  EventLoop* owner = nullptr;
-  std::vector<Job> jobs;
-  bool rung = false;
-};
-
-EventLoop::EventLoop(std::string name) : reactor_(std::make_shared<Reactor>()), mailbox_(std::make_shared<Mailbox>()) {
-  mailbox_->owner = this;
+EventLoop::EventLoop(std::string name)
+    : mailbox_(std::make_shared<Mailbox>()),
+      alarm_(FileDescriptor::made_by("timerfd_create", timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC))),
+      on_alarm_([this](std::uint32_t) { run_due_timers(); }),
+      on_ready_as_guest_([this](std::uint32_t) {
+        become_current();
+        poller_.gather(false);
+        poller_.call_watchers();
+        owner_of_thread->become_current();
+      }) {
+  poller_.watch(mailbox_->bell(), EPOLLIN | EPOLLET, nullptr);
+  poller_.watch(alarm_.number(), EPOLLIN | EPOLLET, &on_alarm_);
   thread_ = std::thread([this, name = std::move(name)] {
     name_this_thread(name);
-    set_current(this);
-    running_loop = this;
-    const auto keep_running = boost::asio::make_work_guard(context());
-    context().run();
+    run();
   });
+  pthread_getcpuclockid(thread_.native_handle(), &thread_clock_);
 }
 
 EventLoop::~EventLoop() {
   stop();
-  const std::lock_guard lock(mailbox_->mutex);
-  mailbox_->owner = nullptr;
+  mailbox_->empty_into(jobs_);
 }
 
 void EventLoop::stop() {
   if (!thread_.joinable()) return;
   require(running_loop != this);
-  post([this] { context().stop(); });
+  post([this] { stopped_ = true; });
   thread_.join();
 }
 
-boost::asio::io_context& EventLoop::context() { return reactor_->context; }
+Instant EventLoop::now() const { return std::chrono::floor<Millis>(booted_at + read_clock(CLOCK_BOOTTIME)); }
 
-Instant EventLoop::now() const { return std::chrono::floor<Millis>(booted_at + time_since_boot()); }
+std::chrono::nanoseconds EventLoop::thread_time() const { return read_clock(thread_clock_); }
 
 void EventLoop::post(Job job) {
-  if (running_loop == this) {
-    local_jobs_.push_back(std::move(job));
-    schedule_local_jobs();
-    return;
-  }
-  std::unique_lock lock(mailbox_->mutex);
-  mailbox_->jobs.push_back(std::move(job));
-  if (!running_loop || mailbox_->jobs.size() >= jobs_worth_a_wake) return mailbox_->ring(std::move(lock));
-  if (mailbox_->jobs.size() > 1) return;
-  lock.unlock();
-  boost::asio::post(running_loop->context(), [mailbox = mailbox_] { mailbox->ring(std::unique_lock(mailbox->mutex)); });
+  if (running_loop == this) return jobs_.push_back(std::move(job));
+  // The job may be the last before this loop is destroyed, so nothing of it is touched afterwards.
+  std::shared_ptr<Mailbox> mailbox = mailbox_;
+  const std::size_t waiting = mailbox->add(std::move(job));
+  if (!owner_of_thread || waiting >= jobs_worth_a_wake) return mailbox->ring();
+  if (waiting == 1) owner_of_thread->to_ring_.push_back(std::move(mailbox));
 }
 
-void EventLoop::schedule_local_jobs() {
-  if (std::exchange(local_jobs_scheduled_, true)) return;
-  boost::asio::post(context(), [this] {
-    run_local_jobs();
-    local_jobs_scheduled_ = false;
-    if (!local_jobs_.empty()) schedule_local_jobs();
+void EventLoop::become_current() {
+  running_loop = this;
+  set_current(this);
+}
+
+void EventLoop::run() {
+  owner_of_thread = this;
+  become_current();
+  while (!stopped_) invited_by_ ? visit_host() : take_turn();
+}
+
+void EventLoop::take_turn() {
+  poller_.gather(std::ranges::all_of(residents_, &EventLoop::fall_asleep));
+  for (EventLoop* resident : residents_) resident->mailbox_->wake();
+  poller_.call_watchers();
+  for (int generation = 0; generation < generations_per_turn; ++generation) {
+    // A job may admit a guest, which moves the others.
+    for (std::size_t at = 0; at < residents_.size();) residents_[at++]->run_jobs();
+  }
+  become_current();
+  if (after_turn_) after_turn_();
+  see_guests_off();
+  for (const auto& mailbox : to_ring_) mailbox->ring();
+  to_ring_.clear();
+}
+
+bool EventLoop::fall_asleep() { return jobs_.empty() && mailbox_->fall_asleep(); }
+
+// The loop's own jobs go first, to keep causal order: one in the mailbox may answer work done after they were posted.
+void EventLoop::run_jobs() {
+  mailbox_->empty_into(jobs_);
+  if (jobs_.empty() || stopped_) return;
+  become_current();
+  batch_.swap(jobs_);
+  for (Job& job : batch_) std::exchange(job, nullptr)();
+  batch_.clear();
+}
+
+void EventLoop::invite(EventLoop& guest) {
+  hosting_ = true;
+  guest.post([this, &guest] {
+    if (owner_of_thread == &guest) guest.invited_by_ = this;
   });
 }
 
-void EventLoop::run_local_jobs() {
-  for (int generation = 0; generation < generations_per_turn && !local_jobs_.empty(); ++generation) {
-    batch_.swap(local_jobs_);
-    run_batch();
-  }
+void EventLoop::dismiss_guests() { hosting_ = false; }
+
+// On the guest's thread, between turns.
+void EventLoop::visit_host() {
+  EventLoop& host = *std::exchange(invited_by_, nullptr);
+  host.mailbox_->add([this, &host] { host.admit(*this); });
+  host.mailbox_->ring();
+  dismissed_.acquire();
 }
 
-void EventLoop::run_mailbox() {
-  // Local jobs run first, to keep causal order: a job in the mailbox may answer work done after they were posted.
-  batch_.swap(local_jobs_);
-  run_batch();
-  {
-    const std::lock_guard lock(mailbox_->mutex);
-    batch_.swap(mailbox_->jobs);
-    mailbox_->rung = false;
-  }
-  run_batch();
+void EventLoop::admit(EventLoop& guest) {
+  poller_.watch_closely(guest.poller_.descriptor(), EPOLLIN, &guest.on_ready_as_guest_);
+  residents_.push_back(&guest);
 }
 
-void EventLoop::run_batch() {
-  for (Job& job : batch_) std::exchange(job, nullptr)();
-  batch_.clear();
+void EventLoop::see_guests_off() {
+  std::erase_if(residents_, [this](EventLoop* guest) {
+    if (guest == this || (hosting_ && !stopped_ && !guest->stopped_)) return false;
+    poller_.unwatch(guest->poller_.descriptor(), &guest->on_ready_as_guest_);
+    guest->dismissed_.release();
+    return true;
+  });
 }
 
 Loop::Timer EventLoop::run_at(Instant when, Job job) {
@@ -146,13 +159,14 @@ Loop::Timer EventLoop::run_at(Instant when, Job job) {
 // Leaves the alarm set: one spurious wake-up is cheaper than a system call for each cancellation.
 void EventLoop::cancel(Timer timer) { timers_.erase(timer); }
 
+// The alarm's clock stops while the machine is suspended, and now() does not. The longest wait bounds how late that is.
 void EventLoop::set_alarm(Instant when) {
   const Instant start = now();
   alarm_at_ = std::clamp(when, start, start + alarm_wait_max);
-  reactor_->alarm.expires_after(alarm_at_ - start);
-  reactor_->alarm.async_wait([this](const boost::system::error_code& replaced) {
-    if (!replaced) run_due_timers();
-  });
+  const Millis wait = alarm_at_ - start;
+  // One nanosecond more, since a wait of zero would disarm it.
+  const itimerspec setting{.it_value = {wait / Seconds{1}, std::chrono::nanoseconds(wait % Seconds{1}).count() + 1}};
+  require(timerfd_settime(alarm_.number(), 0, &setting, nullptr) == 0);
 }
 
 void EventLoop::run_due_timers() {

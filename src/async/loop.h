@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <memory>
 #include <utility>
 
 #include <absl/functional/any_invocable.h>
@@ -19,7 +21,7 @@ class Executor {
   virtual void post(Job job) = 0;
 };
 
-// One thread's jobs and timers. Jobs run one at a time, in the order posted, and must not block.
+// Jobs and timers. Jobs run one at a time, in the order posted, and must not block.
 class Loop : public Executor {
  public:
   using Timer = std::pair<Instant, std::uint64_t>;
@@ -27,15 +29,27 @@ class Loop : public Executor {
   // The wall-clock time at startup plus the monotonic time since. Callable from any thread.
   [[nodiscard]] virtual Instant now() const = 0;
 
-  // On the loop's own thread only. Cancelling a timer that has run does nothing.
+  // On the loop itself only. Cancelling a timer that has run does nothing.
   virtual Timer run_at(Instant when, Job job) = 0;
   virtual void cancel(Timer timer) = 0;
 
-  // The loop that runs on the calling thread.
+  // This loop's one object of that type, made at its first use. On the loop itself only.
+  template <class T>
+  T& local() {
+    static const char key = 0;
+    std::shared_ptr<void>& object = locals_[&key];
+    if (!object) object = std::make_shared<T>();
+    return *static_cast<T*>(object.get());
+  }
+
+  // The loop that the caller runs on.
   static Loop& current();
 
  protected:
   static void set_current(Loop* loop);
+
+ private:
+  std::map<const void*, std::shared_ptr<void>> locals_;
 };
 
 }  // namespace sluice

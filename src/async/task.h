@@ -36,7 +36,8 @@ struct PromiseBase {
 
 template <class T>
 struct Promise : PromiseBase {
-  void return_value(T result) { value.emplace(std::move(result)); }
+  void return_value(const T& result) { value.emplace(result); }
+  void return_value(T&& result) { value.emplace(std::move(result)); }
   T take() { return std::move(*value); }
 
   std::optional<T> value;

@@ -63,8 +63,7 @@ class KeyWatch::Patrol {
 
 KeyWatch::KeyWatch(const KeyDirectory& keys, const Key& key, Job review)
     : expires_at_(key.expires_at), review_(std::move(review)) {
-  thread_local Patrol patrol;
-  patrol.add(keys, *this);
+  Loop::current().local<Patrol>().add(keys, *this);
 }
 
 }  // namespace sluice::auth

@@ -93,6 +93,12 @@ unsigned usable_cores() {
   return std::min(cores, read_cgroup_limits().cores.value_or(cores));
 }
 
+std::size_t open_files_max() {
+  rlimit files{};
+  getrlimit(RLIMIT_NOFILE, &files);
+  return files.rlim_cur;
+}
+
 std::uint64_t resident_bytes() { return read_footprint().resident; }
 
 std::uint64_t bytes_beyond(std::uint64_t resident_bytes_max) {

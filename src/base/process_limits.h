@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -21,6 +22,8 @@ std::uint64_t usable_memory_bytes();
 
 // The cores that the process may run on, or its cgroup's quota if that is less.
 unsigned usable_cores();
+
+std::size_t open_files_max();
 
 // The memory that the process really occupies.
 std::uint64_t resident_bytes();

@@ -38,6 +38,7 @@ Task<std::vector<Settled>> settle(Backend& backend, QueuePtr queue, std::vector<
       request.mutable_granted()->Add(channels.granted().begin(), channels.granted().end());
       request.mutable_denied()->Add(channels.denied().begin(), channels.denied().end());
     }
+    request.mutable_entries()->Reserve(static_cast<int>(leases.size()));
     pb::Settle::Entry& entry = *request.add_entries();
     entry.set_sequence(receipt->sequence);
     entry.set_receives(receipt->receives);

@@ -36,7 +36,7 @@ void hash_texts(std::vector<Outgoing>& messages) {
   absl::InlinedVector<Md5Digest, 10> digests(texts.size());
   md5_each(texts, digests);
   for (std::size_t at = 0; at < messages.size(); ++at) {
-    messages[at].body.set_text_md5(digests[at].data(), digests[at].size());
+    messages[at].body.mutable_text_md5()->assign(digests[at].data(), digests[at].size());
   }
 }
 
@@ -80,6 +80,7 @@ Task<std::vector<Sent>> Broker::send(QueuePtr queue, std::vector<Outgoing> messa
     request.set_publish(queue->is_topic());
     if (partitioned && queue->settings().has_queue_bytes_max())
       request.set_bytes_elsewhere(bytes_outside(*queue, partition));
+    if (!partitioned) request.mutable_entries()->Reserve(static_cast<int>(messages.size()));
     add_entry(request, *queue, message, key.get());
     sent[at].text_md5 = std::move(*message.body.mutable_text_md5());
     sent[at].id = message_id(queue->shard_of(partition), 0);

@@ -1,5 +1,6 @@
 #include "catalog/send_entry.h"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include "base/text.h"
@@ -19,7 +20,9 @@ std::size_t size_of(const pb::Body& body) {
 
 // Part of the stored format.
 std::string hash_id(std::string_view scope, std::string_view id) {
-  std::string key = sha256(fmt::format("{}:{}{}", scope.size(), scope, id));
+  fmt::memory_buffer text;
+  fmt::format_to(std::back_inserter(text), FMT_COMPILE("{}:{}{}"), scope.size(), scope, id);
+  std::string key = sha256({text.data(), text.size()});
   key.resize(hashed_id_bytes);
   return key;
 }

@@ -193,6 +193,7 @@ void add_serve_command(CLI::App& app) {
   add_storage_flags(command, *options);
   add_security_flags(command, *options);
   add_proxy_and_browser_flags(command, *options);
+  command.add_flag("--no-aio", options->storage.no_aio, "Write the logs only on threads, never through Linux's AIO");
   command.add_flag("--aws-cooldowns", options->aws_cooldowns, "Keep SQS's 60 s waits after a purge or delete");
   command.add_option("--log-format", options->log_format, "How the log on standard error is written")
       ->check(CLI::IsMember({"text", "json"}));

@@ -27,8 +27,8 @@ struct Request {
   std::string_view path;    // The target up to any '?', still percent-encoded, and without base_path.
   std::string_view query;   // What follows the '?'.
   std::vector<Header> headers;
-  std::string body;
-  net::Peer peer;  // The client, as far as trusted proxies tell.
+  std::string body;  // A handler that has parsed it may free it.
+  net::Peer peer;    // The client, as far as trusted proxies tell.
 
   // The path of --public-url, such as /sluice. The client may have put it before `path`, and a proxy may have removed
   // it.

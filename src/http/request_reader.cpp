@@ -23,15 +23,8 @@ constexpr std::uint64_t reserved_body_bytes_max = 16 << 10;
 // A chunked request is taken to be this short until it proves longer.
 constexpr std::size_t short_chunked_bytes = 64 << 10;
 
-// Memory past these sizes is freed after each request.
-constexpr std::size_t kept_text_bytes_max = 2 << 10;
-constexpr std::size_t kept_headers_max = 32;
-
-template <class Container>
-void clear_keeping(Container& container, std::size_t capacity_max) {
-  container.clear();
-  if (container.capacity() > capacity_max) container.shrink_to_fit();
-}
+constexpr std::size_t reserved_head_bytes_max = 2 << 10;
+constexpr std::size_t typical_head_pieces = 28;
 
 // The method, the target, then each header's name and value, copied out of the input so that it can be reused.
 struct HeadPieces {
@@ -75,7 +68,10 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
     if (!got_some() && input.empty()) return Progress::idle;
 
     // Most request heads arrive in one read. Reserve that much, as growth by doubling wastes memory in long polls.
-    if (!got_some()) head_.text.reserve(std::min(input.size(), kept_text_bytes_max));
+    if (!got_some()) {
+      head_.text.reserve(std::min(input.size(), reserved_head_bytes_max));
+      head_.ends.reserve(typical_head_pieces);
+    }
 
     Error error;
     while (!error && !is_done() && !input.empty()) {
@@ -191,49 +187,45 @@ class RequestReader::Parser final : public beast_http::basic_parser<true> {
 };
 
 struct RequestReader::Storage {
-  explicit Storage(const ServerOptions& limits) : options(limits) {}
+  explicit Storage(const ServerOptions& options) : parser(options, head, request) {}
 
-  const ServerOptions& options;
   HeadPieces head;
   Request request;
-  std::optional<Parser> parser;
+  Parser parser;
 };
 
-RequestReader::RequestReader(const ServerOptions& options) : storage_(std::make_unique<Storage>(options)) { reset(); }
+RequestReader::RequestReader(const ServerOptions& options) : options_(options) {}
 
 RequestReader::~RequestReader() = default;
 
-RequestReader::Progress RequestReader::read(std::string_view& input) { return storage_->parser->read(input); }
+RequestReader::Storage& RequestReader::storage() {
+  if (!storage_) storage_ = std::make_unique<Storage>(options_);
+  return *storage_;
+}
 
-Request& RequestReader::request() { return storage_->request; }
+RequestReader::Progress RequestReader::read(std::string_view& input) {
+  return !storage_ && input.empty() ? Progress::idle : storage().parser.read(input);
+}
 
-Persistence RequestReader::persistence() const { return storage_->parser->persistence(); }
+Request& RequestReader::request() { return storage().request; }
 
-Response RequestReader::refusal() const { return storage_->parser->refusal(); }
+Persistence RequestReader::persistence() const { return storage_->parser.persistence(); }
 
-std::size_t RequestReader::received_bytes() const { return storage_->parser->received_bytes(); }
+Response RequestReader::refusal() const { return storage_->parser.refusal(); }
 
-std::size_t RequestReader::expected_bytes() const { return storage_->parser->expected_bytes(); }
+std::size_t RequestReader::received_bytes() const { return storage_->parser.received_bytes(); }
 
-void RequestReader::reserve_body() { storage_->parser->reserve_body(); }
+std::size_t RequestReader::expected_bytes() const { return storage_->parser.expected_bytes(); }
+
+void RequestReader::reserve_body() { storage_->parser.reserve_body(); }
 
 std::size_t RequestReader::held_bytes() const {
-  const auto& [options, head, request, parser] = *storage_;
+  if (!storage_) return 0;
+  const auto& [head, request, parser] = *storage_;
   return head.text.capacity() + head.ends.capacity() * sizeof(std::uint32_t) +
          request.headers.capacity() * sizeof(Header) + request.body.capacity();
 }
 
-void RequestReader::reset() {
-  auto& [options, head, request, parser] = *storage_;
-  clear_keeping(head.text, kept_text_bytes_max);
-  clear_keeping(head.ends, 2 * kept_headers_max);
-  clear_keeping(request.headers, kept_headers_max);
-  clear_keeping(request.body, kept_text_bytes_max);
-  request.method = {};
-  request.cancellation = {};
-  request.undo = nullptr;
-  request.undo_before = never;
-  parser.emplace(options, head, request);
-}
+void RequestReader::reset() { storage_.reset(); }
 
 }  // namespace sluice::http

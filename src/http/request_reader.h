@@ -10,7 +10,7 @@
 
 namespace sluice::http {
 
-// Turns one connection's bytes into requests, one at a time, reusing its memory. It does no I/O.
+// Turns one connection's bytes into requests, one at a time. It does no I/O, and holds no memory between them.
 class RequestReader {
  public:
   enum class Progress {
@@ -28,6 +28,8 @@ class RequestReader {
   Progress read(std::string_view& input);
 
   Request& request();
+
+  // These five need a request to have begun.
   [[nodiscard]] Persistence persistence() const;
   [[nodiscard]] Response refusal() const;
 
@@ -48,6 +50,9 @@ class RequestReader {
   class Parser;
   struct Storage;
 
+  Storage& storage();
+
+  const ServerOptions& options_;
   std::unique_ptr<Storage> storage_;
 };
 

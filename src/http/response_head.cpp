@@ -11,6 +11,8 @@
 namespace sluice::http {
 namespace {
 
+constexpr std::size_t typical_head_bytes = 220;
+
 // Uses the system clock, not the loop's, because SDKs correct their signing time from this header.
 const std::string& date_line() {
   thread_local std::time_t formatted_at = 0;
@@ -29,6 +31,7 @@ Response plain_response(int status, std::string_view line) {
 }
 
 void write_head(const Response& response, Persistence persistence, std::string& head) {
+  head.reserve(typical_head_bytes);
   if (response.status == 200) {
     head.assign("HTTP/1.1 200 OK\r\n");
   } else {

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "async/await.h"
+#include "base/prefetch.h"
 #include "base/transit_shares.h"
 #include "http/cors.h"
 #include "http/forwarding.h"
@@ -20,10 +21,7 @@
 namespace sluice::http {
 namespace {
 
-using boost::system::error_code;
-
-// An enlarged input buffer shrinks after this long without input.
-constexpr Millis shrink_delay = Seconds{1};
+using std::error_code;
 
 // A large request gets its room only once this much has come, so that merely announcing one takes nobody's room.
 constexpr std::size_t earnest_bytes = 16 << 10;
@@ -50,8 +48,6 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   void start() {
     local_address_ = stream_.local_address();
     peer_ = stream_.peer();
-    reader_.request().local_address = local_address_;
-    reader_.request().answer_room = &answer_room_;
     enter(State::idle, std::min(options_.idle_timeout, options_.transfer_timeout));
     advance();
   }
@@ -71,15 +67,15 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   // Processes the buffered input as far as the state allows, and keeps a read pending.
   void advance() {
     if (wants_request()) parse();
-    if (state_ == State::draining) input_.consume(input_.unread().size());
+    if (state_ == State::draining || refused_) input_.consume(input_.unread().size());
+    input_.release_if_empty();
     if (input_ended_ && (wants_request() || state_ == State::draining)) close();
     read();
     declare_memory();
   }
 
-  // A request that is being handled has been copied twice.
   void declare_memory() {
-    const std::size_t copies = state_ == State::handling ? 2 * reader_.request().body.size() : 0;
+    const std::size_t copies = state_ == State::handling ? copied_bytes_ : 0;
     hold(input_.capacity() + reader_.held_bytes() + copies + (undo_ && body_.empty() ? undo_bytes : 0),
          body_.capacity());
   }
@@ -96,23 +92,17 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     if (reading_ || input_ended_ || state_ == State::waiting || state_ == State::closed) return;
     if (input_.unread().size() > options_.header_bytes_max) return;  // Pipelined requests wait in the kernel.
     reading_ = true;
-    if (input_.capacity() > net::InputBuffer::resting_bytes && request_room().bytes() == 0 &&
-        crowded(transit::waiting_requests))
-      input_.shrink_at_next_read();
-    const std::span<char> room = input_.make_room();
-    if (input_.capacity() > net::InputBuffer::resting_bytes) {
-      shrink_at_ = loop().now() + shrink_delay;
-      check_by(shrink_at_);
-    }
-    stream_.read_some(
-        room, [self = shared_from_this()](const error_code& error, std::size_t count) { self->on_read(error, count); });
+    if (request_room().bytes() == 0 && crowded(transit::waiting_requests)) input_.shrink_at_next_read();
+    stream_.read_some(input_, [self = shared_from_this()](const error_code& error, std::size_t count) {
+      self->on_read(error, count);
+    });
   }
 
   void on_read(const error_code& error, std::size_t count) {
+    prefetch(*this);
     reading_ = false;
-    if (!refused_) input_.commit(count);
     note_input(count);
-    if (error && error != boost::asio::error::operation_aborted) {
+    if (error && error != std::errc::operation_canceled) {
       // The client may only have half-closed the connection, so pending responses are still sent.
       input_ended_ = true;
       if (state_ == State::handling) reader_.request().cancellation.cancel(Cancellation::Reason::hung_up);
@@ -166,7 +156,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     enter(State::waiting, options_.transfer_timeout);
     request_room().clear();
     input_.shrink_at_next_read();
-    if (!reading_) input_.make_room();
+    if (!input_.unread().empty()) input_.make_room();
     // Never resumed within parse(), which the rest of this would enter again.
     co_await sleep_for(Millis{0}, closing_);
     const bool found = co_await request_room().wait_for(cost, closing_);
@@ -183,6 +173,9 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     state_ = State::handling;
     deadline_ = never;
     Request& request = reader_.request();
+    request.local_address = local_address_;
+    request.answer_room = &answer_room_;
+    copied_bytes_ = 2 * request.body.size();
     request.peer = peer_;  // A proxy's connection carries many clients' requests.
     believe_proxies(request, options_.admission.trusted_proxies);
     if (stopping()) request.cancellation.cancel(Cancellation::Reason::stopping);
@@ -221,6 +214,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     request_room().clear();
     refused_ = true;
     input_.consume(input_.unread().size());
+    input_.release_if_empty();
     input_.shrink_at_next_read();
     stream_.cancel();
     send(State::draining);
@@ -234,24 +228,27 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
 
   void send(State next) {
     enter(State::sending, options_.transfer_timeout);
+    after_sending_ = next;
+    sent_ = 0;
     // Deferred until the other responses of the same commit are ready. Sent in one burst, they wake a client only once.
-    loop().post([self = shared_from_this(), next] { self->send_from(0, next); });
+    loop().post([self = shared_from_this()] { self->send_rest(); });
   }
 
-  void send_from(std::size_t sent, State next) {
-    const std::size_t of_head = std::min(sent, head_.size());
-    stream_.write_some(std::string_view(head_).substr(of_head), std::string_view(body_).substr(sent - of_head),
-                       [self = shared_from_this(), sent, next](const error_code& error, std::size_t count) {
+  void send_rest() {
+    const std::size_t of_head = std::min(sent_, head_.size());
+    stream_.write_some(std::string_view(head_).substr(of_head), std::string_view(body_).substr(sent_ - of_head),
+                       [self = shared_from_this()](const error_code& error, std::size_t count) {
                          self->note_output(count);
-                         const bool ended = error || sent + count == self->head_.size() + self->body_.size();
-                         if (ended) return self->on_sent(error, next);
-                         self->send_from(sent + count, next);
+                         self->sent_ += count;
+                         const bool ended = error || self->sent_ == self->head_.size() + self->body_.size();
+                         ended ? self->on_sent(error, self->after_sending_) : self->send_rest();
                        });
   }
 
   void on_sent(const error_code& error, State next) {
     if (error && undo_) spawn(net::run_undo(std::exchange(undo_, nullptr), shared_from_this()));
     if (body_.size() <= promptly_sent_bytes_max) undo_ = nullptr;
+    std::string().swap(head_);
     std::string().swap(body_);
     declare_memory();
     if (error || state_ == State::closed) return close();
@@ -277,7 +274,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
       spawn(net::run_undo(std::exchange(undo_, nullptr), shared_from_this()));
     closing_.cancel(Cancellation::Reason::hung_up);
     state_ = State::closed;
-    deadline_ = shrink_at_ = never;
+    deadline_ = never;
     stream_.close();
   }
 
@@ -301,16 +298,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
       if (state_ != State::receiving || stopping()) return close();
       refuse(plain_response(408, "The request took too long to arrive."));
     }
-    if (now >= shrink_at_) shrink_input(now);
-    check_by(std::min(deadline_, shrink_at_));
-  }
-
-  // Cancels the pending read, which uses the buffer. That would cancel a write too, so it is put off while sending.
-  void shrink_input(Instant now) {
-    shrink_at_ = state_ == State::sending ? now + shrink_delay : never;
-    if (state_ == State::sending || !input_.unread().empty()) return;
-    input_.shrink_at_next_read();
-    stream_.cancel();
+    check_by(deadline_);
   }
 
   const ServerOptions& options_;
@@ -322,6 +310,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
 
   net::InputBuffer input_;
   RequestReader reader_;
+  std::size_t copied_bytes_ = 0;  // A request that is being handled has been copied twice.
   bool reading_ = false;
   bool input_ended_ = false;
   bool refused_ = false;
@@ -331,9 +320,10 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   net::Undo undo_;  // For the response that is being written, or that the kernel may still hold.
   std::string head_;
   std::string body_;
+  std::size_t sent_ = 0;  // Of the two together.
+  State after_sending_ = State::idle;
 
   Instant deadline_ = never;
-  Instant shrink_at_ = never;
   Loop::Timer timer_{never, 0};
 };
 

@@ -26,7 +26,8 @@ std::optional<Authority> parse_authority(std::string_view text) {
   const bool bracketed = host.starts_with('[') && host.ends_with(']');
   if (bracketed) host = host.substr(1, host.size() - 2);
   if (host.empty() || host.size() > host_bytes_max) return std::nullopt;
-  if (!std::ranges::all_of(host, bracketed ? fits_ipv6_address : fits_host_name)) return std::nullopt;
+  const auto fits = [bracketed](char c) { return bracketed ? fits_ipv6_address(c) : fits_host_name(c); };
+  if (!std::ranges::all_of(host, fits)) return std::nullopt;
   return authority;
 }
 

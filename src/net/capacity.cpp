@@ -5,7 +5,8 @@
 #include <utility>
 
 #include <fmt/format.h>
-#include <sys/resource.h>
+
+#include "base/process_limits.h"
 
 namespace sluice::net {
 namespace {
@@ -19,12 +20,6 @@ constexpr std::size_t tls_handshake_bytes = 32 << 10;  // Besides, for its buffe
 constexpr std::size_t held_step_bytes = 4 << 10;
 
 }  // namespace
-
-std::size_t open_files_max() {
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  return files.rlim_cur;
-}
 
 std::size_t peer_connections_max(std::size_t loops) {
   // Each loop of each other node connects once, as does its control loop.

@@ -11,8 +11,6 @@
 
 namespace sluice::net {
 
-std::size_t open_files_max();
-
 // The most connections that a node with this many loops accepts from other nodes. It keeps as many files for its own.
 std::size_t peer_connections_max(std::size_t loops);
 

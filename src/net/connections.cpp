@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include "base/transit_shares.h"
 #include "net/socket.h"
@@ -95,21 +94,19 @@ void Connection::Pace::note(std::size_t bytes, const Loop& loop) {
 }
 
 // The slot is taken here, so that the acceptor sees it before it accepts another.
-void Connections::adopt(int descriptor, bool ipv6) {
+void Connections::adopt(FileDescriptor accepted) {
   Certificate certificate = tls_ ? tls_->certificate() : nullptr;
   auto slot = std::make_unique<ConnectionSlot>(capacity_, certificate != nullptr);
-  loop_.post([this, descriptor, ipv6, certificate = std::move(certificate), slot = std::move(slot)]() mutable {
-    using boost::asio::ip::tcp;
-    Socket::Tcp socket(loop_.context());
-    boost::system::error_code error;
-    if (socket.assign(ipv6 ? tcp::v6() : tcp::v4(), descriptor, error)) {
-      log_warning(fmt::format("Dropped a new connection: {}", error.message()));
-      ::close(descriptor);
-      return;
-    }
-    opening_ = std::move(slot);
-    open_(*this, Socket(std::move(socket), certificate));
-  });
+  loop_.post(
+      [this, accepted = std::move(accepted), certificate = std::move(certificate), slot = std::move(slot)]() mutable {
+        try {
+          Socket socket(loop_, std::move(accepted), certificate);
+          opening_ = std::move(slot);
+          open_(*this, std::move(socket));
+        } catch (const std::system_error& error) {
+          log_warning(fmt::format("Dropped a new connection: {}", error.what()));
+        }
+      });
 }
 
 std::future<void> Connections::stop() {

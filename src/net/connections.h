@@ -93,8 +93,7 @@ class Connections {
   Connections(EventLoop& loop, Opener open, const Tls* tls, Capacity& capacity)
       : loop_(loop), open_(std::move(open)), tls_(tls), capacity_(capacity) {}
 
-  // Takes over an accepted socket.
-  void adopt(int descriptor, bool ipv6);
+  void adopt(FileDescriptor accepted);
 
   // Call it after the last adopt(). The future is ready when no connection is left.
   std::future<void> stop();

@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <bit>
 #include <cstddef>
+#include <memory>
 #include <span>
 #include <string_view>
-#include <vector>
+
+#include <boost/container/vector.hpp>
 
 namespace sluice::net {
 
-// Bytes read but not yet parsed. Only make_room() moves them, so they can be consumed while a read is pending.
+// Bytes read but not yet parsed. It takes memory only while it has some, or a read is being tried.
 class InputBuffer {
  public:
-  static constexpr std::size_t resting_bytes = 1536;  // The idle size. Fits an SDK's signed receive request.
+  static constexpr std::size_t resting_bytes = 1536;  // The first size. Fits an SDK's signed receive request.
 
   [[nodiscard]] std::string_view unread() const { return {bytes_.data() + begin_, end_ - begin_}; }
   [[nodiscard]] std::size_t capacity() const { return bytes_.size(); }
@@ -24,7 +26,7 @@ class InputBuffer {
     const std::string_view kept = unread();
     const std::size_t size = std::max(wanted_bytes_, std::bit_ceil(kept.size() + resting_bytes / 2));
     if (size != bytes_.size()) {
-      std::vector<char> resized(size);
+      Bytes resized(size, boost::container::default_init);
       std::ranges::copy(kept, resized.begin());
       bytes_.swap(resized);
     } else if (begin_ > 0) {
@@ -43,10 +45,19 @@ class InputBuffer {
 
   void shrink_at_next_read() { wanted_bytes_ = resting_bytes; }
 
+  // An idle connection needs none. The next one to read then gets the same memory, while the CPU's cache still has it.
+  void release_if_empty() {
+    if (begin_ != end_) return;
+    Bytes().swap(bytes_);
+    begin_ = end_ = 0;
+  }
+
  private:
+  using Bytes = boost::container::vector<char, std::allocator<char>>;
+
   static constexpr std::size_t grown_bytes_max = 128 << 10;
 
-  std::vector<char> bytes_;
+  Bytes bytes_;
   std::size_t wanted_bytes_ = resting_bytes;
   std::size_t begin_ = 0;
   std::size_t end_ = 0;

@@ -30,16 +30,20 @@ std::shared_ptr<Capacity> capacity_of(const Admission& admission) {
   return std::make_shared<Capacity>(std::move(memory), admission.connections_max);
 }
 
-tcp::acceptor listen_on(boost::asio::io_context& context, const std::string& address) {
+FileDescriptor listen_on(const std::string& address, tcp::endpoint& bound) {
   const auto failure = [&](std::string_view cause) {
     return std::runtime_error(fmt::format("Cannot listen on {}: {}", address, cause));
   };
   const std::optional<Authority> authority = parse_authority(address);
   if (!authority || !authority->port) throw failure("expected host:port, such as 127.0.0.1:9324 or [::1]:9324");
   try {
+    boost::asio::io_context context;
     const auto found = tcp::resolver(context).resolve(authority->host, std::to_string(*authority->port),
                                                       tcp::resolver::numeric_service);
-    return {context, found.begin()->endpoint()};
+    tcp::acceptor acceptor(context, found.begin()->endpoint());
+    acceptor.non_blocking(true);
+    bound = acceptor.local_endpoint();
+    return FileDescriptor(acceptor.release());
   } catch (const boost::system::system_error& error) {
     throw failure(error.code().message());
   }
@@ -54,23 +58,26 @@ class Listener::Acceptor {
       : loops_(std::move(loops)),
         tls_(admission.tls),
         capacity_(capacity_of(admission)),
-        acceptor_(listen_on(loops_.at(0)->context(), address)),
-        endpoint_(acceptor_.local_endpoint()) {
-    acceptor_.non_blocking(true);
-    acceptor_.set_option(tcp::acceptor::enable_connection_aborted(true));  // Or Asio blocks for the next client.
-  }
+        listening_(listen_on(address, endpoint_)) {}
 
   [[nodiscard]] const tcp::endpoint& endpoint() const { return endpoint_; }
 
   void start(const Opener& open) {
     require(groups_.empty());
     for (EventLoop* loop : loops_) groups_.push_back(std::make_unique<Connections>(*loop, open, tls_, *capacity_));
-    home().post([this] { accept(); });
+    home().post([this] {
+      home().poller().watch(listening_.number(), EPOLLIN | EPOLLET, &on_ready_);
+      accept();
+    });
   }
 
   void stop() {
     if (groups_.empty()) return;
-    home().post([this] { acceptor_.close(); });
+    home().post([this] {
+      home().poller().unwatch(listening_.number(), &on_ready_);
+      listening_.close();
+      resume();
+    });
     accepting_ended_.get_future().wait();
     wait_for_loops();
 
@@ -95,18 +102,22 @@ class Listener::Acceptor {
     }
   }
 
+  void resume() {
+    if (std::exchange(awaiting_client_, false)) accept();
+  }
+
   // The capacity is checked once a client is there, since another port may have used it up during the wait.
   void accept() {
-    if (!acceptor_.is_open()) return accepting_ended_.set_value();
+    if (!listening_.is_open()) return accepting_ended_.set_value();
     for (int accepts = 0; accepts < accepts_per_turn_max; ++accepts) {
       if (const auto shortage = capacity_->find_shortage()) return pause(*shortage);
-      boost::system::error_code error;
-      tcp::socket socket = acceptor_.accept(error);
-      if (error == boost::asio::error::would_block) {
-        return acceptor_.async_wait(tcp::acceptor::wait_read, [this](const boost::system::error_code&) { accept(); });
+      FileDescriptor accepted(::accept4(listening_.number(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC));
+      if (!accepted.is_open()) {
+        awaiting_client_ = errno == EAGAIN;
+        if (!awaiting_client_) pause(std::generic_category().message(errno));
+        return;
       }
-      if (error) return pause(error.message());
-      groups_[accepted_++ % groups_.size()]->adopt(socket.release(), endpoint_.address().is_v6());
+      groups_[accepted_++ % groups_.size()]->adopt(std::move(accepted));
     }
     home().post([this] { accept(); });
   }
@@ -124,8 +135,10 @@ class Listener::Acceptor {
   std::vector<EventLoop*> loops_;
   const Tls* tls_;
   std::shared_ptr<Capacity> capacity_;
-  tcp::acceptor acceptor_;
   tcp::endpoint endpoint_;
+  FileDescriptor listening_;
+  Poller::Watcher on_ready_ = [this](std::uint32_t) { resume(); };
+  bool awaiting_client_ = false;
   std::vector<std::unique_ptr<Connections>> groups_;  // One for each loop, while serving.
   std::uint64_t accepted_ = 0;
   Instant next_warning_at_;

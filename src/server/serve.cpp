@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <stdexcept>
@@ -12,7 +11,7 @@
 #include <unistd.h>
 
 #include "api/oci/stomp/server.h"
-#include "async/event_loop.h"
+#include "async/loop_team.h"
 #include "async/thread_pool.h"
 #include "crypto/primitives.h"
 #include "http/server.h"
@@ -77,24 +76,21 @@ void warn_of_forbidden_endpoints(const Catalog& catalog, const ServeOptions& opt
 class Threads {
  public:
   Threads(unsigned loops, unsigned readers)
-      : readers_("reader", readers),
+      : team_(loops),
+        readers_("reader", readers),
         signers_("signer", loops),
         recoverers_("recoverer", std::max(loops, readers), ThreadPool::IdleThreads::end) {
-    for (unsigned index = 0; index < loops; ++index)
-      pointers_.push_back(&loops_.emplace_back(fmt::format("loop-{}", index)));
     exchange_stack_bytes(1 << 20);  // A stack counts in full toward a limit on data, used or not.
   }
   Threads(const Threads&) = delete;
   Threads& operator=(const Threads&) = delete;
-  ~Threads() {
-    for (EventLoop& loop : loops_) loop.stop();
-  }
+  ~Threads() { team_.stop(); }
 
-  [[nodiscard]] const std::vector<EventLoop*>& loops() const { return pointers_; }
+  [[nodiscard]] const std::vector<EventLoop*>& loops() const { return team_.loops(); }
 
   Platform platform(const StorageLimits& limits, std::shared_ptr<MemoryBudget> memory, FootprintWatch& watch,
                     Outreach outreach) {
-    return {.loops = {pointers_.begin(), pointers_.end()},
+    return {.loops = {loops().begin(), loops().end()},
             .writers = &writers_,
             .readers = &readers_,
             .limits = limits,
@@ -107,8 +103,7 @@ class Threads {
   }
 
  private:
-  std::deque<EventLoop> loops_;
-  std::vector<EventLoop*> pointers_;
+  LoopTeam team_;
   ThreadPool writers_{"writer", shards_max + 1};
   ThreadPool readers_;
   ThreadPool signers_;

@@ -36,7 +36,7 @@ void fill_if_sound(Answer& answer, std::size_t at, std::string_view stored) {
   try {
     const auto body = open_body(stored, message.sequence());
     if (!body) return;
-    message.set_body(body->data(), body->size());
+    message.mutable_body()->assign(*body);
     answer.bodies[at] = {};
   } catch (const StoreTooNew&) {
     return;

@@ -58,7 +58,7 @@ Task<> DeliveryPacker::pack_delivery(pb::Import::Entry& entry, const OutgoingMov
   pb::Send& send = *entry.mutable_delivery();
   send.set_fan_out(target.queue->fans_out());
   pb::Send::Entry& sent = *send.add_entries();
-  if (!channel.empty()) sent.set_channel(channel.data(), channel.size());
+  if (!channel.empty()) sent.mutable_channel()->assign(channel);
   settings.fifo() ? message->body.set_deduplication_id(parcel.body.deduplication_id())
                   : message->body.clear_deduplication_id();
   fill_entry(sent, *target.queue, message->body, {.scope = parcel.body.notification().id_scope()}, target.key.get());
@@ -85,7 +85,7 @@ Task<> DeliveryPacker::pack_departure(pb::Import::Entry& entry, const OutgoingMo
   if (size_of(body) > departure_bytes_max) co_return entry.set_withheld(pb::Failure::TOO_LARGE);
   dead_letter ? body.mutable_notification()->set_failure(leaving.move.failure()) : body.clear_notification();
   if (!target->settings().fifo()) body.clear_deduplication_id();
-  entry.set_channel(channel.data(), channel.size());
+  entry.mutable_channel()->assign(channel);
   entry.set_size(static_cast<std::uint32_t>(size_of(body)));
   entry.set_body(serialize(body));
 }

@@ -178,17 +178,38 @@ void GroupCommit::write_next() {
   const bool release = std::exchange(released_before_, keep_from) < keep_from;
   const bool probe = std::exchange(probe_due_, false);
   const bool top_up = std::exchange(reserve_asked_, disk_budget_.wanted()) != disk_budget_.wanted() || probe;
-  const auto write = [&frame = batch.frame, intake = batch.intake, room = disk_budget_, keep_from, release,
-                      top_up](Log& log) {
-    if (top_up) log.reserve(room.wanted());
-    if (intake && log.reserved() < room.kept_from_sends() + frame.bytes().size()) {
-      throw StoreFull("the disk is full");
-    }
-    const Stopwatch stopwatch;
-    log.append(frame);
+  // Changing the reserve, or giving segments up, blocks.
+  if (top_up || release || !begin_append())
+    append_on_a_thread(top_up, release ? std::optional(keep_from) : std::nullopt);
+}
+
+bool GroupCommit::Batch::lacks_room(const Log& log, const DiskBudget& budget) const {
+  return intake && log.reserved() < budget.kept_from_sends() + frame.bytes().size();
+}
+
+bool GroupCommit::begin_append() {
+  if (parts_.limits.no_aio || sealed_.front().lacks_room(parts_.log, disk_budget_)) return false;
+  auto ended = [this, stopwatch = Stopwatch(), alive = parts_.session.shared_from_this()](const WriteOutcome& outcome) {
+    writing_ = false;
+    if (abandoned_) return;
+    if (outcome.kind == WriteOutcome::declined) return append_on_a_thread(false, std::nullopt);
+    if (outcome.kind == WriteOutcome::failed) return parts_.on_failure(outcome.error);
     timings().commits.add(stopwatch.elapsed());
-    if (!release) return;
-    log.release_before(keep_from);
+    on_written();
+  };
+  writing_ = parts_.log.begin_append(sealed_.front().frame, std::move(ended));
+  return writing_;
+}
+
+void GroupCommit::append_on_a_thread(bool top_up, std::optional<SegmentId> release_before) {
+  const auto write = [&batch = sealed_.front(), room = disk_budget_, release_before, top_up](Log& log) {
+    if (top_up) log.reserve(room.wanted());
+    if (batch.lacks_room(log, room)) throw StoreFull("the disk is full");
+    const Stopwatch stopwatch;
+    log.append(batch.frame);
+    timings().commits.add(stopwatch.elapsed());
+    if (!release_before) return;
+    log.release_before(*release_before);
     if (log.reserved() < room.wanted()) log.reserve(room.wanted());
   };
   use_log(write, [this] { on_written(); });

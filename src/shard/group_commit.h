@@ -87,6 +87,8 @@ class GroupCommit final : public Journal {
 
  private:
   struct Batch {
+    [[nodiscard]] bool lacks_room(const Log& log, const DiskBudget& budget) const;
+
     Frame frame;
     std::vector<Waiter> waiters;
     bool intake = false;
@@ -96,6 +98,8 @@ class GroupCommit final : public Journal {
   void grow_segment_target(std::uint32_t filled);
   void seal();
   void write_next();
+  bool begin_append();
+  void append_on_a_thread(bool top_up, std::optional<SegmentId> release_before);
   void on_written();
   void trim_cache();
   template <class Work, class Done>

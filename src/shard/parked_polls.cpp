@@ -27,7 +27,7 @@ pb::Counts* traffic_of_parked(Engine& engine, const pb::Command& command) {
 
 }  // namespace
 
-void ParkedPolls::poll(pb::Command command, ReplyHandler handler) {
+void ParkedPolls::poll(pb::Command&& command, ReplyHandler&& handler) {
   const std::uint64_t id = command.has_watch() ? command.watch().poll() : command.receive().poll();
   const Millis wait = wait_of(command);
   Answer answer = execute(command, handler.room());
@@ -120,7 +120,7 @@ void ParkedPolls::set_timer(std::uint64_t id, Parked& parked, bool look_again) {
       loop.run_at(look_again ? loop.now() : parked.deadline, [this, id] { session_.run([&] { retry(id); }); });
 }
 
-void ParkedPolls::respond(const pb::Command& command, Answer answer, ReplyHandler handler) {
+void ParkedPolls::respond(const pb::Command& command, Answer&& answer, ReplyHandler&& handler) {
   // A Watch's answer is only a hint, so it need not wait for the commit.
   if (command.has_watch()) return handler(std::move(answer.reply));
   if (command.receive().whole_poll() && !found_something(command, answer.reply))

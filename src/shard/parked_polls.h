@@ -19,7 +19,7 @@ class ParkedPolls {
       : session_(session), engine_(engine), gate_(gate), reply_(std::move(reply)) {}
 
   // Runs a Receive or Watch, and parks it if it finds nothing and may wait.
-  void poll(pb::Command command, ReplyHandler handler);
+  void poll(pb::Command&& command, ReplyHandler&& handler);
   void withdraw(std::uint64_t id);
   void count_empty_receive(PartitionId partition);
 
@@ -48,7 +48,7 @@ class ParkedPolls {
   void note_blocker(const pb::Command& command);
   bool retry(std::uint64_t id);
   void set_timer(std::uint64_t id, Parked& parked, bool look_again);
-  void respond(const pb::Command& command, Answer answer, ReplyHandler handler);
+  void respond(const pb::Command& command, Answer&& answer, ReplyHandler&& handler);
   Parked unpark(std::uint64_t id);
   void pass_on_hint(std::uint64_t id);
 

@@ -22,6 +22,9 @@ struct StorageLimits {
 
   // For recent bodies, shared out among the shards.
   std::size_t cache_bytes = std::size_t{128} << 20;
+
+  // Every commit goes through a writer thread, even where the kernel could be left to finish it.
+  bool no_aio = false;
 };
 
 // What subscriptions need of the server. Safe from any loop.

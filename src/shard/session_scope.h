@@ -46,6 +46,6 @@ class SessionScope : public std::enable_shared_from_this<SessionScope> {
 };
 
 // Fills in an answer's bodies, and calls the handler, on the shard's loop, once every fact so far is durable.
-using Replier = std::function<void(const pb::Command& asked, Answer answer, ReplyHandler handler)>;
+using Replier = std::function<void(const pb::Command& asked, Answer&& answer, ReplyHandler&& handler)>;
 
 }  // namespace sluice

@@ -24,13 +24,13 @@ Task<> Shard::start() {
   if (error) std::rethrow_exception(error);
 }
 
-void Shard::submit(pb::Command command, ReplyHandler handler) {
+void Shard::submit(pb::Command&& command, ReplyHandler&& handler) {
   loop_.post([this, command = std::move(command), handler = std::move(handler)]() mutable {
     submit_here(std::move(command), std::move(handler));
   });
 }
 
-void Shard::submit_here(pb::Command command, ReplyHandler handler) {
+void Shard::submit_here(pb::Command&& command, ReplyHandler&& handler) {
   if (!session_) return handler(reply_unstarted(std::move(command)));
   session_->submit(std::move(command), std::move(handler));
 }

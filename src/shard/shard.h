@@ -24,10 +24,10 @@ class Shard {
   Task<> start();
 
   // While the shard is not serving, the outcome is UNAVAILABLE.
-  void submit(pb::Command command, ReplyHandler handler);
+  void submit(pb::Command&& command, ReplyHandler&& handler);
 
   // The same, for a caller that is on the shard's loop, and not inside a reply of this shard.
-  void submit_here(pb::Command command, ReplyHandler handler);
+  void submit_here(pb::Command&& command, ReplyHandler&& handler);
   [[nodiscard]] Loop& loop() const { return loop_; }
 
   // For a hand-over, after the last submit: refuses the parked polls, and waits for the other commands to commit.

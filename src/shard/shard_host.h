@@ -26,12 +26,12 @@ class ReplyHandler {
     requires(!std::same_as<Function, ReplyHandler> && std::invocable<Function&, pb::Reply>)
   ReplyHandler(Function function, AnswerRoom* room = nullptr) : function_(std::move(function)), room_(room) {}
 
-  void operator()(pb::Reply reply) { function_(std::move(reply)); }
+  void operator()(pb::Reply&& reply) { function_(std::move(reply)); }
   explicit operator bool() const { return function_ != nullptr; }
   [[nodiscard]] AnswerRoom* room() const { return room_; }
 
  private:
-  absl::AnyInvocable<void(pb::Reply)> function_;
+  absl::AnyInvocable<void(pb::Reply&&)> function_;
   AnswerRoom* room_ = nullptr;
 };
 

@@ -47,15 +47,16 @@ ShardSession::ShardSession(const ShardHome& home, Job on_gone)
       home_(home),
       on_gone_(std::move(on_gone)),
       directory_(home.host.catalog()),
-      commit_({.session = *this,
-               .log = home.log,
-               .writers = *home.platform.writers,
-               .engine = engine_,
-               .limits = {home.platform.limits.segment_bytes_max,
-                          cache_bytes_of(home.platform) / home.host.catalog().shard_count()},
-               .on_committed = [this] { on_committed(); },
-               .on_failure = [this](const std::string& cause) { fail(cause); }},
-              home.host.draw()),
+      commit_(
+          {.session = *this,
+           .log = home.log,
+           .writers = *home.platform.writers,
+           .engine = engine_,
+           .limits = {home.platform.limits.segment_bytes_max,
+                      cache_bytes_of(home.platform) / home.host.catalog().shard_count(), home.platform.limits.no_aio},
+           .on_committed = [this] { on_committed(); },
+           .on_failure = [this](const std::string& cause) { fail(cause); }},
+          home.host.draw()),
       engine_(commit_, directory_, *home.platform.memory, home.host.draw()) {}
 
 // Freeing a large index takes long, and other shards share this loop.
@@ -119,7 +120,7 @@ void ShardSession::run(absl::FunctionRef<void()> work) {
   follow_up();
 }
 
-void ShardSession::submit(pb::Command command, ReplyHandler handler) {
+void ShardSession::submit(pb::Command&& command, ReplyHandler&& handler) {
   const bool overloaded = command.has_send() && commit_.unwritten_bytes() > unwritten_bytes_max;
   if (ended_ || !knows_queues_of(command)) return handler(reply_unstarted(std::move(command)));
   if (overloaded) return handler(reply_with(pb::UNAVAILABLE));
@@ -159,7 +160,7 @@ bool ShardSession::knows_queues_of(const pb::Command& command) const {
   return std::all_of(entries.begin(), entries.end(), [&](const auto& entry) { return known(entry.partition()); });
 }
 
-void ShardSession::execute(pb::Command command, ReplyHandler handler) {
+void ShardSession::execute(pb::Command&& command, ReplyHandler&& handler) {
   if (command.has_withdraw()) {
     if (command.withdraw().found_nothing()) polls_.count_empty_receive(command.partition());
     polls_.withdraw(command.withdraw().poll());
@@ -229,7 +230,7 @@ void ShardSession::check_footprint() {
   home_.platform.check_footprint();
 }
 
-void ShardSession::reply(const pb::Command& asked, Answer answer, ReplyHandler handler) {
+void ShardSession::reply(const pb::Command& asked, Answer&& answer, ReplyHandler&& handler) {
   if (clock_lead_ != Millis{0}) shift_times(answer.reply, -clock_lead_);
   if (answer.started_moves) {
     const auto arrival = answer.followed_move ? move_sender_.follow(*answer.followed_move) : nullptr;

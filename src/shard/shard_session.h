@@ -39,7 +39,7 @@ class ShardSession final : public SessionScope {
   // Replays the log. Blocks, on any thread, and throws StoreError. Every other call is made on the shard's loop.
   void recover(bool after_failure);
   void start(std::function<void()> on_failure);
-  void submit(pb::Command command, ReplyHandler handler);
+  void submit(pb::Command&& command, ReplyHandler&& handler);
 
   // Refuses the parked polls, and calls back once every fact so far is durable or its write has failed.
   void drain(Job done);
@@ -56,10 +56,10 @@ class ShardSession final : public SessionScope {
   [[nodiscard]] Instant now() const { return loop_.now() + clock_lead_; }
   [[nodiscard]] bool knows_queues_of(const pb::Command& command) const;
   void run(absl::FunctionRef<void()> work) override;
-  void reply(const pb::Command& asked, Answer answer, ReplyHandler handler);
+  void reply(const pb::Command& asked, Answer&& answer, ReplyHandler&& handler);
   Task<> reply_once_read(Answer answer, ReplyHandler handler);
   void send_answer(Answer& answer, ReplyHandler& handler, bool durable);
-  void execute(pb::Command command, ReplyHandler handler);
+  void execute(pb::Command&& command, ReplyHandler&& handler);
   void set_clock();
   [[nodiscard]] bool must_wait_for_room() const;
   void follow_up();

@@ -14,6 +14,7 @@
 #include "base/ids.h"
 #include "schema/format_level.h"
 #include "store/frame.h"
+#include "store/write_outcome.h"
 
 namespace sluice {
 
@@ -77,7 +78,7 @@ struct BodiesRead {
 };
 
 // A numbered series of frames, in segments. Every call blocks, and throws StoreError on failure.
-// recover, append, release_before and reserve come from one thread at a time. Reads may come from any others meanwhile.
+// recover, the appends, release_before and reserve come one at a time. Reads may come from any others meanwhile.
 class Log {
  public:
   using Replay = std::function<void(SegmentId segment, std::string_view facts)>;
@@ -101,6 +102,10 @@ class Log {
   // On return the frame survives a power cut. After a throw it may or may not: recover, and never retry.
   // A frame at offset 0 opens its segment.
   virtual void append(const Frame& frame) = 0;
+
+  // Begins the same append without blocking, and calls back later on the caller's loop. It returns false, and never
+  // calls back, if this frame or this store takes a call that blocks.
+  virtual bool begin_append(const Frame& /*frame*/, WriteEnded /*ended*/) { return false; }
 
   // Allows reuse of older segments. A durable frame must name this or a later one as oldest, and no reader may remain.
   virtual void release_before(SegmentId oldest) = 0;

@@ -36,7 +36,7 @@ class AwsExchange : public api::Exchange {
   // A queue's policy may admit callers who do not sign.
   static auth::Caller identify(const auth::Gate& gate, const http::Request& request) { return gate.identify(request); }
 
-  api::Operation route(const http::Request& request) {
+  api::Operation route(http::Request& request) {
     if (target_) {
       asked_.emplace(parse_json_request(*service_, request, *target_, &memory_));
     } else {
@@ -46,6 +46,7 @@ class AwsExchange : public api::Exchange {
       service_ = &choose_service(services_, request, form);
       asked_.emplace(parse_query_request(*service_, request, std::move(form)));
     }
+    std::string().swap(request.body);  // So that the next request finds this memory in the CPU's cache.
     return {asked_->action.access};
   }
 

@@ -116,8 +116,8 @@ MessageAttributes parse_message_attributes(const json::object& attributes, std::
     check_attribute_name(name);
     check_attribute_type(name, type);
     pb::Attribute& attribute = *parsed.Add();
-    attribute.set_name(name.data(), name.size());
-    attribute.set_type(type.data(), type.size());
+    attribute.mutable_name()->assign(name);
+    attribute.mutable_type()->assign(type);
     attribute.set_value(read_attribute_value(name, fields, is_binary(attribute)));
   }
   std::sort(parsed.pointer_begin(), parsed.pointer_end(),
@@ -141,7 +141,7 @@ bool is_storable_trace(std::string_view header) {
 
 void store_request_trace(const Call& call, pb::Body& body) {
   const auto header = call.request.header("X-Amzn-Trace-Id");
-  if (header && is_storable_trace(*header)) body.set_trace_header(header->data(), header->size());
+  if (header && is_storable_trace(*header)) body.mutable_trace_header()->assign(*header);
 }
 
 void keep_selected(MessageAttributes& attributes, const json::array& filter) {

@@ -14,19 +14,20 @@ namespace {
 
 class XmlWriter {
  public:
-  XmlWriter(const Service& service, std::string root)
-      : service_(service),
-        root_(std::move(root)),
-        xml_(fmt::format(R"(<?xml version="1.0"?><{} xmlns="{}">)", root_, service.xml_namespace)) {}
+  XmlWriter(const Service& service, std::string root) : service_(service), root_(std::move(root)) {
+    xml_.reserve(envelope_bytes);
+    append({R"(<?xml version="1.0"?><)", root_, R"( xmlns=")", service.xml_namespace, R"(">)"});
+  }
 
   [[nodiscard]] const Repeated* find_repeated(std::string_view member) const {
     const auto repeated = std::ranges::find(service_.repeated, member, &Repeated::member);
     return repeated == service_.repeated.end() ? nullptr : &*repeated;
   }
 
-  void reserve(std::size_t bytes) { xml_.reserve(xml_.size() + bytes); }
-  void open(std::string_view name) { xml_.append("<").append(name).append(">"); }
-  void close(std::string_view name) { xml_.append("</").append(name).append(">"); }
+  void reserve(std::size_t bytes) { xml_.reserve(xml_.size() + bytes + envelope_bytes); }
+  void open(std::string_view name) { append({"<", name, ">"}); }
+  void close(std::string_view name) { append({"</", name, ">"}); }
+  void plain_element(std::string_view name, std::string_view text) { append({"<", name, ">", text, "</", name, ">"}); }
 
   void open_list(std::string_view name) {
     if (service_.wraps_lists) open(name);
@@ -67,7 +68,7 @@ class XmlWriter {
     close_list(name);
   }
 
-  void empty_element(std::string_view name) { xml_.append("<").append(name).append("/>"); }
+  void empty_element(std::string_view name) { append({"<", name, "/>"}); }
 
   http::Response finish(int status) {
     close(root_);
@@ -75,6 +76,13 @@ class XmlWriter {
   }
 
  private:
+  // Typical of the root, the result and the metadata together, with the longer names of a few entries.
+  static constexpr std::size_t envelope_bytes = 1000;
+
+  void append(std::initializer_list<std::string_view> pieces) {
+    for (const std::string_view piece : pieces) piece.size() == 1 ? xml_.push_back(piece[0]) : void(xml_.append(piece));
+  }
+
   void object_element(std::string_view name, const json::object& members) {
     if (members.empty()) return empty_element(name);
     open(name);
@@ -117,16 +125,16 @@ class XmlWriter {
 class XmlResult final : public Result {
  public:
   XmlResult(const Service& service, const Action& action, std::string_view request_id)
-      : xml_(service, fmt::format("{}Response", action.name)),
+      : xml_(service, std::string(action.name) + "Response"),
         has_output_(action.output == Output::some),
-        result_(fmt::format("{}Result", action.name)),
+        result_(std::string(action.name) + "Result"),
         own_entry_(service.wraps_lists ? "member" : result_ + "Entry"),
         request_id_(request_id) {}
 
   void reserve(std::size_t bytes) override { xml_.reserve(bytes); }
   void add_text(std::string_view name, std::string_view text) override { result().text_element(name, text); }
   void add_tree(std::string_view name, const json::value& value) override { result().member(name, value, own_entry_); }
-  void add_plain(std::string_view name, std::string_view text) override { add_text(name, text); }
+  void add_plain(std::string_view name, std::string_view text) override { result().plain_element(name, text); }
 
   void begin_entry(std::string_view list) override {
     const Repeated* repeated = xml_.find_repeated(list);
@@ -146,7 +154,7 @@ class XmlResult final : public Result {
     if (opened_) result().close(result_);
     if (!opened_ && has_output_) xml_.empty_element(result_);
     xml_.open("ResponseMetadata");
-    xml_.text_element("RequestId", request_id_);
+    xml_.plain_element("RequestId", request_id_);
     xml_.close("ResponseMetadata");
     return xml_.finish(200);
   }

@@ -21,9 +21,9 @@ void read_metadata(const Fields& metadata, Outgoing& message) {
   if (!properties) return;
   for (const auto& [name, value] : properties->text_members()) {
     pb::Attribute& attribute = *message.body.add_attributes();
-    attribute.set_name(name.data(), name.size());
+    attribute.mutable_name()->assign(name);
     attribute.set_type("String");
-    attribute.set_value(value.data(), value.size());
+    attribute.mutable_value()->assign(value);
   }
 }
 
@@ -37,7 +37,7 @@ std::vector<Outgoing> read_messages(const Fields& body, const pb::Settings& sett
                                                  settings.message_bytes_max()));
     }
     Outgoing& message = messages.emplace_back();
-    message.body.set_text(content.data(), content.size());
+    message.body.mutable_text()->assign(content);
     if (const auto metadata = entry.object("metadata")) read_metadata(*metadata, message);
     total_bytes += size_of(message.body) + message.channel.size();
   }

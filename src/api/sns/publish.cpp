@@ -56,7 +56,7 @@ void read_subject(const json::object& fields, pb::Notification& notification) {
   const bool blank = subject->find_first_not_of(" \t") == std::string_view::npos;
   if (blank || units > subject_units_max || find_refused(*subject, is_allowed))
     throw invalid("Subject", "It must be 1 to 100 characters, not all blank, with no control other than a tab.");
-  notification.set_subject(subject->data(), subject->size());
+  notification.mutable_subject()->assign(*subject);
 }
 
 // Empty if it counts as absent. As in AWS, null is a text only for the default.
@@ -89,7 +89,7 @@ void read_text(const Queue& topic, const json::object& fields, pb::Body& body) {
     throw invalid("Message", fmt::format("Message too long. With its attributes it may have at most {} bytes.", limit));
   }
   if (optional_text(fields, "MessageStructure") == "json") return read_structure(text, body);
-  body.set_text(text.data(), text.size());
+  body.mutable_text()->assign(text);
 }
 
 void read_ids(const pb::Settings& settings, const json::object& fields, Outgoing& message) {
@@ -98,7 +98,7 @@ void read_ids(const pb::Settings& settings, const json::object& fields, Outgoing
     throw invalid("MessageGroupId", "The MessageGroupId parameter is required for FIFO topics");
   if (const auto id = optional_token(fields, "MessageDeduplicationId")) {
     if (!settings.fifo()) throw invalid("MessageDeduplicationId", "It is not valid for this topic type.");
-    message.body.set_deduplication_id(id->data(), id->size());
+    message.body.mutable_deduplication_id()->assign(*id);
   } else if (settings.fifo() && !settings.deduplicate_by_content()) {
     throw invalid("MessageDeduplicationId",
                   "The topic should either have ContentBasedDeduplication enabled or MessageDeduplicationId provided "

@@ -77,7 +77,7 @@ Outgoing read_message(const Call& call, const Address& address, const json::obje
   Outgoing message;
   if (const auto id = optional_token(fields, "MessageDeduplicationId")) {
     if (!settings.fifo()) throw invalid_parameter("MessageDeduplicationId", *id, not_for_queue_type);
-    message.body.set_deduplication_id(id->data(), id->size());
+    message.body.mutable_deduplication_id()->assign(*id);
   }
   message.channel = choose_channel(address.selector, fields);
   call.caller.require_channel(call.access, address.permitted, message.channel);
@@ -91,7 +91,7 @@ Outgoing read_message(const Call& call, const Address& address, const json::obje
     normalize_numbers(attributes);
   }
   digests.system_attributes = store_trace_header(call, map_member(fields, "MessageSystemAttributes"), message.body);
-  message.body.set_text(text.data(), text.size());
+  message.body.mutable_text()->assign(text);
   if (const auth::Key* key = call.caller.key()) message.body.set_sender(key->id);
   return message;
 }

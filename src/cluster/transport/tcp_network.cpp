@@ -1,6 +1,9 @@
 #include "cluster/transport/tcp_network.h"
 
-#include <boost/asio/connect.hpp>
+#include <optional>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/ip/tcp.hpp>
 
 #include "async/await.h"
 #include "cluster/transport/peer_address.h"
@@ -11,71 +14,92 @@ namespace sluice::cluster {
 namespace {
 
 using boost::asio::ip::tcp;
-using boost::system::error_code;
 
 auto as_handler(Stream::Completion done) {
-  return [done = std::move(done)](const error_code& error, std::size_t count) mutable {
+  return [done = std::move(done)](const std::error_code& error, std::size_t count) mutable {
     done(error ? error.message() : "", count);
   };
 }
 
+// Blocks, and throws std::runtime_error.
+tcp::resolver::results_type look_up(const std::string& address) {
+  const std::optional<net::Authority> where = net::parse_authority(address);
+  if (!where || !where->port) throw std::runtime_error("its address is malformed");
+  boost::asio::io_context context;
+  boost::system::error_code error;
+  auto found =
+      tcp::resolver(context).resolve(where->host, std::to_string(*where->port), tcp::resolver::numeric_service, error);
+  if (error) throw std::runtime_error(error.message());
+  return found;
+}
+
 class TcpStream final : public Stream {
  public:
+  struct Dialling {
+    EventLoop& loop;
+    Executor& resolvers;
+    std::string address;
+    net::Certificate tls;
+    bool given_up = false;
+  };
+
   explicit TcpStream(net::Socket accepted) : socket_(std::make_unique<net::Socket>(std::move(accepted))) {}
-  TcpStream(EventLoop& loop, std::string address, net::Certificate tls)
-      : dialling_(new Dialling{loop, std::move(address), std::move(tls)}) {}
+  explicit TcpStream(Dialling dialling) : dialling_(std::make_unique<Dialling>(std::move(dialling))) {}
 
   void read_some(std::span<char> room, Completion done) override {
     socket_->read_some(room, as_handler(std::move(done)));
   }
 
   void write_some(std::string_view bytes, Completion done) override {
-    if (!socket_) return connect_and_write(bytes, std::move(done));
-    socket_->write_some(bytes, {}, as_handler(std::move(done)));
+    if (!dialling_) return socket_->write_some(bytes, {}, as_handler(std::move(done)));
+    spawn(connect_and_write(bytes, std::move(done)));
   }
 
   void close() override {
-    if (socket_) return socket_->close();
-    dialling_->given_up = true;
-    error_code already_closed;
-    std::ignore = dialling_->socket.close(already_closed);
+    if (dialling_) dialling_->given_up = true;
+    if (socket_) socket_->close();
   }
 
-  [[nodiscard]] bool is_open() const override { return socket_ && socket_->is_open(); }
+  [[nodiscard]] bool is_open() const override { return !dialling_ && socket_->is_open(); }
   [[nodiscard]] std::size_t unsent_bytes() const override { return socket_->unsent_bytes(); }
-  [[nodiscard]] std::size_t lost_bytes() const override { return socket_ ? socket_->lost_bytes() : 0; }
+  [[nodiscard]] std::size_t lost_bytes() const override { return dialling_ ? 0 : socket_->lost_bytes(); }
   [[nodiscard]] std::string session_secret() const override { return socket_->session_secret(); }
 
  private:
-  struct Dialling {
-    EventLoop& loop;
-    std::string address;
-    net::Certificate tls;
-    tcp::resolver resolver{loop.context()};
-    net::Socket::Tcp socket{loop.context()};
-    bool given_up = false;
-  };
-
-  void connect_and_write(std::string_view bytes, Completion done) {
-    const std::optional<net::Authority> where = net::parse_authority(dialling_->address);
-    if (!where || !where->port)
-      return dialling_->loop.post([done = std::move(done)]() mutable { done("its address is malformed", 0); });
-    auto resolved = [this, bytes, done = std::move(done)](const error_code& error,
-                                                          const tcp::resolver::results_type& found) mutable {
-      if (error || dialling_->given_up) return done(error.message(), 0);
-      boost::asio::async_connect(
-          dialling_->socket, found,
-          [this, bytes, done = std::move(done)](const error_code& failure, const tcp::endpoint&) mutable {
-            if (failure || dialling_->given_up) return done(failure.message(), 0);
-            socket_ = std::make_unique<net::Socket>(std::move(dialling_->socket), dialling_->tls);
-            write_some(bytes, std::move(done));
-          });
-    };
-    dialling_->resolver.async_resolve(where->host, std::to_string(*where->port), tcp::resolver::numeric_service,
-                                      std::move(resolved));
+  Task<> connect_and_write(std::string_view bytes, Completion done) {
+    tcp::resolver::results_type found;
+    Job resolve = [&] { found = look_up(dialling_->address); };
+    std::string failure = "it was given up";
+    try {
+      co_await run_on(dialling_->resolvers, std::move(resolve));
+    } catch (const std::runtime_error& error) {
+      failure = error.what();
+    }
+    for (auto next = found.begin(); next != found.end() && !dialling_->given_up; ++next) {
+      const std::error_code error = co_await connect(next->endpoint());
+      if (error) failure = error.message();
+      if (error || dialling_->given_up) continue;
+      dialling_.reset();
+      co_return write_some(bytes, std::move(done));
+    }
+    socket_.reset();
+    done(failure, 0);
   }
 
-  std::unique_ptr<Dialling> dialling_;
+  Task<std::error_code> connect(tcp::endpoint endpoint) {
+    try {
+      const int made = ::socket(endpoint.protocol().family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+      socket_ = std::make_unique<net::Socket>(dialling_->loop, FileDescriptor::made_by("socket", made), dialling_->tls);
+    } catch (const std::system_error& error) {
+      co_return error.code();
+    }
+    Pending<std::error_code> connected;
+    socket_->connect({reinterpret_cast<const char*>(endpoint.data()), endpoint.size()},
+                     [resolve = connected.resolver()](std::error_code error, std::size_t) { resolve(error); });
+    co_return co_await connected;
+  }
+
+  std::unique_ptr<Dialling> dialling_;  // Null once connected.
   std::unique_ptr<net::Socket> socket_;
 };
 
@@ -102,7 +126,8 @@ TcpNetwork::TcpNetwork(const std::vector<EventLoop*>& loops, const std::string& 
       outgoing_tls_(tls.certificate() ? net::client_tls_context() : nullptr) {}
 
 std::unique_ptr<Stream> TcpNetwork::dial(Loop& loop, const std::string& address) {
-  return std::make_unique<TcpStream>(dynamic_cast<EventLoop&>(loop), address, outgoing_tls_);
+  return std::make_unique<TcpStream>(
+      TcpStream::Dialling{dynamic_cast<EventLoop&>(loop), resolvers_, address, outgoing_tls_});
 }
 
 void TcpNetwork::listen(const PeerService& service) {

@@ -24,6 +24,7 @@ class TcpNetwork final : public Network, private net::Listener {
  private:
   const std::string address_;
   const net::Certificate outgoing_tls_;
+  ThreadPool resolvers_{"peers-resolve", 4};
   ThreadPool stopper_{"peers-stop", 1};  // Listener::stop blocks.
 };
 

@@ -162,7 +162,7 @@ void State::apply_move_settled(const pb::MoveSettled& fact) {
 
 void describe(pb::Stored& fact, Sequence sequence, std::string_view channel, const Message& message) {
   fact.set_sequence(sequence);
-  if (!channel.empty()) fact.set_channel(channel.data(), channel.size());
+  if (!channel.empty()) fact.mutable_channel()->assign(channel);
   fact.set_body_offset(message.body.offset);
   fact.set_body_bytes(message.body.bytes);
   fact.set_size(message.size);

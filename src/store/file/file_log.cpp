@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 
 #include "base/check.h"
+#include "base/process_limits.h"
 #include "store/file/file_recovery.h"
 #include "store/file/file_store.h"
 #include "store/file/newest_mark.h"
@@ -22,9 +23,6 @@ namespace {
 
 // Old segment files kept for reuse. Enough for a steady load; more would hold the space that a drained backlog frees.
 constexpr std::size_t spares_max = 3;
-
-// A long backlog has more segments than a process has descriptors.
-constexpr std::size_t open_readers_max = 16;
 
 class FileLog final : public Log {
  public:
@@ -48,6 +46,7 @@ class FileLog final : public Log {
     {
       const std::lock_guard lock(mutex_);
       readers_.clear();
+      opening_order_.clear();
       segments_.clear();
       for (const SegmentName& name : files.kept) segments_.emplace(name.id, name);
     }
@@ -60,32 +59,39 @@ class FileLog final : public Log {
   }
 
   void append(const Frame& frame) override {
+    require_next(frame);
     const FrameHeader& header = frame.header();
-    require(tail_ && header.number == tail_->next_frame && frame.bytes().size() % block_bytes == 0);
-    require(header.oldest_segment >= 1 && header.oldest_segment <= header.segment);
-    const Tail tail = *std::exchange(tail_, std::nullopt);
-    if (header.offset == 0) {
-      require(header.segment > tail.segment);
-      open_segment({header.segment, header.number, header.salt});
-    } else {
-      require(header.segment == tail.segment && header.offset == tail.end && header.salt == tail.salt);
-    }
+    tail_.reset();
+    if (header.offset == 0) open_segment({header.segment, header.number, header.salt});
     reserve_.spend_on(frame.bytes().size(), [&] { writer_->write(header.offset, frame.bytes(), short_of_room()); });
     writer_->sync();
-    tail_ = Tail{.next_frame = header.number + 1,
-                 .segment = header.segment,
-                 .end = static_cast<std::uint32_t>(header.offset + frame.bytes().size()),
-                 .salt = header.salt};
+    tail_ = tail_after(frame);
+  }
+
+  bool begin_append(const Frame& frame, WriteEnded ended) override {
+    require_next(frame);
+    if (frame.header().offset == 0 || short_of_room()) return false;
+    auto note = [this, &frame, ended = std::move(ended)](const WriteOutcome& outcome) mutable {
+      if (outcome.kind == WriteOutcome::durable) tail_ = tail_after(frame);
+      if (outcome.kind == WriteOutcome::failed) tail_.reset();
+      ended(outcome);
+    };
+    return writer_->begin_overwrite(frame.header().offset, frame.bytes(), std::move(note));
   }
 
   void release_before(SegmentId oldest) override {
+    std::vector<std::shared_ptr<const SegmentReader>> closed;
     {
       const std::lock_guard lock(mutex_);
-      std::erase_if(readers_, [oldest](const auto& reader) { return reader->name().id < oldest; });
+      while (!readers_.empty() && readers_.begin()->first < oldest)
+        closed.push_back(std::move(readers_.extract(readers_.begin()).mapped()));
+      std::erase_if(opening_order_, [oldest](SegmentId id) { return id < oldest; });
       while (!segments_.empty() && segments_.begin()->first < oldest) {
         spares_.push_back(segments_.extract(segments_.begin()).mapped());
       }
     }
+    // When the file is reused, no write over a cached page can be begun without blocking.
+    for (auto& reader : closed) file_system_.do_soon([reader = std::move(reader)] { reader->drop_cached_pages(); });
     remove_spares_beyond(spares_max);
   }
 
@@ -133,6 +139,23 @@ class FileLog final : public Log {
     std::uint32_t end = 0;
     std::uint64_t salt = 0;
   };
+
+  static Tail tail_after(const Frame& frame) {
+    const FrameHeader& header = frame.header();
+    return {.next_frame = header.number + 1,
+            .segment = header.segment,
+            .end = static_cast<std::uint32_t>(header.offset + frame.bytes().size()),
+            .salt = header.salt};
+  }
+
+  void require_next(const Frame& frame) const {
+    const FrameHeader& header = frame.header();
+    require(tail_ && header.number == tail_->next_frame && frame.bytes().size() % block_bytes == 0);
+    require(header.oldest_segment >= 1 && header.oldest_segment <= header.segment);
+    require(header.offset == 0
+                ? header.segment > tail_->segment
+                : header.segment == tail_->segment && header.offset == tail_->end && header.salt == tail_->salt);
+  }
 
   [[nodiscard]] bool short_of_room() const { return reserve_.bytes() < reserve_wanted_; }
 
@@ -213,8 +236,8 @@ class FileLog final : public Log {
   }
 
   [[nodiscard]] std::shared_ptr<const SegmentReader> find_open_reader(SegmentId id) const {
-    const auto open = std::ranges::find(readers_, id, [](const auto& reader) { return reader->name().id; });
-    return open == readers_.end() ? nullptr : *open;
+    const auto open = readers_.find(id);
+    return open == readers_.end() ? nullptr : open->second;
   }
 
   std::shared_ptr<const SegmentReader> reader(SegmentId id) {
@@ -223,13 +246,19 @@ class FileLog final : public Log {
 
     const auto found = segments_.find(id);
     if (found == segments_.end()) throw StoreError(fmt::format("{} has no segment {}", directory_, id));
-    if (readers_.size() == open_readers_max) readers_.pop_front();
-    return readers_.emplace_back(std::make_shared<SegmentReader>(file_system_, directory_, found->second));
+    if (readers_.size() == readers_max_) {
+      readers_.erase(opening_order_.front());
+      opening_order_.pop_front();
+    }
+    auto opened = std::make_shared<SegmentReader>(file_system_, directory_, found->second);
+    opening_order_.push_back(id);
+    return readers_[id] = std::move(opened);
   }
 
   FileSystem& file_system_;
   const std::string store_directory_;
   const std::string directory_;
+  const std::size_t readers_max_ = open_segments_max();
 
   // Used only by the appending thread.
   NewestMark mark_;           // Its segment is 0 if there is no such file.
@@ -244,10 +273,14 @@ class FileLog final : public Log {
 
   std::mutex mutex_;  // Guards what follows. Never held over a read that waits, a write or a sync.
   std::map<SegmentId, SegmentName> segments_;
-  std::deque<std::shared_ptr<const SegmentReader>> readers_;
+  std::map<SegmentId, std::shared_ptr<const SegmentReader>> readers_;
+  std::deque<SegmentId> opening_order_;
 };
 
 }  // namespace
+
+// A long backlog has more segments than a process has descriptors. The most logs together take a sixteenth of those.
+std::size_t open_segments_max() { return std::clamp<std::size_t>(open_files_max() / shards_max / 16, 16, 256); }
 
 std::unique_ptr<Log> open_file_log(FileSystem& file_system, const std::string& store_directory, std::string_view name) {
   return std::make_unique<FileLog>(file_system, store_directory, name);

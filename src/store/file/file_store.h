@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -18,6 +19,9 @@ std::unique_ptr<Store> open_file_store(FileSystem& file_system, const std::strin
 FormatLevel check_data_directory(FileSystem& file_system, const std::string& directory);
 
 // file_log.cpp
+// How many of its segments a log keeps open for reading.
+std::size_t open_segments_max();
+
 // A log whose segments are files in the subdirectory `name`, which the first append makes.
 std::unique_ptr<Log> open_file_log(FileSystem& file_system, const std::string& store_directory, std::string_view name);
 

@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "store/write_outcome.h"
+
 // All that the file store asks of a disk, so that a test can replace it and cut the power between any two calls.
 // Every call blocks, and throws a StoreError that names the path and the cause.
 
@@ -27,6 +29,9 @@ class ReadableFile {
 
   // Fills all of `into` without waiting for the disk, or returns false. It never throws.
   virtual bool read_at_once(std::uint64_t /*offset*/, std::span<char> /*into*/) { return false; }
+
+  // Frees what reads have left in the page cache. It never throws.
+  virtual void drop_cached_pages() {}
 };
 
 class WritableFile {
@@ -43,6 +48,12 @@ class WritableFile {
 
   // After a throw, reads may return bytes that no later sync will make durable, unless they are written again.
   virtual void sync() = 0;
+
+  // Begins to write over bytes that were synced before, and to sync the new ones, without blocking. It calls back later
+  // on the caller's loop, or returns false if the file cannot do that.
+  virtual bool begin_overwrite(std::uint64_t /*offset*/, std::string_view /*bytes*/, WriteEnded /*ended*/) {
+    return false;
+  }
 };
 
 // Held until it is destroyed or the process ends.

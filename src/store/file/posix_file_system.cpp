@@ -11,6 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "async/durable_writes.h"
 #include "async/thread_pool.h"
 #include "store/file/file_system.h"
 #include "store/log.h"
@@ -22,8 +23,12 @@ namespace {
 constexpr mode_t file_mode = 0600;
 constexpr mode_t directory_mode = 0700;
 
+std::string describe_io_error(std::string_view action, const std::string& path, int error) {
+  return fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(error));
+}
+
 [[noreturn]] void throw_io_error(std::string_view action, const std::string& path, int error = errno) {
-  const std::string text = fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(error));
+  const std::string text = describe_io_error(action, path, error);
   if (error == ENOSPC || error == EDQUOT) throw StoreFull(text);
   throw StoreError(text);
 }
@@ -39,6 +44,7 @@ class Descriptor {
   ~Descriptor() { ::close(number_); }
 
   [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] const std::string& path() const { return path_; }
   [[noreturn]] void fail(std::string_view action) const { throw_io_error(action, path_); }
 
   [[nodiscard]] std::uint64_t size() const {
@@ -76,6 +82,8 @@ class PosixReadableFile final : public ReadableFile {
     const iovec room{into.data(), into.size()};
     return ::preadv2(file_.number(), &room, 1, static_cast<off_t>(offset), RWF_NOWAIT) == std::ssize(into);
   }
+
+  void drop_cached_pages() override { ::posix_fadvise(file_.number(), 0, 0, POSIX_FADV_DONTNEED); }
 
  private:
   Descriptor file_;
@@ -117,6 +125,18 @@ class PosixWritableFile final : public WritableFile {
 
   void sync() override {
     if (::fdatasync(file_.number()) != 0) file_.fail("sync");
+  }
+
+  bool begin_overwrite(std::uint64_t offset, std::string_view bytes, WriteEnded ended) override {
+    if (!direct_) return false;
+    auto report = [this, size = std::ssize(bytes), ended = std::move(ended)](std::int64_t result) mutable {
+      if (result == size) return ended({WriteOutcome::durable});
+      // None of these comes from a sync, and write() knows what to do about each.
+      if (result >= 0 || result == -EAGAIN || result == -EINVAL || result == -EOPNOTSUPP)
+        return ended({WriteOutcome::declined});
+      ended({WriteOutcome::failed, describe_io_error("write", file_.path(), static_cast<int>(-result))});
+    };
+    return Loop::current().local<DurableWrites>().begin(file_.number(), offset, bytes, std::move(report));
   }
 
  private:

@@ -42,6 +42,8 @@ class SegmentReader {
     return file_->read_at_once(offset, into);
   }
 
+  void drop_cached_pages() const { file_->drop_cached_pages(); }
+
   // Returns nullopt unless there is an intact header at `offset`. The second form takes the bytes already read there.
   [[nodiscard]] std::optional<FrameLayout> header_at(std::uint32_t offset) const;
   [[nodiscard]] std::optional<FrameLayout> header_at(std::uint32_t offset, std::string_view bytes) const;
@@ -69,6 +71,11 @@ class SegmentWriter {
   // With `thrifty`, the file is not zero-filled ahead, so it takes no more disk than the frame needs.
   void write(std::uint32_t offset, std::string_view frame, bool thrifty);
   void sync() { file_->sync(); }
+
+  // As WritableFile::begin_overwrite. Returns false too if the frame would make the file longer.
+  bool begin_overwrite(std::uint32_t offset, std::string_view frame, WriteEnded ended) {
+    return offset + frame.size() <= file_bytes_ && file_->begin_overwrite(offset, frame, std::move(ended));
+  }
 
  private:
   void write_zeros_ahead();

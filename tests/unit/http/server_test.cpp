@@ -104,6 +104,27 @@ TEST_F(HttpServer, StoppingAnswersParkedRequestsAndClosesIdleConnections) {
   EXPECT_EQ(idle.read_to_end(), "");
 }
 
+TEST_F(HttpServer, SeesAnEndOfInputThatArrivesTogetherWithTheRequest) {
+  Server& server = serve();
+  for (int round = 0; round < 50; ++round) {
+    const Client client(server);
+    client.get("/park");
+    client.stop_sending();
+    EXPECT_THAT(client.read_to_end(), EndsWith("hung up"));
+  }
+}
+
+TEST_F(HttpServer, AnswersRequestsOfEverySizeAroundThatOfItsFirstRead) {
+  Server& server = serve();
+  for (std::size_t padding = 1480; padding < 1530; ++padding) {
+    const Client client(server);
+    for (int request = 0; request < 2; ++request) {
+      client.get("/" + std::string(padding, 'x'));
+      ASSERT_THAT(client.read_some(), StartsWith("HTTP/1.1 200"));
+    }
+  }
+}
+
 TEST_F(HttpServer, StoppingCutsOffAPeerThatDoesNotRead) {
   Server& server = serve({.transfer_timeout = Seconds{3600}, .closing_timeout = Millis{10}});
   const Client client(server);

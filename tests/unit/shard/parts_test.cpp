@@ -123,7 +123,7 @@ TEST_F(Parts, ParkedPollsServesOnlyThePollThatMatchesAndTimesTheOtherOut) {
     command.mutable_receive()->set_limit(1);
     command.mutable_receive()->set_wait_millis(1000);
     command.mutable_receive()->set_poll(channel.front());
-    polls.poll(command, [&, channel](const pb::Reply& reply) { received[channel] = reply.messages_size(); });
+    polls.poll(std::move(command), [&, channel](const pb::Reply& reply) { received[channel] = reply.messages_size(); });
   }
   send("for b", "b");
   polls.serve_awakened();

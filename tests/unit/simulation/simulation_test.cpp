@@ -48,6 +48,9 @@ void run_seeds(Simulate<Flaw> simulate, std::uint64_t seeds, std::initializer_li
 TEST(Simulation, KeepsEveryPromise) {
   run_seeds(simulate, 25,
             {"power cuts",
+             "overwrites durable",
+             "overwrites declined",
+             "overwrites failed",
              "cuts during recovery",
              "clock steps",
              "bodies damaged",

@@ -66,6 +66,10 @@ class World final : Store, Site {
     limits_.cache_bytes = random_.below(3) * (32 << 10);
     encrypts_ = one_in(2);
     distant_ = seed % 3 == 1;
+    limits_.no_aio = seed % 4 == 3;
+    disk_.overwrite_on(writers_, [this](WriteOutcome::Kind kind) {
+      ++tally_[std::array{"overwrites durable", "overwrites declined", "overwrites failed"}.at(kind)];
+    });
     if (one_in(2)) {
       memory_->index.set_limit(10'000 + random_.below(30'000));
       memory_->buffers.set_limit(buffer_bytes_few);

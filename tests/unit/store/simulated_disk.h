@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "async/loop.h"
+#include "base/check.h"
 #include "base/random.h"
 #include "store/file/file_system.h"
 #include "store/log.h"
@@ -35,6 +38,12 @@ class SimulatedDisk final : public FileSystem {
 
   // Without a cut, as when only the process has died.
   void restore_power() { powerless_ = false; }
+
+  // From now on a file may overwrite in the background, which `kernel` then does. `note` is told how each attempt ends.
+  void overwrite_on(Executor& kernel, std::function<void(WriteOutcome::Kind)> note) {
+    kernel_ = &kernel;
+    note_overwrite_ = std::move(note);
+  }
 
   // From now on a file's sync does nothing.
   void ignore_syncs() { ignores_syncs_ = true; }
@@ -203,7 +212,31 @@ class SimulatedDisk final : public FileSystem {
       if (fails) throw StoreError("simulated failure to sync");
     }
 
+    bool begin_overwrite(std::uint64_t offset, std::string_view bytes, WriteEnded ended) override {
+      if (!disk_.kernel_ || disk_.random_.below(8) == 0) return false;
+      disk_.kernel_->post([this, offset, bytes, &loop = Loop::current(), ended = std::move(ended)]() mutable {
+        const WriteOutcome outcome = overwrite(offset, bytes);
+        disk_.note_overwrite_(outcome.kind);
+        loop.post([outcome, ended = std::move(ended)]() mutable { ended(outcome); });
+      });
+      return true;
+    }
+
    private:
+    // One that is declined may have written a part.
+    WriteOutcome overwrite(std::uint64_t offset, std::string_view bytes) {
+      require(offset + bytes.size() <= size());
+      const bool declines = disk_.random_.below(8) == 0;
+      try {
+        write(offset, declines ? bytes.substr(0, sector_bytes) : bytes);
+        if (declines) return {WriteOutcome::declined};
+        sync();
+        return {WriteOutcome::durable};
+      } catch (const StoreError& error) {
+        return {WriteOutcome::failed, error.what()};
+      }
+    }
+
     std::size_t size_max() { return size() + disk_.capacity_ - std::min(disk_.capacity_, disk_.used_bytes()); }
 
     SimulatedDisk& disk_;
@@ -239,6 +272,8 @@ class SimulatedDisk final : public FileSystem {
   }
 
   Random random_;
+  Executor* kernel_ = nullptr;
+  std::function<void(WriteOutcome::Kind)> note_overwrite_;
   std::uint64_t hurried_reads_ = 0;
   std::vector<std::shared_ptr<Node>> nodes_;
   std::optional<std::uint64_t> calls_until_failure_;

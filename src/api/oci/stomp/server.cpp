@@ -14,7 +14,7 @@
 namespace sluice::stomp {
 namespace {
 
-using boost::system::error_code;
+using std::error_code;
 
 // Allowed on top of twice the heart-beat interval, so that a brief stall at either end does not drop the client.
 constexpr Millis heart_beat_grace = Seconds{1};
@@ -121,6 +121,7 @@ class StompConnection final : public net::Connection, public Wire {
     session_.read(rest);
     if (session_.ending()) rest = {};
     input_.consume(input_.unread().size() - rest.size());
+    input_.release_if_empty();
     if (input_ended_ && rest.empty()) session_.end();
   }
 
@@ -128,10 +129,8 @@ class StompConnection final : public net::Connection, public Wire {
     if (receiving_ || input_ended_ || !input_.unread().empty()) return;
     receiving_ = true;
     if (request_room().bytes() == 0 && crowded(transit::waiting_requests)) input_.shrink_at_next_read();
-    const std::span<char> room = input_.make_room();
-    socket_.read_some(room, [this, self = shared_from_this()](const error_code& error, std::size_t count) {
+    socket_.read_some(input_, [this, self = shared_from_this()](const error_code& error, std::size_t count) {
       receiving_ = false;
-      input_.commit(count);
       note_input(count);
       if (error) input_ended_ = true;
       review();
