@@ -49,9 +49,10 @@ def compare(batch: int, options: argparse.Namespace) -> tuple[Rates, list[str]]:
 
     rates = {name: [result.messages_per_second for result in rounds] for name, rounds in results.items()}
     medians = {name: statistics.median(each) for name, each in rates.items()}
+    cpu = {name: statistics.median(result.cpu_microseconds for result in rounds) for name, rounds in results.items()}
     return medians, [
         f"| {batch} | {name} | {medians[name]:,.0f} | {min(each):,.0f} to {max(each):,.0f} | {p99s[name]:.1f} | "
-        f"{medians['Sluice'] / medians[name]:.2f}x |"
+        f"{medians['Sluice'] / medians[name]:.2f}x | {f'{cpu[name]:.1f}' if cpu[name] else ''} |"
         for name, each in rates.items()
     ]
 
@@ -86,9 +87,8 @@ def main() -> None:
 
     tables = {batch: compare(batch, options) for batch in options.batches}
     print(f"Medians of {options.rounds} rounds: {options.connections} connections, {options.body_bytes}-byte bodies\n")
-    print(
-        "| Batch | System | Messages a second | Range | Send p99, ms | Sluice against it |\n|---|---|---|---|---|---|"
-    )
+    print("| Batch | System | Messages a second | Range | Send p99, ms | Sluice against it | CPU, µs a message |")
+    print("|---|---|---|---|---|---|---|")
     print(*(row for _, rows in tables.values() for row in rows), sep="\n")
     if options.plot:
         plot({batch: rates for batch, (rates, _) in tables.items()}, options.plot)

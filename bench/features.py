@@ -28,6 +28,7 @@ def cases(options: argparse.Namespace, directory: Path) -> dict[str, Case]:
     return {
         "Plain": Case(),
         "FIFO, 1,000 groups": Case(load={"queue": "bench.fifo", "channels": 1000}),
+        "The Query protocol": Case(load={"query": "true"}),
         "Signatures enforced": Case([f"--config={config}"], {"sign": "true"}),
         "Encryption on": Case([f"--master-key-file={master_keys}"]),
         f"{channels:,} channels with messages": Case(load={"channels": channels}, backlog=2 * channels),
@@ -40,10 +41,15 @@ def main() -> None:
     parser = option_parser(__doc__)
     add_load_options(parser)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the channels, the backlog and the queues")
+    parser.add_argument("--only", nargs="+", default=[""], help="measure just the cases whose names have one of these")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory() as directory, contextlib.ExitStack() as servers:
-        table = cases(options, Path(directory))
+        table = {
+            name: case
+            for name, case in cases(options, Path(directory)).items()
+            if name == "Plain" or any(word in name for word in options.only)
+        }
         running = {
             name: servers.enter_context(serving(sluice(options.binary, *case.server_flags), options.directory))
             for name, case in table.items()

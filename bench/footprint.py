@@ -16,7 +16,7 @@ SDK_HEADERS = b"\r\n" + b"X-Padding: %s\r\n" % (b"x" * 90) * 9
 
 
 def settled_memory(server: Running) -> int:
-    time.sleep(2)  # Connections give their buffers back after a second.
+    time.sleep(2)  # The allocator gives freed memory back after a while.
     return server.memory_bytes()
 
 

@@ -5,11 +5,12 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from servers import Failure
+from servers import Failure, cpu_seconds, machine_busy_seconds
 
 KEY_ID, SECRET = "bench", "a-secret-for-benchmarks-only"
 
@@ -19,6 +20,7 @@ class Result:
     messages_per_second: float
     send_p99_ms: float
     slowest_ms: float
+    cpu_microseconds: float = 0  # For a message. 0 unless the load had a set duration.
 
 
 def load_command(binary: Path, endpoint: str, **flags: object) -> list[str]:
@@ -26,17 +28,38 @@ def load_command(binary: Path, endpoint: str, **flags: object) -> list[str]:
     return [str(binary), "bench", "--json", f"--endpoint={endpoint}", *spelled]
 
 
+def cores_used(load_pid: int, warmup: float, duration: float) -> float:
+    """By the whole machine but the load generator, within the measured time. That includes the kernel's own threads."""
+
+    def sample() -> tuple[float, float]:
+        return machine_busy_seconds() - cpu_seconds(load_pid), time.monotonic()
+
+    time.sleep(warmup)
+    busy_before, began = sample()
+    time.sleep(duration * 0.95)
+    busy, ended = sample()
+    return (busy - busy_before) / (ended - began)
+
+
 def run_load(binary: Path, endpoint: str, **flags: object) -> Result:
     keys = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
-    load = subprocess.run(load_command(binary, endpoint, **flags), capture_output=True, text=True, env=keys)
+    command = load_command(binary, endpoint, **flags)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=keys) as load:
+        try:
+            timed = "warmup" in flags and "fill" not in flags and "duration" in flags
+            cores = cores_used(load.pid, float(str(flags["warmup"])), float(str(flags["duration"]))) if timed else 0
+            output, errors = load.communicate()
+        finally:
+            load.kill()
     if load.returncode != 0:
-        raise Failure(f"The load on {endpoint} failed:\n{load.stderr.strip()}")
-    report = json.loads(load.stdout)
+        raise Failure(f"The load on {endpoint} failed:\n{errors.strip()}")
+    report = json.loads(output)
     if report["messages_per_second"] == 0:
         raise Failure(f"{endpoint} finished next to nothing: raise --duration")
     latencies = {name: operation["latency_microseconds"] for name, operation in report["operations"].items()}
     slowest = max(latency["max"] for latency in latencies.values())
-    return Result(report["messages_per_second"], latencies["send"]["p99"] / 1000, slowest / 1000)
+    rate = report["messages_per_second"]
+    return Result(rate, latencies["send"]["p99"] / 1000, slowest / 1000, cores / rate * 1e6)
 
 
 def in_rounds(names: Iterable[str], rounds: int, measure: Callable[[str], Result]) -> dict[str, list[Result]]:

@@ -1,30 +1,59 @@
 """The systems that Sluice is compared with. Each function installs one if need be, and says how to start it."""
 
 import argparse
+import dataclasses
 import subprocess
 from collections.abc import Callable
+from pathlib import Path
 
-from servers import HOST, ROOT, System, sluice
+from servers import HOST, ROOT, System, free_port, sluice
 
 PEERS = ROOT / "build/peers"
 FAUXQS = "fauxqs@1.9.2"  # The last that runs on Node 20.
+RABBITMQ = "rabbitmq-server=4.2.5"
 
 
-def install_packages(*names: str) -> None:
-    script = 'source scripts/lib/packages.sh && install_packages "$@"'
-    subprocess.run(["bash", "-c", script, "-", *names], cwd=ROOT, check=True)
+def install(function: str, *arguments: object) -> None:
+    script = 'source scripts/lib/packages.sh && "$@"'
+    subprocess.run(["bash", "-c", script, "-", function, *map(str, arguments)], cwd=ROOT, check=True, stdout=2)
 
 
 def redis(name: str, *flags: str) -> System:
-    install_packages("redis-server")
+    install("install_packages", "redis-server")
     command = ["redis-server", "--bind", HOST, "--save", "", *flags]
     return System(name, "redis", lambda data, port: [*command, "--port", str(port), "--dir", str(data)])
 
 
 def beanstalkd() -> System:
-    install_packages("beanstalkd")
+    install("install_packages", "beanstalkd")
     command = ["beanstalkd", "-l", HOST, "-f0"]
     return System("beanstalkd", "beanstalk", lambda data, port: [*command, "-p", str(port), "-b", str(data)])
+
+
+def rabbitmq() -> System:
+    prefix = PEERS / "rabbitmq"
+    install("install_conda_packages", prefix, RABBITMQ)
+
+    def command(data: Path, port: int) -> list[str]:
+        (data / "rabbitmq.conf").write_text(
+            f"listeners.tcp.default = {HOST}:{port}\ndistribution.listener.interface = {HOST}\nlog.file = false\n"
+        )
+        settings = {
+            "PATH": f"{prefix}/bin:{prefix}/lib/rabbitmq/sbin:/usr/bin:/bin",
+            "HOME": data,
+            "ERL_EPMD_ADDRESS": HOST,
+            "ERL_EPMD_PORT": free_port(),
+            "RABBITMQ_DIST_PORT": free_port(),
+            "RABBITMQ_NODENAME": "bench@localhost",
+            "RABBITMQ_CONFIG_FILE": data / "rabbitmq.conf",
+            "RABBITMQ_ENABLED_PLUGINS_FILE": data / "no-plugins",
+            "RABBITMQ_MNESIA_BASE": data,
+            "RABBITMQ_LOG_BASE": data,
+        }
+        # Erlang would otherwise start its port mapper as a daemon, which outlives the benchmark.
+        return ["env", *(f"{name}={value}" for name, value in settings.items()), "sh", "-c", "epmd & rabbitmq-server"]
+
+    return System("RabbitMQ quorum queue", "amqp", command, warmup_seconds=3)
 
 
 def fauxqs() -> System:
@@ -72,6 +101,10 @@ def ceiling(batch: int, body_bytes: int) -> System:
 SYSTEMS: dict[str, Callable[[argparse.Namespace, int], System]] = {
     "redis": lambda *_: redis("Redis Streams", "--appendonly", "yes", "--appendfsync", "always"),
     "sluice": lambda options, _: sluice(options.binary),
+    "one-thread": lambda options, _: dataclasses.replace(
+        sluice(options.binary, "--threads=1"), name="Sluice, --threads 1"
+    ),
+    "rabbitmq": lambda *_: rabbitmq(),
     "beanstalkd": lambda *_: beanstalkd(),
     "fauxqs": lambda *_: fauxqs(),
     "elasticmq": lambda *_: elasticmq(),

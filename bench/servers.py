@@ -53,8 +53,23 @@ class Running:
         return int(Path(f"/proc/{self.pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
     def cpu_seconds(self) -> float:
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(self.pid)
+
+    def context_switches(self) -> int:
+        statuses = "".join(path.read_text() for path in Path(f"/proc/{self.pid}/task").glob("*/status"))
+        return sum(int(line.split()[1]) for line in statuses.splitlines() if "ctxt_switches" in line)
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def machine_busy_seconds() -> float:
+    """Less the time that the cores idled, waited for a disk or served other guests."""
+    _, _, _, _, idle, waiting, _, _, stolen = Path("/proc/stat").read_text().split()[:9]
+    unused = (int(idle) + int(waiting) + int(stolen)) / os.sysconf("SC_CLK_TCK")
+    return time.monotonic() * (os.cpu_count() or 1) - unused
 
 
 def sluice(binary: Path, *flags: str) -> System:

@@ -28,8 +28,12 @@ struct Protocol {
   std::unique_ptr<Peer> (*open)(const Plan&);
 };
 
-constexpr std::array<Protocol, 3> protocols = {
-    {{"http", "80", open_sqs_peer}, {"redis", "6379", open_redis_peer}, {"beanstalk", "11300", open_beanstalk_peer}}};
+constexpr auto protocols = std::to_array<Protocol>({
+    {"http", "80", open_sqs_peer},
+    {"redis", "6379", open_redis_peer},
+    {"beanstalk", "11300", open_beanstalk_peer},
+    {"amqp", "5672", open_amqp_peer},
+});
 
 struct Flags {
   std::string endpoint;
@@ -45,7 +49,7 @@ const Protocol& parse_endpoint(const std::string& text, Endpoint& endpoint) {
       (url->has_port() && url->port_number() == 0)) {
     throw std::runtime_error(
         "--endpoint must be http://host:port for SQS, or redis://host:port for Redis Streams, or "
-        "beanstalk://host:port");
+        "beanstalk://host:port, or amqp://host:port for RabbitMQ");
   }
   endpoint.host = url->host_address();
   endpoint.port = url->has_port() ? std::string_view(url->port()) : protocol->default_port;
@@ -75,8 +79,8 @@ void take_credentials(Plan& plan) {
 void run_command(const Flags& flags) {
   Plan plan = flags.plan;
   const Protocol& protocol = parse_endpoint(flags.endpoint, plan.endpoint);
-  if (protocol.scheme != "http" && (flags.sign || plan.queues > 1 || !plan.topic.empty())) {
-    throw std::runtime_error("--sign, --queues and --topic are for an SQS endpoint");
+  if (protocol.scheme != "http" && (flags.sign || plan.query || plan.queues > 1 || !plan.topic.empty())) {
+    throw std::runtime_error("--sign, --query, --queues and --topic are for an SQS endpoint");
   }
   if (flags.sign) take_credentials(plan);
   const bool temporary = plan.queue.empty();
@@ -114,7 +118,7 @@ void sluice::add_bench_command(CLI::App& app) {
   CLI::App& command = *app.add_subcommand("bench", "Measure a server: each connection repeats send, receive, delete");
   command
       .add_option("--endpoint", flags->endpoint,
-                  "http://host:port for SQS, redis://host:port, or beanstalk://host:port")
+                  "http://host:port for SQS, redis://host:port, beanstalk://host:port, or amqp://host:port")
       ->required();
   command.add_option(
       "--queue", plan.queue,
@@ -130,6 +134,7 @@ void sluice::add_bench_command(CLI::App& app) {
   add_number<double>(command, "--rate", plan.rate, 0, 1e8,
                      "Messages a second, each send timed from when it was due; 0 is flat out");
   command.add_flag("--sign", flags->sign, "Sign with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");
+  command.add_flag("--query", plan.query, "Speak SQS's older Query protocol, instead of JSON")->excludes("--sign");
   command.add_option("--topic", plan.topic, "Publish to this topic, which already delivers to each of the queues")
       ->type_name("ARN")
       ->needs("--queue")

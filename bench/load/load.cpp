@@ -140,9 +140,13 @@ class Client {
 
   void start(Operation operation, std::size_t messages, std::string_view request) {
     operation_ = operation;
-    if (request.empty()) return advance(messages, Clock::now());
-    requested_messages_ = messages;
     requested_at_ = written_at_ = Clock::now();
+    if (request.empty()) {
+      const std::size_t handled = conversation_->handled_without_request(messages);
+      if (operation != Operation::send) record(handled, requested_at_);
+      return advance(handled, requested_at_);
+    }
+    requested_messages_ = messages;
     awaiting_ = true;
     link_.request(request);
   }

@@ -26,10 +26,13 @@ class Conversation {
  public:
   virtual ~Conversation() = default;
 
-  // Empty if a topic has already delivered this round's messages.
+  // A request is empty if the step needs none, as when a topic has already delivered this round's messages.
   virtual std::string_view send_batch() = 0;
   virtual std::string_view receive(std::size_t messages_max) = 0;
   virtual std::string_view delete_received() = 0;
+
+  // How many messages the last step accounts for, if its request was empty.
+  [[nodiscard]] virtual std::size_t handled_without_request(std::size_t asked) const { return asked; }
 
   // Takes the next bytes of the reply to the last request, an `operation`. Returns nullopt until it is complete.
   virtual std::optional<Reply> read(Operation operation, std::string_view bytes) = 0;
@@ -47,5 +50,6 @@ class Peer {
 std::unique_ptr<Peer> open_sqs_peer(const Plan& plan);
 std::unique_ptr<Peer> open_redis_peer(const Plan& plan);
 std::unique_ptr<Peer> open_beanstalk_peer(const Plan& plan);
+std::unique_ptr<Peer> open_amqp_peer(const Plan& plan);
 
 }  // namespace sluice::bench

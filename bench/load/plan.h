@@ -16,7 +16,8 @@ struct Endpoint {
 struct Plan {
   Endpoint endpoint;
   std::string queue;
-  std::string topic;  // An ARN. Given, one publish takes the place of a send to each of the queues.
+  std::string topic;   // An ARN. Given, one publish takes the place of a send to each of the queues.
+  bool query = false;  // Send, receive and delete in SQS's Query protocol, instead of JSON.
   std::size_t connections = 64;
   std::size_t batch = 1;
   std::size_t body_bytes = 1024;

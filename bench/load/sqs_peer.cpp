@@ -6,7 +6,6 @@
 #include <vector>
 
 #include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
 #include <boost/json/value.hpp>
 #include <boost/url/encode.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
@@ -18,6 +17,7 @@
 #include "bench/load/peer.h"
 #include "bench/load/send_request.h"
 #include "bench/load/signer.h"
+#include "bench/load/sqs_body.h"
 
 namespace sluice::bench {
 namespace {
@@ -27,7 +27,7 @@ constexpr int http_bad_request = 400;
 constexpr std::size_t quoted_bytes_max = 300;
 constexpr std::string_view queue_slot = "<queu>";  // Takes each queue's number in turn.
 
-std::string to_json_string(const std::string& text) { return boost::json::serialize(boost::json::string(text)); }
+std::string to_json_string(std::string_view text) { return SqsBody::encode(false, text); }
 
 // Parsing every reply would take CPU from the server, so the hot path only searches. A key in quotes cannot match
 // within a string, where quotes are escaped.
@@ -57,24 +57,25 @@ std::string_view next_string(std::string_view json) {
 
 [[noreturn]] void throw_refusal(std::string_view action, const HttpResponse& response) {
   std::string_view body = response.body;
-  skip_past(body, R"("Failed":)");
+  if (!skip_past(body, R"("Failed":)")) skip_past(body, "<BatchResultErrorEntry>");
   std::string quoted(body.substr(0, quoted_bytes_max));
   std::ranges::replace_if(quoted, [](unsigned char letter) { return letter < ' '; }, ' ');
   throw std::runtime_error(fmt::format("{} failed with HTTP {}: {}", action, response.status, quoted));
 }
 
 // The request up to the value of its Content-Length, with a well-formed dummy signature.
-std::string request_head(const Endpoint& endpoint, std::string_view action) {
+std::string request_head(const Endpoint& endpoint, std::string_view action, bool query = false) {
+  const std::string type =
+      query ? "x-www-form-urlencoded" : fmt::format("x-amz-json-1.0\r\nX-Amz-Target: AmazonSQS.{}", action);
   return fmt::format(
-      "POST {0} HTTP/1.1\r\nHost: {1}\r\nContent-Type: application/x-amz-json-1.0\r\nX-Amz-Target: AmazonSQS.{2}\r\n"
-      "X-Amz-Date: {3:%Y%m%dT%H%M%SZ}\r\n"
+      "POST {0} HTTP/1.1\r\nHost: {1}\r\nContent-Type: application/{2}\r\nX-Amz-Date: {3:%Y%m%dT%H%M%SZ}\r\n"
       "Authorization: AWS4-HMAC-SHA256 Credential=bench/{3:%Y%m%d}/us-east-1/sqs/aws4_request, "
-      "SignedHeaders=content-type;host;x-amz-date;x-amz-target, Signature={4:064}\r\nContent-Length: ",
-      endpoint.path, endpoint.authority, action, fmt::gmtime(std::time(nullptr)), 0);
+      "SignedHeaders=content-type;host;x-amz-date{4}, Signature={5:064}\r\nContent-Length: ",
+      endpoint.path, endpoint.authority, type, fmt::gmtime(std::time(nullptr)), query ? "" : ";x-amz-target", 0);
 }
 
-std::string make_request(const Endpoint& endpoint, std::string_view action, std::string_view json) {
-  return fmt::format("{}{}\r\n\r\n{}", request_head(endpoint, action), json.size(), json);
+std::string make_request(const Endpoint& endpoint, std::string_view action, std::string_view body, bool query = false) {
+  return fmt::format("{}{}\r\n\r\n{}", request_head(endpoint, action, query), body.size(), body);
 }
 
 // Each message has the attribute kind=bench, for filters to match.
@@ -101,10 +102,12 @@ std::string make_publish(const Plan& plan, std::size_t channels) {
 struct SqsRequests {
   bool batched = false;
   bool publishes = false;
+  bool query = false;
   std::size_t channels = 0;
-  std::string queue_member;  // "QueueUrl":"..."
+  std::string url;  // Encoded.
   std::string send;
   std::vector<std::string> receives;  // For one message, two, and so on.
+  std::string_view delete_action;
   std::string delete_head;
 };
 
@@ -118,7 +121,8 @@ class SqsConversation final : public Conversation {
         signers_{Signer(plan), Signer(plan), Signer(plan)},
         queues_(plan.queues),
         rounds_per_publish_(plan.fill == 0 ? plan.queues : 1),
-        queue_(connection * plan.queues / plan.connections) {}
+        queue_(connection * plan.queues / plan.connections),
+        delete_body_(requests.query, requests.delete_action, requests.url) {}
 
   std::string_view send_batch() override {
     queue_ = (queue_ + 1) % queues_;
@@ -131,15 +135,17 @@ class SqsConversation final : public Conversation {
   }
 
   std::string_view delete_received() override {
-    delete_.assign(requests_.delete_head).append(fmt::format_int(delete_json_.size()).c_str());
-    return complete(Operation::remove, delete_.append("\r\n\r\n").append(delete_json_));
+    const std::string_view body = delete_body_.finish();
+    delete_.assign(requests_.delete_head).append(fmt::format_int(body.size()).c_str());
+    return complete(Operation::remove, delete_.append("\r\n\r\n").append(body));
   }
 
   std::optional<Reply> read(Operation operation, std::string_view bytes) override {
     const HttpResponse* response = reader_.read(bytes);
     if (response == nullptr) return std::nullopt;
     const bool batch_reply = requests_.batched && operation != Operation::receive;
-    if (response->status != http_ok || (batch_reply && count_keys(response->body, R"("Code")") > 0)) {
+    if (response->status != http_ok ||
+        (batch_reply && count_keys(response->body, requests_.query ? "<Code>" : R"("Code")") > 0)) {
       throw_refusal(fmt::format("a {}", operation_names[static_cast<std::size_t>(operation)]), *response);
     }
     return Reply{count_messages(operation, response->body), !response->keep_alive};
@@ -154,26 +160,27 @@ class SqsConversation final : public Conversation {
     return signers_[static_cast<std::size_t>(operation)].sign(request);
   }
 
-  std::size_t count_messages(Operation operation, std::string_view json) {
+  std::size_t count_messages(Operation operation, std::string_view reply) {
+    const bool xml = requests_.query;
     switch (operation) {
-      case Operation::send: return count_keys(json, requests_.publishes ? "<MessageId>" : R"("MessageId")");
-      case Operation::receive: return collect_receipts(json);
+      case Operation::send: return count_keys(reply, xml || requests_.publishes ? "<MessageId>" : R"("MessageId")");
+      case Operation::receive: return collect_receipts(reply);
       case Operation::remove: break;
     }
-    return requests_.batched ? count_keys(json, R"("Id")") : 1;
+    return requests_.batched ? count_keys(reply, xml ? "<Id>" : R"("Id")") : 1;
   }
 
-  std::size_t collect_receipts(std::string_view json) {
-    delete_json_.assign("{").append(requests_.queue_member).append(requests_.batched ? R"(,"Entries":[)" : ",");
+  std::size_t collect_receipts(std::string_view reply) {
+    delete_body_.restart();
     std::size_t count = 0;
-    for (; skip_past(json, R"("ReceiptHandle")"); ++count) {
-      if (requests_.batched) {
-        delete_json_.append(count == 0 ? R"({"Id":")" : R"(},{"Id":")");
-        delete_json_.append(fmt::format_int(count).c_str()).append(R"(",)");
+    for (; skip_past(reply, requests_.query ? "<ReceiptHandle>" : R"("ReceiptHandle")"); ++count) {
+      if (requests_.batched) delete_body_.begin_entry();
+      if (requests_.query) {
+        delete_body_.add("ReceiptHandle", SqsBody::encode(true, reply.substr(0, reply.find('<'))));
+      } else {
+        delete_body_.add("ReceiptHandle", next_string(reply));
       }
-      delete_json_.append(R"("ReceiptHandle":)").append(next_string(json));
     }
-    delete_json_.append(requests_.batched ? "}]}" : "}");
     return count;
   }
 
@@ -186,7 +193,7 @@ class SqsConversation final : public Conversation {
   std::size_t queue_;
   std::string addressed_;
   HttpReader reader_;
-  std::string delete_json_;
+  SqsBody delete_body_;
   std::string delete_;
 };
 
@@ -200,17 +207,19 @@ class SqsPeer final : public Peer {
       urls_.push_back(
           find_or_create_queue(plan.queues == 1 ? plan.queue : fmt::format("{:06}-{}", number, plan.queue)));
     }
-    std::string url = urls_.front();
-    if (plan.queues > 1) url.replace(url.rfind('/') + 1, queue_slot.size(), queue_slot);
-    requests_.queue_member = R"("QueueUrl":)" + to_json_string(url);
+    requests_.query = plan.query;
+    std::string& url = requests_.url = SqsBody::encode(plan.query, urls_.front());
+    if (plan.queues > 1) url.replace(url.rfind("000000-" + plan.queue), queue_slot.size(), queue_slot);
     requests_.publishes = !plan.topic.empty();
     requests_.send = requests_.publishes ? make_publish(plan, requests_.channels) : make_send();
     for (std::size_t count = 1; count <= plan.batch; ++count) {
-      const std::string json =
-          fmt::format(R"({{{},"MaxNumberOfMessages":{},"WaitTimeSeconds":1}})", requests_.queue_member, count);
-      requests_.receives.push_back(make_request(plan.endpoint, "ReceiveMessage", json));
+      SqsBody body(plan.query, "ReceiveMessage", url);
+      body.add("MaxNumberOfMessages", std::to_string(count));
+      body.add("WaitTimeSeconds", "1");
+      requests_.receives.push_back(make_request(plan.endpoint, "ReceiveMessage", body.finish(), plan.query));
     }
-    requests_.delete_head = request_head(plan.endpoint, requests_.batched ? "DeleteMessageBatch" : "DeleteMessage");
+    requests_.delete_action = requests_.batched ? "DeleteMessageBatch" : "DeleteMessage";
+    requests_.delete_head = request_head(plan.endpoint, requests_.delete_action, plan.query);
   }
 
   std::unique_ptr<Conversation> converse(std::size_t connection) override {
@@ -250,16 +259,17 @@ class SqsPeer final : public Peer {
   }
 
   [[nodiscard]] std::string make_send() const {
-    std::string message = fmt::format(R"("MessageBody":"{}")", make_body(plan_.body_bytes));
-    if (requests_.channels > 0) message += fmt::format(R"(,"MessageGroupId":"{}")", SendRequest::channel_slot);
-    if (fifo_) message += fmt::format(R"(,"MessageDeduplicationId":"{}")", SendRequest::unique_slot);
-    if (!requests_.batched) {
-      return make_request(plan_.endpoint, "SendMessage", fmt::format("{{{},{}}}", requests_.queue_member, message));
+    const std::string_view action = requests_.batched ? "SendMessageBatch" : "SendMessage";
+    // Each of these is letters and digits, once its slot is filled.
+    const auto plain = [&](std::string_view text) { return plan_.query ? std::string(text) : to_json_string(text); };
+    SqsBody body(plan_.query, action, requests_.url);
+    for (std::size_t entry = 0; entry < plan_.batch; ++entry) {
+      if (requests_.batched) body.begin_entry();
+      body.add("MessageBody", plain(make_body(plan_.body_bytes)));
+      if (requests_.channels > 0) body.add("MessageGroupId", plain(SendRequest::channel_slot));
+      if (fifo_) body.add("MessageDeduplicationId", plain(SendRequest::unique_slot));
     }
-    std::vector<std::string> entries(plan_.batch);
-    for (std::size_t id = 0; id < plan_.batch; ++id) entries[id] = fmt::format(R"({{"Id":"{}",{}}})", id, message);
-    return make_request(plan_.endpoint, "SendMessageBatch",
-                        fmt::format(R"({{{},"Entries":[{}]}})", requests_.queue_member, fmt::join(entries, ",")));
+    return make_request(plan_.endpoint, action, body.finish(), plan_.query);
   }
 
   const Plan& plan_;

@@ -59,9 +59,11 @@ void parse_form(benchmark::State& state) {
   for (std::uint32_t entry = 1; entry <= batch; ++entry) {
     request.body += fmt::format("&SendMessageBatchRequestEntry.{}.MessageBody={}", entry, body);
   }
-  while (state.KeepRunning())
+  while (state.KeepRunning()) {
+    boost::json::monotonic_resource memory(2 * request.body.size());
     benchmark::DoNotOptimize(
-        aws::parse_query_request(sqs::service(), request, aws::parse_form(request, {})).input.size());
+        aws::parse_query_request(sqs::service(), request, aws::parse_form(request, &memory)).input.size());
+  }
 }
 
 void hash_bodies(benchmark::State& state) {

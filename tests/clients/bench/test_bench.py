@@ -108,6 +108,14 @@ def scripted_sqs(**replies):
 
 
 @pytest.mark.parametrize("batch", [1, 10])
+def test_speaks_the_query_protocol_to_several_queues(memory_server, batch):
+    result = report(memory_server.url, "--query", f"--batch={batch}", "--queue=q.fifo", "--queues=2", "--channels=7")
+    assert result["messages"] > 0
+    assert [Queue(sqs_client(memory_server.url), url).counts() for url in queue_urls(memory_server)] == [(0, 0, 0)] * 2
+    assert "<Code>" in failure(bench(memory_server.url, "--query", "--batch=10", "--body-bytes=200000"))
+
+
+@pytest.mark.parametrize("batch", [1, 10])
 def test_reports_throughput_and_latency_and_removes_its_queue(memory_server, batch):
     result = report(memory_server.url, f"--batch={batch}", "--channels=7", "--threads=2")
     assert result["messages_per_second"] == result["messages"] > 0
