@@ -24,12 +24,16 @@ DurableWrites::DurableWrites()
       on_bell_([this](std::uint32_t) { collect(); }),
       slots_(writes_under_way_max) {
   auto* loop = dynamic_cast<EventLoop*>(&Loop::current());
-  if (!loop || !bell_.is_open() || syscall(SYS_io_setup, writes_under_way_max, &context_) != 0) return;
-  loop->poller().watch_closely(bell_.number(), EPOLLIN | EPOLLET, &on_bell_);
+  if (!loop) return;
+  try {
+    loop->poller().watch_closely(bell_.number(), EPOLLIN | EPOLLET, &on_bell_);
+  } catch (const std::system_error&) {
+    return;
+  }
+  if (syscall(SYS_io_setup, writes_under_way_max, &context_) != 0) loop->poller().unwatch(bell_.number(), &on_bell_);
 }
 
-// Destroying a context takes tens of milliseconds, so an idle one is left for the process's exit, which ends all at
-// once.
+// Destroying a context takes tens of milliseconds, so an idle one is left to the exit, which ends all of them at once.
 DurableWrites::~DurableWrites() {
   if (std::ranges::any_of(slots_, [](const Ended& slot) { return slot != nullptr; })) syscall(SYS_io_destroy, context_);
 }

@@ -135,8 +135,12 @@ void EventLoop::visit_host() {
 }
 
 void EventLoop::admit(EventLoop& guest) {
-  poller_.watch_closely(guest.poller_.descriptor(), EPOLLIN, &guest.on_ready_as_guest_);
-  residents_.push_back(&guest);
+  try {
+    poller_.watch_closely(guest.poller_.descriptor(), EPOLLIN, &guest.on_ready_as_guest_);
+    residents_.push_back(&guest);
+  } catch (const std::system_error&) {  // At the kernel's limit on watches, it goes on by itself.
+    guest.dismissed_.release();
+  }
 }
 
 void EventLoop::see_guests_off() {

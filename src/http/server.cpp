@@ -68,7 +68,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
   void advance() {
     if (wants_request()) parse();
     if (state_ == State::draining || refused_) input_.consume(input_.unread().size());
-    input_.release_if_empty();
+    input_.trim();
     if (input_ended_ && (wants_request() || state_ == State::draining)) close();
     read();
     declare_memory();
@@ -156,7 +156,6 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     enter(State::waiting, options_.transfer_timeout);
     request_room().clear();
     input_.shrink_at_next_read();
-    if (!input_.unread().empty()) input_.make_room();
     // Never resumed within parse(), which the rest of this would enter again.
     co_await sleep_for(Millis{0}, closing_);
     const bool found = co_await request_room().wait_for(cost, closing_);
@@ -214,7 +213,7 @@ class HttpConnection final : public net::Connection, public std::enable_shared_f
     request_room().clear();
     refused_ = true;
     input_.consume(input_.unread().size());
-    input_.release_if_empty();
+    input_.trim();
     input_.shrink_at_next_read();
     stream_.cancel();
     send(State::draining);

@@ -23,18 +23,8 @@ class InputBuffer {
 
   // Returns the space for the next read, which is never empty.
   std::span<char> make_room() {
-    const std::string_view kept = unread();
-    const std::size_t size = std::max(wanted_bytes_, std::bit_ceil(kept.size() + resting_bytes / 2));
-    if (size != bytes_.size()) {
-      Bytes resized(size, boost::container::default_init);
-      std::ranges::copy(kept, resized.begin());
-      bytes_.swap(resized);
-    } else if (begin_ > 0) {
-      std::ranges::copy(kept, bytes_.begin());
-    }
-    begin_ = 0;
-    end_ = kept.size();
-    return std::span(bytes_).subspan(end_);
+    move_to(std::max(wanted_bytes_, std::bit_ceil(unread().size() + resting_bytes / 2)));
+    return {bytes_.data() + end_, bytes_.size() - end_};
   }
 
   // A read that fills the buffer makes it grow, so that this client's typical request takes only one read.
@@ -45,15 +35,28 @@ class InputBuffer {
 
   void shrink_at_next_read() { wanted_bytes_ = resting_bytes; }
 
-  // An idle connection needs none. The next one to read then gets the same memory, while the CPU's cache still has it.
-  void release_if_empty() {
-    if (begin_ != end_) return;
-    Bytes().swap(bytes_);
-    begin_ = end_ = 0;
+  // Frees what the unread bytes do not need. The next connection to read gets that while the CPU's cache still has it.
+  void trim() {
+    const std::size_t kept = unread().size();
+    if (kept == 0 || capacity() > std::max(resting_bytes, 4 * kept)) move_to(kept);
   }
 
  private:
   using Bytes = boost::container::vector<char, std::allocator<char>>;
+
+  // Puts the unread bytes at the start of a buffer of this size.
+  void move_to(std::size_t size) {
+    const std::string_view kept = unread();
+    if (size != bytes_.size()) {
+      Bytes resized(size, boost::container::default_init);
+      std::ranges::copy(kept, resized.data());
+      bytes_.swap(resized);
+    } else if (begin_ > 0) {
+      std::ranges::copy(kept, bytes_.data());
+    }
+    begin_ = 0;
+    end_ = kept.size();
+  }
 
   static constexpr std::size_t grown_bytes_max = 128 << 10;
 

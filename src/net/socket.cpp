@@ -77,10 +77,7 @@ class Socket::Transfers {
     if (drained_) return std::nullopt;
     if (input_) room_ = input_->make_room();
     const Wire::Attempt moved = wire_.read(room_);
-    if (input_) {
-      input_->commit(moved ? moved->count : 0);
-      input_->release_if_empty();
-    }
+    if (input_) moved && moved->count != 0 ? input_->commit(moved->count) : input_->trim();
     drained_ = !wire_.encrypted() && !hung_up_ && (!moved || (!moved->error && moved->count < room_.size()));
     return moved;
   }

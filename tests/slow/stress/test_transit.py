@@ -278,6 +278,8 @@ def test_idle_connections_wait_once_their_memory_is_used(tmp_path, kind):
                     client = clients.enter_context(tls.wrap_socket(client, server_hostname="127.0.0.1"))
                 client.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nPadding: " + b"x" * 700 + b"\r\n\r\n")
                 assert read_answer(client)[0] == 200
+                # Its charge covers the buffers of a small request, which it holds only while it has one.
+                client.sendall(b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nPadding: " + b"x" * 700)
                 served += 1
         grown = memory(server) - before
         print(f"{served} served, {grown // served} bytes each")

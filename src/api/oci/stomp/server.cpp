@@ -86,7 +86,6 @@ class StompConnection final : public net::Connection, public Wire {
       return true;
     }
     input_.shrink_at_next_read();
-    if (!receiving_) input_.make_room();
     if (session_.has_frames_underway()) return false;
     if (crowded(transit::waiting_requests)) {
       session_.end(std::string(net::no_room_message));
@@ -121,7 +120,7 @@ class StompConnection final : public net::Connection, public Wire {
     session_.read(rest);
     if (session_.ending()) rest = {};
     input_.consume(input_.unread().size() - rest.size());
-    input_.release_if_empty();
+    input_.trim();
     if (input_ended_ && rest.empty()) session_.end();
   }
 
