@@ -63,7 +63,9 @@ void delete_temporary_queue(const Plan& plan, Peer& peer) {
   try {
     peer.delete_queue();
   } catch (const std::runtime_error& error) {
-    fmt::print(stderr, "The queue {} is left behind: {}\n", plan.queue, error.what());
+    const std::string left = plan.queues == 1 ? fmt::format("queue {} is", plan.queue)
+                                              : fmt::format("queues that end in {} are", plan.queue);
+    fmt::print(stderr, "The {} left behind: {}\n", left, error.what());
   }
 }
 
@@ -130,7 +132,7 @@ void sluice::add_bench_command(CLI::App& app) {
   add_number<std::size_t>(command, "--channels", plan.channels, 0, bench::channels_max, "Channels to send to in turn");
   add_number<std::size_t>(command, "--queues", plan.queues, 1, 100'000, "Queues to use in turn, their names numbered");
   add_number<std::size_t>(command, "--fill", plan.fill, 0, 1'000'000'000,
-                          "Only send this many messages, to make a backlog");
+                          "Only send this many messages, in whole batches, to leave a backlog in --queue");
   add_number<double>(command, "--rate", plan.rate, 0, 1e8,
                      "Messages a second, each send timed from when it was due; 0 is flat out");
   command.add_flag("--sign", flags->sign, "Sign with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY");

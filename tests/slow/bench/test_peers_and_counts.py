@@ -23,7 +23,7 @@ def test_rabbitmq_takes_the_same_load(tmp_path):
 
 def test_a_lone_message_takes_at_least_a_read_a_commit_and_a_write_for_each_request(tmp_path):
     [row] = table_of("costs", tmp_path, "--duration=2", "--connections=4")
-    instructions, allocations, calls, switches = (float(cell.replace(",", "")) for cell in row[3:])
+    instructions, allocations, calls, switches = (float(cell.replace(",", "")) for cell in row[2:])
     assert instructions > allocations > 0
     assert calls >= 9
     assert switches > 0
