@@ -91,7 +91,10 @@ void EventLoop::run() {
 }
 
 void EventLoop::take_turn() {
-  poller_.gather(std::ranges::all_of(residents_, &EventLoop::fall_asleep));
+  const bool may_sleep = std::ranges::all_of(residents_, &EventLoop::fall_asleep);
+  if (may_sleep) time_asleep_ -= read_clock(CLOCK_BOOTTIME);
+  poller_.gather(may_sleep);
+  if (may_sleep) time_asleep_ += read_clock(CLOCK_BOOTTIME);
   for (EventLoop* resident : residents_) resident->mailbox_->wake();
   poller_.call_watchers();
   for (int generation = 0; generation < generations_per_turn; ++generation) {

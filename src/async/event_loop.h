@@ -41,6 +41,7 @@ class EventLoop final : public Loop {
 
   // The rest is for this loop's own jobs.
   Poller& poller() { return poller_; }
+  [[nodiscard]] std::chrono::nanoseconds time_asleep() const { return time_asleep_; }
 
   // Soon runs `guest` on this loop's thread, until dismiss_guests(). A guest has no guests, and this loop is none.
   void invite(EventLoop& guest);
@@ -75,6 +76,7 @@ class EventLoop final : public Loop {
   std::uint64_t timers_made_ = 0;
   Instant alarm_at_ = never;
   Job after_turn_;
+  std::chrono::nanoseconds time_asleep_{};
   bool stopped_ = false;
 
   std::vector<EventLoop*> residents_{this};  // This loop, and its guests.

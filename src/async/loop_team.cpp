@@ -9,11 +9,11 @@ namespace {
 
 constexpr Millis review_interval{100};
 
-// In cores. The same load takes a quarter more once it is spread, so one thread may do for a little over one core.
-constexpr double spread_above = 0.95;
-constexpr double gather_below = 1.15;
+// In cores. A thread that holds its clients back still sleeps a little, since they all wait for the same commit.
+constexpr double spread_above = 0.85;
+constexpr double gather_below = 0.7;
 
-// A load between those two is gathered on trial, and no more often than this.
+// So that a load which comes in bursts does not move the loops for each.
 constexpr Millis spread_time_min{500};
 
 }  // namespace
@@ -44,9 +44,13 @@ void LoopTeam::stop() {
 void LoopTeam::review() {
   const Instant now = loops_.front().now();
   if (now < reviewed_at_ + review_interval) return;
+  const std::chrono::duration<double> elapsed = now - std::exchange(reviewed_at_, now);
   const std::chrono::nanoseconds used = time_used();
-  const double cores = std::chrono::duration<double>(used - std::exchange(used_at_review_, used)) /
-                       (now - std::exchange(reviewed_at_, now));
+  const std::chrono::nanoseconds asleep = loops_.front().time_asleep();
+  const double used_cores = (used - std::exchange(used_at_review_, used)) / elapsed;
+  const double awake_share = 1 - (asleep - std::exchange(asleep_at_review_, asleep)) / elapsed;
+  // A thread that other guests or processes delay is full before it has used a whole core.
+  const double cores = spread_at_ ? used_cores : awake_share;
   const bool spread = should_spread(spread_at_ ? std::optional(now - *spread_at_) : std::nullopt, cores);
   if (spread == spread_at_.has_value()) return;
   if (!spread) return gather();

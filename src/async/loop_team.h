@@ -37,6 +37,7 @@ class LoopTeam {
   std::optional<Instant> spread_at_;
   Instant reviewed_at_;
   std::chrono::nanoseconds used_at_review_{};
+  std::chrono::nanoseconds asleep_at_review_{};
 };
 
 }  // namespace sluice
