@@ -61,6 +61,7 @@ void DurableWrites::collect() {
   std::array<io_event, writes_under_way_max> events{};
   timespec no_wait{};
   const long count = syscall(SYS_io_getevents, context_, 0L, events.size(), events.data(), &no_wait);
+  if (count < 0 && errno == EINTR) return;  // None has ended, and the process is being stopped or frozen.
   require(count >= 0);
   for (const io_event& event : std::span(events).first(count)) std::exchange(slots_[event.data], nullptr)(event.res);
 }
