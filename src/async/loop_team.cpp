@@ -7,11 +7,11 @@
 namespace sluice {
 namespace {
 
-constexpr Millis review_interval{100};
+constexpr Millis review_interval{250};
 
-// In cores. A thread that holds its clients back still sleeps a little, since they all wait for the same commit.
-constexpr double spread_above = 0.85;
-constexpr double gather_below = 0.7;
+// In cores. The same work costs up to a third more once it is spread, so only a thread that is quite full gains by it.
+constexpr double spread_above = 0.95;
+constexpr double gather_below = 1;
 
 // So that a load which comes in bursts does not move the loops for each.
 constexpr Millis spread_time_min{500};

@@ -132,11 +132,11 @@ TEST(LoopTeam, CanStopWhileItsLoopsAreStillGathering) {
 }
 
 TEST(LoopTeam, SpreadsOnlyAFullThreadAndGathersWhatOneMightCarry) {
-  EXPECT_FALSE(LoopTeam::should_spread(std::nullopt, 0.8));
-  EXPECT_TRUE(LoopTeam::should_spread(std::nullopt, 0.9));
+  EXPECT_FALSE(LoopTeam::should_spread(std::nullopt, 0.9));
+  EXPECT_TRUE(LoopTeam::should_spread(std::nullopt, 0.98));
   EXPECT_TRUE(LoopTeam::should_spread(Millis{100}, 0.1));
-  EXPECT_FALSE(LoopTeam::should_spread(Seconds{1}, 0.6));
-  EXPECT_TRUE(LoopTeam::should_spread(Seconds{60}, 0.8));
+  EXPECT_FALSE(LoopTeam::should_spread(Seconds{1}, 0.9));
+  EXPECT_TRUE(LoopTeam::should_spread(Seconds{60}, 1.1));
 }
 
 }  // namespace
