@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "async/durable_writes.h"
+#include "async/file_descriptor.h"
 #include "async/thread_pool.h"
 #include "store/file/file_system.h"
 #include "store/log.h"
@@ -33,29 +34,27 @@ std::string describe_io_error(std::string_view action, const std::string& path, 
   throw StoreError(text);
 }
 
+// Knows its path, so that errors can name it.
 class Descriptor {
  public:
   Descriptor(std::string path, int flags)
-      : path_(std::move(path)), number_(::open(path_.c_str(), flags | O_CLOEXEC, file_mode)) {
-    if (number_ < 0) fail("open");
+      : path_(std::move(path)), file_(::open(path_.c_str(), flags | O_CLOEXEC, file_mode)) {
+    if (!file_.is_open()) fail("open");
   }
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() { ::close(number_); }
 
-  [[nodiscard]] int number() const { return number_; }
+  [[nodiscard]] int number() const { return file_.number(); }
   [[nodiscard]] const std::string& path() const { return path_; }
   [[noreturn]] void fail(std::string_view action) const { throw_io_error(action, path_); }
 
   [[nodiscard]] std::uint64_t size() const {
     struct stat status{};
-    if (::fstat(number_, &status) != 0) fail("measure");
+    if (::fstat(number(), &status) != 0) fail("measure");
     return status.st_size;
   }
 
  private:
   std::string path_;
-  int number_;
+  FileDescriptor file_;
 };
 
 class PosixReadableFile final : public ReadableFile {
