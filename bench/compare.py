@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 
 import row_queue
-from load import Result, add_load_options, in_rounds, load_flags, run_load
+from load import Result, Span, add_load_options, in_rounds, load_flags, run_load
 from peers import SYSTEMS
 from servers import System, option_parser, run, serving
 
@@ -33,13 +33,14 @@ def compare(batch: int, options: argparse.Namespace) -> tuple[Rates, list[str]]:
     with contextlib.ExitStack() as stack:
         servers = {name: stack.enter_context(serving(system, options.directory)) for name, system in systems.items()}
         names = [*systems, *([row_queue.NAME] if "postgresql" in options.peers else [])]
+        span = Span(options.warmup, options.duration)
 
         def measure(name: str, rate: float = 0, **flags: object) -> Result:
             if name == row_queue.NAME:
                 return row_queue.measure(options, batch, rate)
             flags = load_flags(options) | flags | ({"rate": rate} if rate else {})
             with servers[name].turn():
-                return run_load(options.binary, servers[name].endpoint, batch=batch, **flags)
+                return run_load(options.binary, servers[name].endpoint, span, batch=batch, **flags)
 
         for name, system in systems.items():
             if system.warmup_seconds:

@@ -20,7 +20,15 @@ class Result:
     messages_per_second: float
     send_p99_ms: float
     slowest_ms: float
-    cpu_microseconds: float = 0  # For a message. 0 unless the load had a set duration.
+    cpu_microseconds: float = 0  # For a message. 0 unless it was asked for.
+
+
+@dataclass(frozen=True)
+class Span:
+    """The measured part of a load, in seconds."""
+
+    warmup: float
+    duration: float
 
 
 def load_command(binary: Path, endpoint: str, **flags: object) -> list[str]:
@@ -28,26 +36,25 @@ def load_command(binary: Path, endpoint: str, **flags: object) -> list[str]:
     return [str(binary), "bench", "--json", f"--endpoint={endpoint}", *spelled]
 
 
-def cores_used(load_pid: int, warmup: float, duration: float) -> float:
+def cores_used(load_pid: int, span: Span) -> float:
     """By the whole machine but the load generator, within the measured time. That includes the kernel's own threads."""
 
     def sample() -> tuple[float, float]:
         return machine_busy_seconds() - cpu_seconds(load_pid), time.monotonic()
 
-    time.sleep(warmup)
+    time.sleep(span.warmup)
     busy_before, began = sample()
-    time.sleep(duration * 0.95)
+    time.sleep(span.duration * 0.95)
     busy, ended = sample()
     return (busy - busy_before) / (ended - began)
 
 
-def run_load(binary: Path, endpoint: str, **flags: object) -> Result:
+def run_load(binary: Path, endpoint: str, cpu_span: Span | None = None, /, **flags: object) -> Result:
     keys = {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET}
     command = load_command(binary, endpoint, **flags)
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=keys) as load:
         try:
-            timed = "warmup" in flags and "fill" not in flags and "duration" in flags
-            cores = cores_used(load.pid, float(str(flags["warmup"])), float(str(flags["duration"]))) if timed else 0
+            cores = cores_used(load.pid, cpu_span) if cpu_span else 0
             output, errors = load.communicate()
         finally:
             load.kill()
