@@ -17,6 +17,9 @@ constexpr std::uint32_t segment_bytes_min = 1 << 20;
 constexpr std::size_t frame_body_bytes_full = 4 << 20;
 constexpr int frame_facts_full = 50'000;
 
+// AIO saves waking a thread, which matters only for small frames. Larger ones commit faster on a writer thread.
+constexpr std::size_t aio_frame_bytes_max = 16 << 10;
+
 constexpr std::size_t arena_block_bytes = 64 << 10;
 
 }  // namespace
@@ -188,7 +191,9 @@ bool GroupCommit::Batch::lacks_room(const Log& log, const DiskBudget& budget) co
 }
 
 bool GroupCommit::begin_append() {
-  if (parts_.limits.no_aio || sealed_.front().lacks_room(parts_.log, disk_budget_)) return false;
+  const Batch& batch = sealed_.front();
+  if (parts_.limits.no_aio || batch.frame.bytes().size() > aio_frame_bytes_max) return false;
+  if (batch.lacks_room(parts_.log, disk_budget_)) return false;
   auto ended = [this, stopwatch = Stopwatch(), alive = parts_.session.shared_from_this()](const WriteOutcome& outcome) {
     writing_ = false;
     if (abandoned_) return;
@@ -197,7 +202,7 @@ bool GroupCommit::begin_append() {
     timings().commits.add(stopwatch.elapsed());
     on_written();
   };
-  writing_ = parts_.log.begin_append(sealed_.front().frame, std::move(ended));
+  writing_ = parts_.log.begin_append(batch.frame, std::move(ended));
   return writing_;
 }
 
