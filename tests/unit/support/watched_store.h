@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "async/loop.h"
 #include "store/log.h"
 #include "store/memory/memory_store.h"
 #include "support/forwarding_log.h"
@@ -20,6 +21,7 @@ class WatchedStore final : public Store {
   Fault next_append = Fault::none;
   bool fail_next_body_read = false;
   bool distant = false;
+  bool appends_without_blocking = false;
   std::function<void(std::string& stored)> on_body_read;  // It may alter the bytes, or throw StoreError.
   std::function<void()> on_append;
   int appends = 0;
@@ -51,6 +53,13 @@ class WatchedStore final : public Store {
         store_.segment_bytes_[{name_, frame.header().segment}] += frame.bytes().size();
       }
       if (fault != Fault::none) throw StoreError("the test failed this write");
+    }
+
+    bool begin_append(const Frame& frame, WriteEnded ended) override {
+      if (!store_.appends_without_blocking) return false;
+      append(frame);
+      Loop::current().post([ended = std::move(ended)]() mutable { ended({.kind = WriteOutcome::durable}); });
+      return true;
     }
 
     void release_before(SegmentId oldest) override {
