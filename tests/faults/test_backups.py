@@ -128,7 +128,9 @@ def test_a_standby_is_a_copy_once_it_is_promoted_and_not_before(tmp_path):
             with Promise(load) as promise:
                 written = primary.sql("SELECT pg_current_wal_lsn()")
                 wait_for(lambda: standby.sql(f"SELECT pg_last_wal_replay_lsn() >= '{written}'") == "t")
-                standby.sql("SELECT pg_promote()")
+                # A query that waited here could block the replay of the busy primary's changes, and be cancelled.
+                standby.sql("SELECT pg_promote(wait => false)")
+                wait_until_primary(standby)
         with node_on(standby.url(), tmp_path / "promoted") as node:
             promise.verify(node)
 
