@@ -68,12 +68,14 @@ install_postgresql() {
 }
 
 # Installs packages of conda-forge in the folder $1, unless they are already there. The installer is conda's own library.
-install_conda_packages() {
+install_conda_packages() (
+  # Another test's worker may want the same, or be installing the installer.
+  mkdir -p build/slow && exec 9>build/slow/conda.lock && flock 9 || return
   [[ -e $1/installed ]] && return
   install_python_environment build/slow/conda scripts/lib/conda-requirements.txt &&
     build/slow/conda/bin/python scripts/lib/conda_install.py "$@" &&
     touch "$1/installed"
-}
+)
 
 # Installs conda-forge's newest PostgreSQL under build/, and prints the folder of its programs.
 install_newest_postgresql() {

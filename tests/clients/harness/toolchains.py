@@ -1,6 +1,5 @@
 """Builds and installs the clients of tests/slow."""
 
-import fcntl
 import os
 import shutil
 import subprocess
@@ -12,11 +11,8 @@ from harness.server import ROOT
 def conda_packages(*packages):
     """Installs packages from conda-forge, each given as name=version, and gives the directory that holds them."""
     prefix = ROOT / "build/slow" / "+".join(packages).replace("=", "-")
-    prefix.parent.mkdir(parents=True, exist_ok=True)
-    with open(prefix.parent / "conda.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)  # Another worker may want the same, or be installing the installer.
-        install = 'source scripts/lib/packages.sh && install_conda_packages "$0" "$@"'
-        subprocess.run(["bash", "-ec", install, prefix, *packages], cwd=ROOT, check=True)
+    install = 'source scripts/lib/packages.sh && install_conda_packages "$0" "$@"'
+    subprocess.run(["bash", "-ec", install, prefix, *packages], cwd=ROOT, check=True)
     return prefix
 
 
