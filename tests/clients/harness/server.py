@@ -1,12 +1,14 @@
-"""Starts and stops the real binary, on a loopback port of its own choosing."""
+"""Starts and stops the real binary, on a free loopback port."""
 
 import os
 import re
 import signal
+import socket
 import subprocess
 import tempfile
 import time
 import urllib.request
+import weakref
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[3]
@@ -61,7 +63,19 @@ class Server:
     def command(self):
         return [*self.wrapper, self.binary, "serve", "--listen", self.address, *self.flags]
 
+    def reserve_port(self):
+        """Keeps a port from other programs while the server is down, so that it can come back on it.
+
+        The server can share it, as both sockets have SO_REUSEADDR and this one never listens.
+        """
+        holder = socket.socket()
+        weakref.finalize(self, holder.close)
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        return holder.getsockname()[1]
+
     def start(self):
+        self.port = self.port or self.reserve_port()
         with open(self.directory / "server.log", "w") as log:
             self.process = subprocess.Popen(self.command(), stdout=log, stderr=log, cwd=self.directory)
         while not (serving := re.search(r"Serving on https?://[\d.]+:(\d+)\s", self.output)):
